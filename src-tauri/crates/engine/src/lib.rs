@@ -1,0 +1,1 @@
+//! Repositories, sessions, memory, actions and settings behind one API.

@@ -1,0 +1,1 @@
+//! The path sandbox, approval tokens, journalled writes and the command runner.

@@ -1,0 +1,1 @@
+//! Allow-listed reads and approved commits, through the system's git.

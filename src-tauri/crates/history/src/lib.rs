@@ -1,0 +1,1 @@
+//! Records a folder's saves in a private git repository.

@@ -1,0 +1,1 @@
+//! MCP, HTTP and the owner's channel.
