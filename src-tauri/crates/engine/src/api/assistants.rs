@@ -1,0 +1,163 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::Moment;
+
+/// Who approves a client's writes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    #[default]
+    Click,
+    Chat,
+    ReadOnly,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum ToolSet {
+    #[default]
+    All,
+    /// Of the write tools, only those that work on history.
+    History,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Access {
+    pub mode: Mode,
+    pub tools: ToolSet,
+    /// The repositories that it may use, with their worktrees; none means all.
+    pub repos: Option<Vec<String>>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct ClientInfo {
+    pub name: String,
+    #[serde(flatten)]
+    pub access: Access,
+    pub created: Moment,
+    pub last_call: Option<Moment>,
+    /// Says what was asked for but waits for a click in the window.
+    pub waiting: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct GetClients {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct Clients {
+    pub clients: Vec<ClientInfo>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct AddClient {
+    pub name: String,
+    pub access: Access,
+}
+
+/// The only time that a token is shown: Belay keeps its hash.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct NewClient {
+    pub name: String,
+    pub url: String,
+    pub token: String,
+    /// Says what was asked for but waits for a click in the window.
+    pub waiting: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct UpdateClient {
+    pub name: String,
+    pub access: Access,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct RemoveClient {
+    pub name: String,
+}
+
+/// The assistants that [`Connect`] knows.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct GetAssistants {}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct Assistants {
+    pub assistants: Vec<Assistant>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct Assistant {
+    /// As `belay connect` takes it; also its client's name.
+    pub name: String,
+    pub title: String,
+    pub settings_file: String,
+    pub installed: bool,
+    pub connected: bool,
+    pub supports_hooks: bool,
+    pub hooks: bool,
+    /// Why its entry no longer works. Connecting again repairs it.
+    pub problem: Option<String>,
+    pub last_call: Option<Moment>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields = nullable)]
+pub struct Connect {
+    pub assistant: String,
+    pub hooks: bool,
+    pub tools: Option<ToolSet>,
+    /// Edit nothing, and give the snippet. Any name is taken then.
+    pub print: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct Disconnect {
+    pub assistant: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct Connection {
+    pub changed_files: Vec<String>,
+    pub backups: Vec<String>,
+    pub snippet: Option<String>,
+    /// What the person should know or do next.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields = nullable)]
+pub struct ImportShadowgit {
+    /// Absolute; by default where ShadowGit keeps its repos.json.
+    pub file: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct ImportOtama {
+    /// Absolute.
+    pub file: PathBuf,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct Imported {
+    pub entries: Vec<ImportedEntry>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct ImportedEntry {
+    /// A repository's name, or a setting's key.
+    pub name: String,
+    pub result: ImportResult,
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum ImportResult {
+    Imported,
+    Unchanged,
+    /// For a click in the window.
+    Waiting,
+    Failed,
+}

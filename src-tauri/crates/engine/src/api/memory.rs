@@ -1,0 +1,148 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{CommandRun, Entry, Moment};
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct SessionInfo {
+    pub id: String,
+    pub repo: String,
+    pub client: String,
+    pub goal: String,
+    pub started: Moment,
+    pub ended: Option<Moment>,
+    /// What the assistant claimed.
+    pub outcome: Option<Outcome>,
+    pub notes: Option<String>,
+    /// Belay saw its changes taken back, whatever was claimed.
+    pub reverted: bool,
+    pub start_snapshot: String,
+    pub end_snapshot: Option<String>,
+    pub commands: Vec<CommandRun>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Worked,
+    Failed,
+    Abandoned,
+}
+
+impl Outcome {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Worked => "worked",
+            Self::Failed => "failed",
+            Self::Abandoned => "abandoned",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields = nullable)]
+pub struct GetSessions {
+    pub repo: String,
+    pub limit: Option<u32>,
+}
+
+/// Newest first.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct Sessions {
+    pub sessions: Vec<SessionInfo>,
+}
+
+/// Deletes a session's prompts, notes and command output. Its snapshots stay.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct ForgetSession {
+    pub session: String,
+}
+
+/// Searches messages, the names of files, and code that once existed.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields = nullable)]
+pub struct Search {
+    pub repo: String,
+    pub text: String,
+    pub path: Option<String>,
+    pub since: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct SearchResults {
+    /// Snapshots whose message holds the text.
+    pub messages: Vec<Entry>,
+    pub sessions: Vec<SessionInfo>,
+    /// Files whose name holds the text, deleted ones too.
+    pub paths: Vec<PathMatch>,
+    /// Newest first.
+    pub code: Vec<Sighting>,
+    /// Says so when the index is behind, or when there are more matches than these.
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct PathMatch {
+    pub path: String,
+    pub deleted: bool,
+}
+
+/// A stretch of time in which a file held a text.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct Sighting {
+    pub path: String,
+    pub appeared: Entry,
+    /// None while it is still there.
+    pub vanished: Option<Entry>,
+    /// The last snapshot that holds it: the one to restore.
+    pub last_seen: String,
+    /// The number of the first line of `excerpt`, in `last_seen`.
+    pub line: u64,
+    pub excerpt: Vec<String>,
+}
+
+/// What an assistant's hook reported, in terms common to all assistants.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct HookEvent {
+    /// `claude-code`, `cursor`, `gemini` or `codex`: the one that really sent it.
+    pub assistant: String,
+    pub conversation: String,
+    /// Absolute. Each that lies in a watched repository gets the event.
+    pub folders: Vec<PathBuf>,
+    pub moment: HookMoment,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum HookMoment {
+    Start,
+    Prompt {
+        prompt: String,
+    },
+    BeforeCommand {
+        command: String,
+    },
+    /// `failed` without an `exit_code` is a failure whose code was not given.
+    AfterCommand {
+        command: String,
+        exit_code: Option<i64>,
+        failed: bool,
+        output: String,
+    },
+    /// Absolute paths.
+    AfterEdit {
+        paths: Vec<PathBuf>,
+    },
+    EndOfTurn {
+        closing_words: Option<String>,
+    },
+    End,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct HookAnswer {
+    /// For the model, at the start of a conversation.
+    pub briefing: Option<String>,
+}

@@ -1,0 +1,159 @@
+//! What config.toml can say, and its defaults.
+
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::api::SettingProblem;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub projects: ProjectsConfig,
+    pub history: HistoryConfig,
+    pub server: ServerConfig,
+    pub memory: MemoryConfig,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProjectsConfig {
+    pub project_roots: Vec<String>,
+    pub max_file_bytes: u64,
+    pub command_timeout_seconds: u64,
+    pub confirmation_ttl_seconds: u64,
+    pub allowed_commands: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct HistoryConfig {
+    pub settle_ms: u64,
+    pub max_wait_seconds: u64,
+    pub group_seconds: u64,
+    pub group_lines: u64,
+    pub poll_seconds: u64,
+    pub max_file_mb: u64,
+    pub max_history_mb: u64,
+    pub max_total_mb: u64,
+    pub min_free_mb: u64,
+    pub session_expiry_seconds: u64,
+    pub exclude: Vec<String>,
+    pub include: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerConfig {
+    pub port: u16,
+    pub approval_wait_seconds: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+pub struct MemoryConfig {
+    /// Whether the prompts that assistants' hooks report are kept as sessions' goals.
+    pub store_prompts: bool,
+}
+
+impl Default for ProjectsConfig {
+    fn default() -> Self {
+        let commands = "git npm npx pnpm yarn node python python3 py pip pytest ruff uv dotnet cargo go";
+        Self {
+            project_roots: Vec::new(),
+            max_file_bytes: 200_000,
+            command_timeout_seconds: 120,
+            confirmation_ttl_seconds: 120,
+            allowed_commands: commands.split(' ').map(String::from).collect(),
+        }
+    }
+}
+
+impl Default for HistoryConfig {
+    fn default() -> Self {
+        Self {
+            settle_ms: 250,
+            max_wait_seconds: 5,
+            group_seconds: 30,
+            group_lines: 100,
+            poll_seconds: 5,
+            max_file_mb: 10,
+            max_history_mb: 2000,
+            max_total_mb: 10_000,
+            min_free_mb: 500,
+            session_expiry_seconds: 3600,
+            exclude: Vec::new(),
+            include: Vec::new(),
+        }
+    }
+}
+
+impl Default for ServerConfig {
+    fn default() -> Self {
+        Self { port: 45682, approval_wait_seconds: 40 }
+    }
+}
+
+impl Default for MemoryConfig {
+    fn default() -> Self {
+        Self { store_prompts: true }
+    }
+}
+
+/// Bytes in one of the settings' megabytes.
+pub const MB: u64 = 1024 * 1024;
+
+/// Longer than any timer has use for, and short enough that adding it to a clock cannot overflow.
+const YEAR: u64 = 365 * 24 * 3600;
+
+/// Larger than any disk, and small enough that counting it in bytes cannot overflow.
+const MOST_MB: u64 = 1_000_000_000;
+
+impl Config {
+    /// The values that have the right type but cannot work.
+    pub fn problems(&self) -> Vec<SettingProblem> {
+        let Self { projects, history, server, memory: _ } = self;
+        let numbers: [(&str, u64, RangeInclusive<u64>); 13] = [
+            ("projects.max_file_bytes", projects.max_file_bytes, 1..=MOST_MB * MB),
+            ("projects.command_timeout_seconds", projects.command_timeout_seconds, 1..=YEAR),
+            ("projects.confirmation_ttl_seconds", projects.confirmation_ttl_seconds, 1..=YEAR),
+            ("history.settle_ms", history.settle_ms, 0..=YEAR),
+            ("history.max_wait_seconds", history.max_wait_seconds, 0..=YEAR),
+            ("history.group_seconds", history.group_seconds, 0..=YEAR),
+            ("history.poll_seconds", history.poll_seconds, 1..=YEAR),
+            // A file is read into memory whole.
+            ("history.max_file_mb", history.max_file_mb, 1..=2000),
+            ("history.max_history_mb", history.max_history_mb, 1..=MOST_MB),
+            ("history.max_total_mb", history.max_total_mb, 1..=MOST_MB),
+            ("history.min_free_mb", history.min_free_mb, 0..=MOST_MB),
+            ("history.session_expiry_seconds", history.session_expiry_seconds, 1..=YEAR),
+            ("server.approval_wait_seconds", server.approval_wait_seconds, 0..=3600),
+        ];
+        let mut problems = Vec::new();
+        let mut report = |key: &str, message: String| problems.push(SettingProblem { key: key.into(), message });
+        for (key, value, range) in numbers {
+            if !range.contains(&value) {
+                report(key, format!("must be from {} to {}, not {value}", range.start(), range.end()));
+            }
+        }
+        for root in &projects.project_roots {
+            if !crate::home::expand(root, None).is_absolute() && !root.starts_with('~') {
+                report("projects.project_roots", format!("{root:?} must be a full path, or start with ~"));
+            }
+        }
+        for command in &projects.allowed_commands {
+            if !shell_words::split(command).is_ok_and(|words| !words.is_empty()) {
+                report("projects.allowed_commands", format!("{command:?} is not a command"));
+            }
+        }
+        for (key, patterns) in [("history.exclude", &history.exclude), ("history.include", &history.include)] {
+            for pattern in patterns {
+                if let Err(error) = ignore::gitignore::GitignoreBuilder::new("").add_line(None, pattern) {
+                    report(key, error.to_string());
+                }
+            }
+        }
+        problems
+    }
+}

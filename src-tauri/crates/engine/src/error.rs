@@ -1,0 +1,52 @@
+use std::{fmt, path::Path};
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed, in words for a person or an assistant. It crosses to every front unchanged.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[ts(rename = "EngineError")]
+pub struct Error {
+    pub message: String,
+    pub next_step: Option<String>,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), next_step: None }
+    }
+
+    pub fn next(self, step: impl Into<String>) -> Self {
+        Self { next_step: Some(step.into()), ..self }
+    }
+
+    /// An error followed by each of its causes.
+    pub fn caused_by(error: &dyn std::error::Error) -> Self {
+        let causes = std::iter::successors(Some(error), |error| error.source());
+        Self::new(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+    }
+
+    /// For `map_err`: names the step and the path, as in "could not read /a/b: permission denied".
+    pub fn file<E: fmt::Display>(step: &str, path: &Path) -> impl FnOnce(E) -> Self {
+        move |cause| Self::new(format!("could not {step} {}: {cause}", path.display()))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.next_step {
+            Some(step) => write!(f, "{}\n{step}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::new(format!("Belay's database failed: {error}")).next("Run `belay doctor`.")
+    }
+}
