@@ -1,7 +1,7 @@
 use std::{borrow::Cow, fmt, time::Duration};
 
 use jiff::{Timestamp, tz::TimeZone};
-use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use ts_rs::TS;
 
@@ -30,7 +30,7 @@ impl Moment {
 
     /// As people and assistants read it: `2026-03-14 09:26`.
     pub fn local(self, zone: &TimeZone) -> String {
-        self.timestamp().to_zoned(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string()
+        self.timestamp().to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string()
     }
 }
 
@@ -63,8 +63,8 @@ impl<'de> Deserialize<'de> for Moment {
 }
 
 impl ToSql for Moment {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        self.0.to_sql()
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(assign)
     }
 }
 

@@ -1,0 +1,727 @@
+// Generated from the engine's `api` module. To update: UPDATE_GENERATED=1 cargo test -p belay-engine
+
+export type Calls = {
+  status: { request: GetStatus; answer: Status };
+  repo: { request: GetRepo; answer: RepoStatus };
+  add_repo: { request: AddRepo; answer: RepoStatus };
+  wait_until_read: { request: WaitUntilRead; answer: RepoStatus };
+  remove_repo: { request: RemoveRepo; answer: Done };
+  set_paused: { request: SetPaused; answer: Done };
+  timeline: { request: GetTimeline; answer: Timeline };
+  saves: { request: GetSaves; answer: Timeline };
+  entry: { request: GetEntry; answer: Entry };
+  activity: { request: GetActivity; answer: Activity };
+  diff: { request: GetDiff; answer: Diff };
+  file: { request: GetFile; answer: FileContent };
+  git: { request: RunGit; answer: GitOutput };
+  search: { request: Search; answer: SearchResults };
+  sessions: { request: GetSessions; answer: Sessions };
+  forget_session: { request: ForgetSession; answer: Done };
+  hook: { request: HookEvent; answer: HookAnswer };
+  pending: { request: GetPending; answer: Pending };
+  preview: { request: GetPreview; answer: Preview };
+  approve: { request: Approve; answer: Done };
+  deny: { request: Deny; answer: Done };
+  stop_action: { request: StopAction; answer: Done };
+  grants: { request: GetGrants; answer: Grants };
+  revoke_grant: { request: RevokeGrant; answer: Done };
+  plan_restore: { request: PlanRestore; answer: Plan };
+  plan_undo: { request: PlanUndo; answer: Plan };
+  apply_plan: { request: ApplyPlan; answer: Applied };
+  export: { request: Export; answer: Exported };
+  audit: { request: GetAudit; answer: Audit };
+  clients: { request: GetClients; answer: Clients };
+  add_client: { request: AddClient; answer: NewClient };
+  update_client: { request: UpdateClient; answer: ClientInfo };
+  remove_client: { request: RemoveClient; answer: Done };
+  assistants: { request: GetAssistants; answer: Assistants };
+  connect: { request: Connect; answer: Connection };
+  disconnect: { request: Disconnect; answer: Connection };
+  import_shadowgit: { request: ImportShadowgit; answer: Imported };
+  import_otama: { request: ImportOtama; answer: Imported };
+  settings: { request: GetSettings; answer: Settings };
+  check_settings: { request: CheckSettings; answer: SettingsCheck };
+  save_settings: { request: SaveSettings; answer: Settings };
+  compact: { request: Compact; answer: Compacted };
+  purge: { request: Purge; answer: Purged };
+  doctor: { request: Doctor; answer: Diagnosis };
+  stats: { request: GetStats; answer: Stats };
+};
+
+export type Access = { mode: Mode, tools: ToolSet, 
+/**
+ * The repositories that it may use, with their worktrees; none means all.
+ */
+repos: Array<string> | null, };
+
+export type Activity = { buckets: Array<ActivityBucket>, };
+
+export type ActivityBucket = { start: Moment, saves: number, 
+/**
+ * Those of `saves` that were made during a session.
+ */
+in_sessions: number, };
+
+export type AddClient = { name: string, access: Access, };
+
+/**
+ * Starts recording and answers at once; [`WaitUntilRead`] waits for the first snapshot.
+ */
+export type AddRepo = { 
+/**
+ * Absolute.
+ */
+path: string, name?: string | null, };
+
+export type Applied = { summary: string, 
+/**
+ * Restoring `paths` at this snapshot takes it back.
+ */
+before: string, paths: Array<string>, };
+
+export type ApplyPlan = { plan: string, leave_out: Array<string>, };
+
+export type Approve = { confirm_token: string, 
+/**
+ * Files to leave out, where the preview is `choosable`.
+ */
+leave_out?: Array<string> | null, 
+/**
+ * Also grant the request's `grantable` for this long.
+ */
+grant_minutes?: number | null, };
+
+export type Assistant = { 
+/**
+ * As `belay connect` takes it; also its client's name.
+ */
+name: string, title: string, settings_file: string, installed: boolean, connected: boolean, supports_hooks: boolean, hooks: boolean, 
+/**
+ * Why its entry no longer works. Connecting again repairs it.
+ */
+problem: string | null, last_call: Moment | null, };
+
+export type Assistants = { assistants: Array<Assistant>, };
+
+/**
+ * Newest first.
+ */
+export type Audit = { audit: Array<AuditRow>, };
+
+export type AuditRow = { id: number, time: Moment, client: string, repo: string, tool: string, 
+/**
+ * `requested`, `approved`, `granted`, `revoked`, `denied`, `refused`, `expired`, `stale`, `done`, `failed` or
+ * `interrupted`.
+ */
+event: string, summary: string, detail: string, };
+
+export type Check = { subject: string, health: Health, detail: string, };
+
+/**
+ * Says what [`SaveSettings`] would refuse.
+ */
+export type CheckSettings = { config: Config, };
+
+export type ClientInfo = { name: string, created: Moment, last_call: Moment | null, 
+/**
+ * Says what was asked for but waits for a click in the window.
+ */
+waiting: string | null, mode: Mode, tools: ToolSet, 
+/**
+ * The repositories that it may use, with their worktrees; none means all.
+ */
+repos: Array<string> | null, };
+
+export type Clients = { clients: Array<ClientInfo>, };
+
+export type CommandPreview = { command: string, 
+/**
+ * The full path of the program that will run.
+ */
+program: string, cwd: string, };
+
+export type CommandResult = "passed" | "failed" | "unknown";
+
+export type CommandRun = { command: string, result: CommandResult, exit_code: number | null, time: Moment, 
+/**
+ * The snapshot that it ran on.
+ */
+snapshot: string, output: string, };
+
+/**
+ * Packs one repository's history, or all, thins what is past its size cap, and answers when it is done.
+ */
+export type Compact = { repo?: string | null, };
+
+export type Compacted = { repos: Array<CompactedRepo>, };
+
+export type CompactedRepo = { name: string, bytes_before: number, bytes_after: number, notes: Array<string>, };
+
+export type Config = { projects: ProjectsConfig, history: HistoryConfig, server: ServerConfig, memory: MemoryConfig, };
+
+export type Connect = { assistant: string, hooks: boolean, tools?: ToolSet | null, 
+/**
+ * Edit nothing, and give the snippet. Any name is taken then.
+ */
+print: boolean, };
+
+export type Connection = { changed_files: Array<string>, backups: Array<string>, snippet: string | null, 
+/**
+ * What the person should know or do next.
+ */
+notes: Array<string>, };
+
+export type Deny = { confirm_token: string, reason?: string | null, };
+
+export type Diagnosis = { checks: Array<Check>, };
+
+export type Diff = { from: string | null, to: string, files: Array<FileDiff>, 
+/**
+ * How many more files changed than are listed.
+ */
+more_files: number, };
+
+export type DiffBody = "text" | "binary" | "deferred";
+
+export type Disconnect = { assistant: string, };
+
+/**
+ * Checks the histories, the database and the assistants' entries, and repairs Belay's own data.
+ */
+export type Doctor = { 
+/**
+ * Also repair assistants' settings files.
+ */
+fix_assistants: boolean, };
+
+/**
+ * The answer of a call that has nothing to report.
+ */
+export type Done = Record<symbol, never>;
+
+/**
+ * Why a call failed, in words for a person or an assistant. It crosses to every front unchanged.
+ */
+export type EngineError = { message: string, next_step: string | null, };
+
+export type Entry = { id: string, 
+/**
+ * The snapshot before this entry's changes; none for the first.
+ */
+from: string | null, time: Moment, 
+/**
+ * When the first of the saves that it gathers was made.
+ */
+started: Moment, 
+/**
+ * `first`, `save`, `group`, `checkpoint`, `edit`, `restore`, `command`, `branch-switch`, `stash`, `pull`,
+ * `reset` or `imported`.
+ */
+kind: string, subject: string, body: string, 
+/**
+ * The client whose session this falls in, or who made the edit; none for the person's own work.
+ */
+client: string | null, session: string | null, branch: string | null, files: number, added: number, removed: number, 
+/**
+ * How many saves it gathers, which [`GetSaves`] lists; 0 for a single save.
+ */
+saves: number, 
+/**
+ * The commands that ran on this snapshot or on those that it gathers.
+ */
+commands: Array<CommandRun>, };
+
+/**
+ * Names what has changed, so that a front can ask again.
+ */
+export type Event = { "kind": "status" } | { "kind": "timeline", repo: string, } | { "kind": "request", confirm_token: string, } | { "kind": "requests" } | { "kind": "clients" } | { "kind": "audit" } | { "kind": "settings" } | { "kind": "recording_failed", repo: string, problem: string, };
+
+/**
+ * Writes a snapshot's files into a new folder. No `paths` means everything.
+ */
+export type Export = { repo: string, at: string, paths: Array<string>, 
+/**
+ * Absolute.
+ */
+to: string, };
+
+export type Exported = { snapshot: string, files: number, };
+
+export type FileChange = "added" | "modified" | "deleted" | "renamed";
+
+export type FileContent = { base64: string, };
+
+export type FileDiff = { path: string, 
+/**
+ * Where a renamed file was.
+ */
+old_path: string | null, change: FileChange, body: DiffBody, added: number, removed: number, hunks: Array<Hunk>, 
+/**
+ * What the lines do not show, such as a changed mode, or that history does not hold the old content.
+ */
+note: string | null, };
+
+/**
+ * Deletes a session's prompts, notes and command output. Its snapshots stay.
+ */
+export type ForgetSession = { session: string, };
+
+/**
+ * Which program holds the engine. While the desktop app does, approval is a click.
+ */
+export type Front = "desktop" | "headless";
+
+/**
+ * Counts saves in `buckets` equal parts of an interval, for one repository or all.
+ */
+export type GetActivity = { repo?: string | null, since: Moment, until: Moment, buckets: number, };
+
+/**
+ * The assistants that [`Connect`] knows.
+ */
+export type GetAssistants = Record<symbol, never>;
+
+export type GetAudit = { repo?: string | null, client?: string | null, tool?: string | null, event?: string | null, 
+/**
+ * Only rows with a smaller `id`.
+ */
+before?: number | null, limit?: number | null, };
+
+export type GetClients = Record<symbol, never>;
+
+/**
+ * Compares two snapshots, each in any form of `at`.
+ */
+export type GetDiff = { repo: string, 
+/**
+ * By default the snapshot before `to`, along first parents.
+ */
+from?: string | null, 
+/**
+ * By default `now`.
+ */
+to?: string | null, 
+/**
+ * A file or a folder. Naming one file gives its hunks whatever their size.
+ */
+path?: string | null, };
+
+/**
+ * One entry, for any form of `at`.
+ */
+export type GetEntry = { repo: string, at: string, };
+
+export type GetFile = { repo: string, at: string, path: string, };
+
+export type GetGrants = Record<symbol, never>;
+
+export type GetPending = Record<symbol, never>;
+
+export type GetPreview = { confirm_token: string, };
+
+export type GetRepo = { repo: string, };
+
+/**
+ * The saves that a main-line entry gathers, newest first.
+ */
+export type GetSaves = { repo: string, id: string, };
+
+export type GetSessions = { repo: string, limit?: number | null, };
+
+export type GetSettings = Record<symbol, never>;
+
+export type GetStats = { repo?: string | null, };
+
+export type GetStatus = Record<symbol, never>;
+
+/**
+ * A page of the main line, newest first, led by the saves that it has not gathered yet.
+ * With a `path`, it lists each single save that touched that file or folder instead.
+ */
+export type GetTimeline = { repo: string, 
+/**
+ * The `next` of the page before.
+ */
+cursor?: number | null, 
+/**
+ * Start at this time, and not at the present.
+ */
+until?: Moment | null, limit?: number | null, path?: string | null, 
+/**
+ * A client's name, or the empty text for the person's own work.
+ */
+author?: string | null, session?: string | null, 
+/**
+ * Every save, and not only the main line.
+ */
+every_save?: boolean | null, 
+/**
+ * First take in what has been saved but has not settled.
+ */
+fresh?: boolean | null, };
+
+export type GitOutput = { 
+/**
+ * Base64, since `show` can print any bytes.
+ */
+stdout: string, 
+/**
+ * What git said on stderr, and Belay's own notes.
+ */
+stderr: string, exit_code: number, };
+
+export type Grant = { id: number, client: string, repo: string, scope: GrantScope, expires: Moment, 
+/**
+ * A command grant is suspended by an edit made under a grant.
+ */
+suspended: boolean, };
+
+export type GrantScope = { "kind": "edits" } | { "kind": "command", command: string, };
+
+export type Grants = { grants: Array<Grant>, };
+
+export type Health = "sound" | "repaired" | "broken";
+
+export type HistoryConfig = { settle_ms: number, max_wait_seconds: number, group_seconds: number, group_lines: number, poll_seconds: number, max_file_mb: number, max_history_mb: number, max_total_mb: number, min_free_mb: number, session_expiry_seconds: number, exclude: Array<string>, include: Array<string>, };
+
+export type HookAnswer = { 
+/**
+ * For the model, at the start of a conversation.
+ */
+briefing: string | null, };
+
+/**
+ * What an assistant's hook reported, in terms common to all assistants.
+ */
+export type HookEvent = { 
+/**
+ * `claude-code`, `cursor`, `gemini` or `codex`: the one that really sent it.
+ */
+assistant: string, conversation: string, 
+/**
+ * Absolute. Each that lies in a watched repository gets the event.
+ */
+folders: Array<string>, moment: HookMoment, };
+
+export type HookMoment = { "kind": "start" } | { "kind": "prompt", prompt: string, } | { "kind": "before_command", command: string, } | { "kind": "after_command", command: string, exit_code: number | null, failed: boolean, output: string, } | { "kind": "after_edit", paths: Array<string>, } | { "kind": "end_of_turn", closing_words: string | null, } | { "kind": "end" };
+
+export type Hunk = { 
+/**
+ * Counted from 1.
+ */
+old_start: number, new_start: number, 
+/**
+ * Each starts with a space, `-` or `+`, and has no line feed; a carriage return stays.
+ * A line that starts with `\` says that the one before it ends the file without a line feed.
+ */
+lines: Array<string>, };
+
+export type ImportOtama = { 
+/**
+ * Absolute.
+ */
+file: string, };
+
+export type ImportResult = "imported" | "unchanged" | "waiting" | "failed";
+
+export type ImportShadowgit = { 
+/**
+ * Absolute; by default where ShadowGit keeps its repos.json.
+ */
+file?: string | null, };
+
+export type Imported = { entries: Array<ImportedEntry>, };
+
+export type ImportedEntry = { 
+/**
+ * A repository's name, or a setting's key.
+ */
+name: string, result: ImportResult, detail: string, };
+
+export type LeftOut = { path: string, reason: string, };
+
+export type MemoryConfig = { 
+/**
+ * Whether the prompts that assistants' hooks report are kept as sessions' goals.
+ */
+store_prompts: boolean, };
+
+/**
+ * Who approves a client's writes.
+ */
+export type Mode = "click" | "chat" | "read-only";
+
+/**
+ * A point in time: RFC 3339 in JSON, milliseconds since 1970 in SQLite.
+ */
+export type Moment = string;
+
+/**
+ * The only time that a token is shown: Belay keeps its hash.
+ */
+export type NewClient = { name: string, url: string, token: string, 
+/**
+ * Says what was asked for but waits for a click in the window.
+ */
+waiting: string | null, };
+
+export type Outcome = "worked" | "failed" | "abandoned";
+
+export type PathMatch = { path: string, deleted: boolean, };
+
+export type Pending = { 
+/**
+ * Waiting for the person, oldest first.
+ */
+pending: Array<Request>, 
+/**
+ * Approved, and at work or waiting for the client's second call.
+ */
+running: Array<Request>, 
+/**
+ * The last few that ended, newest first.
+ */
+recent: Array<Request>, };
+
+export type Plan = { 
+/**
+ * For [`ApplyPlan`].
+ */
+plan: string, preview: Preview, };
+
+/**
+ * Previews the owner's own restore. No `paths` means everything.
+ */
+export type PlanRestore = { repo: string, at: string, paths: Array<string>, };
+
+/**
+ * Previews the owner's own undo of a session; by default, of the repository's last one.
+ */
+export type PlanUndo = { repo: string, session?: string | null, };
+
+/**
+ * Exactly what would happen.
+ */
+export type Preview = { summary: string, files: Array<FileDiff>, commands: Array<CommandPreview>, 
+/**
+ * Such as the hooks that will run, a snapshot from another branch, or bytes that history does not hold.
+ */
+warnings: Array<string>, left_alone: Array<LeftOut>, 
+/**
+ * For an undo: those of `files` that changed during the session, but not certainly by the assistant.
+ */
+uncertain: Array<string>, 
+/**
+ * Whether the person may leave some of `files` out.
+ */
+choosable: boolean, };
+
+export type Progress = { done: number, total: number, };
+
+export type ProjectsConfig = { project_roots: Array<string>, max_file_bytes: number, command_timeout_seconds: number, confirmation_ttl_seconds: number, allowed_commands: Array<string>, };
+
+/**
+ * Removes a file or folder from all history and from every index.
+ */
+export type Purge = { repo: string, path: string, };
+
+export type Purged = { snapshots_rewritten: number, notes: Array<string>, };
+
+export type RemoveClient = { name: string, };
+
+export type RemoveRepo = { repo: string, delete_history: boolean, };
+
+export type RepoState = "reading" | "watching" | "polling" | "paused" | "offline" | "failing";
+
+export type RepoStats = { name: string, snapshots: number, sessions: number, disk_bytes: number, };
+
+export type RepoStatus = { name: string, path: string, state: RepoState, git_dir: string, left_out: Array<LeftOut>, branch: string | null, 
+/**
+ * Of the first snapshot, an import or a full scan.
+ */
+progress: Progress | null, 
+/**
+ * Why it is failing, offline or polling.
+ */
+problem: string | null, warnings: Array<string>, last_snapshot: Moment | null, open_sessions: number, 
+/**
+ * For a worktree: the name of the repository that it belongs to.
+ */
+worktree_of: string | null, 
+/**
+ * A worktree that was removed. It is `offline`, and its history stays readable.
+ */
+archived: boolean, };
+
+/**
+ * Something that waits, or waited, for the person: an assistant's action, or a setting that lets assistants do more.
+ */
+export type Request = { confirm_token: string, 
+/**
+ * For a setting: where the change came from.
+ */
+client: string, 
+/**
+ * Empty for a setting.
+ */
+repo: string, 
+/**
+ * The tool's name, or `settings`.
+ */
+tool: string, summary: string, state: RequestState, folder: string, branch: string | null, 
+/**
+ * The goal of the client's open session.
+ */
+task: string | null, created: Moment, 
+/**
+ * None for a setting, which waits until it is answered.
+ */
+expires: Moment | null, can_undo: boolean, 
+/**
+ * What the person may grant together with the approval.
+ */
+grantable: GrantScope | null, 
+/**
+ * A running command's output or progress so far, or how the request ended.
+ */
+output: string, };
+
+export type RequestState = "pending" | "approved" | "running" | "done" | "denied" | "expired" | "stale" | "failed" | "interrupted";
+
+export type RevokeGrant = { id: number, };
+
+/**
+ * Read-only git, as the `git_command` tool runs it but with nothing hidden and no token budget.
+ */
+export type RunGit = { repo: string, args: Array<string>, 
+/**
+ * On the project's own repository, and not on the history.
+ */
+project: boolean, };
+
+/**
+ * Writes the keys that differ from those in force into config.toml, and keeps the rest of the file as it is.
+ */
+export type SaveSettings = { config: Config, };
+
+/**
+ * Searches messages, the names of files, and code that once existed.
+ */
+export type Search = { repo: string, text: string, path?: string | null, since?: string | null, };
+
+export type SearchResults = { 
+/**
+ * Snapshots whose message holds the text.
+ */
+messages: Array<Entry>, sessions: Array<SessionInfo>, 
+/**
+ * Files whose name holds the text, deleted ones too.
+ */
+paths: Array<PathMatch>, 
+/**
+ * Newest first.
+ */
+code: Array<Sighting>, 
+/**
+ * Says so when the index is behind, or when there are more matches than these.
+ */
+note: string | null, };
+
+export type ServerConfig = { port: number, approval_wait_seconds: number, };
+
+export type SessionInfo = { id: string, repo: string, client: string, goal: string, started: Moment, ended: Moment | null, 
+/**
+ * What the assistant claimed.
+ */
+outcome: Outcome | null, notes: string | null, 
+/**
+ * Belay saw its changes taken back, whatever was claimed.
+ */
+reverted: boolean, start_snapshot: string, end_snapshot: string | null, commands: Array<CommandRun>, };
+
+/**
+ * Newest first.
+ */
+export type Sessions = { sessions: Array<SessionInfo>, };
+
+/**
+ * Pauses or resumes one repository, or all of them.
+ */
+export type SetPaused = { repo?: string | null, paused: boolean, };
+
+export type SettingProblem = { 
+/**
+ * Such as `history.settle_ms`.
+ */
+key: string, message: string, };
+
+export type Settings = { file: string, 
+/**
+ * The settings in force.
+ */
+config: Config, defaults: Config, 
+/**
+ * What is wrong with the file, with its line.
+ */
+problem: string | null, 
+/**
+ * What the file asks for that waits for a click.
+ */
+waiting: Array<string>, };
+
+export type SettingsCheck = { problems: Array<SettingProblem>, };
+
+/**
+ * A stretch of time in which a file held a text.
+ */
+export type Sighting = { path: string, appeared: Entry, 
+/**
+ * None while it is still there.
+ */
+vanished: Entry | null, 
+/**
+ * The last snapshot that holds it: the one to restore.
+ */
+last_seen: string, 
+/**
+ * The number of the first line of `excerpt`, in `last_seen`.
+ */
+line: number, excerpt: Array<string>, };
+
+export type Stats = { repos: Array<RepoStats>, database_bytes: number, tools: Array<ToolStats>, };
+
+export type Status = { 
+/**
+ * The MCP address; empty until the server listens.
+ */
+url: string, version: string, front: Front, home: string, repos: Array<RepoStatus>, 
+/**
+ * What is wrong outside any one repository, such as a broken config.toml.
+ */
+problems: Array<string>, };
+
+/**
+ * Ends a running command or bisection.
+ */
+export type StopAction = { confirm_token: string, };
+
+export type Timeline = { entries: Array<Entry>, 
+/**
+ * The sessions that the entries name.
+ */
+sessions: Array<SessionInfo>, next: number | null, };
+
+export type ToolSet = "all" | "history";
+
+/**
+ * Tokens are an estimate: one for each 4 bytes.
+ */
+export type ToolStats = { tool: string, calls: number, estimated_tokens_served: number, 
+/**
+ * Of the whole files that those answers covered.
+ */
+estimated_tokens_of_whole_files: number, };
+
+export type UpdateClient = { name: string, access: Access, };
+
+export type WaitUntilRead = { repo: string, };
