@@ -2,6 +2,7 @@
 
 pub mod api;
 mod config;
+pub mod connect;
 mod error;
 pub mod home;
 

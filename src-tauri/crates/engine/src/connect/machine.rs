@@ -1,0 +1,76 @@
+//! Where the person's other programs keep their settings, and how they can run Belay.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result};
+
+/// Variables by which assistants and ShadowGit let a person move their settings.
+const MOVING_VARIABLES: [&str; 8] = [
+    "CLAUDE_CONFIG_DIR",
+    "CLINE_DIR",
+    "CLINE_MCP_SETTINGS_PATH",
+    "CODEX_HOME",
+    "GEMINI_CLI_HOME",
+    "LOCALAPPDATA",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+];
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    /// The person's home folder.
+    pub user_home: PathBuf,
+    /// `~/.config`, `~/Library/Application Support` or `%APPDATA%`.
+    pub app_settings: PathBuf,
+    /// The `belay` program. Assistants run it by its full path, since a desktop app's PATH is short.
+    pub program: PathBuf,
+    /// Belay's home when it is not the usual one: assistants do not inherit `BELAY_HOME`.
+    pub belay_home: Option<PathBuf>,
+    moved: BTreeMap<&'static str, PathBuf>,
+}
+
+impl Machine {
+    pub fn from_environment() -> Result<Self> {
+        let folders =
+            directories::BaseDirs::new().ok_or_else(|| Error::new("this user has no home folder").next("Set HOME."))?;
+        let variable = |name| {
+            env::var_os(name).filter(|value| !value.is_empty()).and_then(|value| std::path::absolute(value).ok())
+        };
+        let running =
+            env::current_exe().and_then(dunce::canonicalize).map_err(Error::file("find", "this program".as_ref()))?;
+        Ok(Self {
+            user_home: folders.home_dir().into(),
+            app_settings: folders.config_dir().into(),
+            // Both programs are installed side by side.
+            program: running.with_file_name(program_name()),
+            belay_home: variable("BELAY_HOME"),
+            moved: MOVING_VARIABLES.into_iter().filter_map(|name| Some((name, variable(name)?))).collect(),
+        })
+    }
+
+    /// A machine whose every folder is inside `user_home`.
+    pub fn under(user_home: &Path) -> Self {
+        Self {
+            user_home: user_home.into(),
+            app_settings: user_home.join(".config"),
+            program: user_home.join(program_name()),
+            belay_home: None,
+            moved: BTreeMap::new(),
+        }
+    }
+
+    pub(crate) fn moved(&self, variable: &str) -> Option<PathBuf> {
+        self.moved.get(variable).cloned()
+    }
+
+    /// What `variable` names, or else `usual` under the person's home.
+    pub(crate) fn place(&self, variable: &str, usual: &str) -> PathBuf {
+        self.moved(variable).unwrap_or_else(|| self.user_home.join(usual))
+    }
+}
+
+fn program_name() -> String {
+    format!("belay{}", env::consts::EXE_SUFFIX)
+}
