@@ -50,9 +50,13 @@ impl Environment {
 
     /// As [`Self::find`], but never a program that lies in `project` or is a link into it.
     pub fn find_outside(&self, name: &str, project: &Path) -> Option<PathBuf> {
-        let project = dunce::canonicalize(project).unwrap_or_else(|_| project.to_owned());
-        let inside = |path: &Path| dunce::canonicalize(path).map_or(true, |real| real.starts_with(&project));
-        self.find_all(name).find(|program| !inside(program) && !program.parent().is_none_or(inside))
+        self.with_path_outside(project).find_all(name).find(|program| lies_outside(program, project))
+    }
+
+    /// A copy whose PATH has only absolute folders that lie outside `project`.
+    pub(crate) fn with_path_outside(&self, project: &Path) -> Self {
+        let folders = self.folders().filter(|folder| lies_outside(folder, project));
+        self.clone().with("PATH", std::env::join_paths(folders).unwrap_or_default())
     }
 
     fn find_all(&self, name: &str) -> impl Iterator<Item = PathBuf> {
@@ -108,4 +112,8 @@ impl Environment {
 
 fn same_name(a: &OsStr, b: &OsStr) -> bool {
     if cfg!(windows) { a.eq_ignore_ascii_case(b) } else { a == b }
+}
+
+fn lies_outside(path: &Path, project: &Path) -> bool {
+    matches!((dunce::canonicalize(path), dunce::canonicalize(project)), (Ok(path), Ok(project)) if !path.starts_with(&project))
 }

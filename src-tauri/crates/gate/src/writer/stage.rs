@@ -1,0 +1,85 @@
+//! Puts new content on the disk, under a temporary name and with the mode that it is to have.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use bstr::ByteSlice;
+use cap_std::fs::OpenOptions;
+
+use super::journal::Item;
+use crate::sandbox::Place;
+use crate::{Kind, SafePath, Sandbox};
+
+/// Flushing files one by one takes milliseconds each; Linux can flush a whole file system at once.
+pub(super) fn flushes_in_bulk(files: usize) -> bool {
+    cfg!(target_os = "linux") && files > 64
+}
+
+pub(super) fn stage(staged: &Place, current: Option<Place>, item: &Item, content: &[u8], sync: bool) -> io::Result<()> {
+    let kind = item.after.map_or(Kind::File, |after| after.kind);
+    if kind == Kind::Link {
+        #[cfg(unix)]
+        return staged.dir.symlink_contents(content.to_path_lossy(), &staged.name);
+        #[cfg(windows)]
+        return staged.dir.symlink_file(content.replace("/", "\\").to_path_lossy(), &staged.name);
+    }
+    let replaced = match (current, item.before) {
+        (Some(place), Some(before)) if before.kind.is_file() => place.metadata()?.map(|it| (it, before.kind)),
+        _ => None,
+    };
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    cap_std::fs::OpenOptionsExt::mode(
+        &mut options,
+        match kind {
+            // Private until it has the old file's mode, which may be private too.
+            _ if replaced.is_some() => 0o600,
+            Kind::Executable => 0o777,
+            _ => 0o666,
+        },
+    );
+    let mut file = staged.dir.open_with(&staged.name, options.write(true).create_new(true))?;
+    file.write_all(content)?;
+    #[cfg(unix)]
+    if let Some((old, old_kind)) = replaced {
+        use cap_std::fs::{MetadataExt, Permissions, PermissionsExt};
+        // Only root may give a file away, and only root can be editing another's file.
+        let _ = std::os::unix::fs::fchown(&file, Some(old.uid()), Some(old.gid()));
+        let mode = old.mode() & 0o7777;
+        file.set_permissions(Permissions::from_mode(match kind {
+            _ if kind == old_kind => mode,
+            Kind::Executable => mode | 0o100 | (mode & 0o044) >> 2,
+            _ => mode & !0o111,
+        }))?;
+    }
+    #[cfg(windows)]
+    if let Some((old, _)) = replaced {
+        file.set_permissions(old.permissions())?;
+    }
+    if sync { file.sync_all() } else { Ok(()) }
+}
+
+/// Makes the folders' entries durable and, `in_bulk`, all else on their file systems.
+#[cfg(unix)]
+pub(super) fn flush(sandbox: &Sandbox, folders: &BTreeSet<&SafePath>, in_bulk: bool) -> io::Result<()> {
+    let mut flushed_devices = BTreeSet::new();
+    for folder in folders {
+        let Some(dir) = sandbox.folder(folder)? else { continue };
+        // The handle itself may be one that only names the folder, and cannot flush it.
+        let dir = dir.open(".")?;
+        if !in_bulk {
+            // Some network file systems cannot flush a folder, and have no need to.
+            let _ = dir.sync_all();
+        } else if flushed_devices.insert(cap_std::fs::MetadataExt::dev(&dir.metadata()?)) {
+            #[cfg(target_os = "linux")]
+            rustix::fs::syncfs(&dir)?;
+        }
+    }
+    Ok(())
+}
+
+/// NTFS logs renames by itself.
+#[cfg(not(unix))]
+pub(super) fn flush(_: &Sandbox, _: &BTreeSet<&SafePath>, _: bool) -> io::Result<()> {
+    Ok(())
+}
