@@ -1,0 +1,129 @@
+//! Commits in a project's own repository, with the user's identity, hooks, signing and filters.
+
+mod preview;
+mod stage;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use belay_gate::Stop;
+use belay_history::{Hidden, RepoPath};
+use bstr::ByteSlice;
+pub use preview::{CommitFile, CommitPreview, Content};
+use stage::{Scope, changes, set_entries};
+
+use crate::error::{GitError, Result, refuse};
+use crate::program::Git;
+use crate::project::Project;
+
+/// What is kept of the hooks' output: enough for a linter's complaints, and still a small answer.
+const OUTPUT_BYTES: usize = 8 * 1024;
+/// For tidying up after a commit, which must happen even if its hooks used up the time limit.
+const TIDY_LIMIT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Committed {
+    pub id: String,
+    /// Abbreviated as the project's git does it.
+    pub short_id: String,
+    /// As committed; a hook may have changed it.
+    pub subject: String,
+    /// What the hooks printed.
+    pub output: String,
+    /// What did not go as previewed, a sentence each, such as a hook that changed the commit.
+    pub warnings: Vec<String>,
+}
+
+impl Git {
+    /// The folder that git takes the project's hooks from, which `core.hooksPath` may put among its files.
+    /// `None` for a plain folder.
+    pub fn hooks_dir(&self, root: &Path) -> Option<PathBuf> {
+        Project::open(self, root, TIDY_LIMIT).ok().map(|project| project.hooks)
+    }
+
+    /// What committing `paths`, or every changed and new file if there are none, would do.
+    /// Writes nothing to the project or its `.git`, and runs none of its hooks or filters.
+    pub fn preview_commit(
+        &self,
+        root: &Path,
+        paths: &[RepoPath],
+        hidden: &Hidden,
+        timeout: Duration,
+    ) -> Result<CommitPreview> {
+        preview::preview(&Project::open(self, root, timeout)?, paths, hidden)
+    }
+
+    /// Commits what `preview` showed, or fails with [`GitError::Stale`]. Other staged work stays staged, and if the
+    /// commit fails the index is as it was.
+    ///
+    /// A hook may still change what is committed, as it may for the user. [`Committed::warnings`] then says so.
+    pub fn commit(
+        &self,
+        root: &Path,
+        preview: &CommitPreview,
+        message: &str,
+        hidden: &Hidden,
+        timeout: Duration,
+        stop: &Stop,
+    ) -> Result<Committed> {
+        let project = Project::open(self, root, timeout)?;
+        if project.index.with_extension("lock").exists() {
+            return refuse("another git process is at work in this repository (index.lock exists); try again after it");
+        }
+        let CommitPreview { paths, base, .. } = preview;
+        let scope = Scope { project: &project, paths, hidden, base, keeps_staged: preview.operation.is_some() };
+        let shown: HashSet<_> = preview.files.iter().map(|file| &file.path).collect();
+        let staged = scope.stage(&project.on_index_copy("index")?.stop_on(stop));
+        // Checked after staging, so that a save during it cannot slip in.
+        match preview::preview(&project, paths, hidden) {
+            Ok(again) if again.fingerprint == preview.fingerprint => {}
+            Ok(_) | Err(GitError::Refused(_)) => return Err(GitError::Stale),
+            Err(error) => return Err(error),
+        }
+        let staged = staged?;
+        let is_shown = |path: &[u8]| scope.inside(path).is_some_and(|path| shown.contains(&path));
+        if let Some(unseen) = staged.changes.iter().find(|change| !is_shown(&change.path)) {
+            return refuse(format!("a filter changes {}, which the preview did not show", unseen.path.as_bstr()));
+        }
+
+        let job = project.plain.clone().env("GIT_INDEX_FILE", project.scratch("index")).stop_on(stop);
+        // Left running, git's background maintenance would be ended together with the commit's process group.
+        let job = job.config([("gc.auto", "0"), ("maintenance.auto", "false")]);
+        let commit = job.process(&["commit", "--quiet", "--cleanup=whitespace", "--file=-"]).stdin(message);
+        let finished = commit.run(OUTPUT_BYTES, |_| {})?;
+        let output = finished.output.text();
+        let outcome = job.check("commit".as_ref(), finished.ending, &output);
+
+        let job = self.job(root, TIDY_LIMIT);
+        let id = job.line(&["rev-parse", "-q", "--verify", "HEAD"])?;
+        let mut warnings = Vec::new();
+        match outcome {
+            Ok(()) => {}
+            // Only a hook that runs after the commit can still be cut short once HEAD has moved.
+            Err(GitError::TimedOut { .. } | GitError::Stopped { .. }) if !id.is_empty() && id != *base => {
+                warnings.push("The commit was made, but its post-commit hook was ended before it finished.".into());
+            }
+            Err(error) => return Err(error),
+        }
+
+        let committed =
+            changes(&job.output(&["diff-tree", "-r", "-z", "--ignore-submodules=none", base, &id, "--"])?);
+        let [planned, made] = [&staged.changes, &committed]
+            .map(|changes| changes.iter().map(|it| (&it.path, &it.new.mode, &it.new.id)).collect::<BTreeSet<_>>());
+        let altered: BTreeSet<_> = planned.symmetric_difference(&made).map(|(path, ..)| path.to_str_lossy()).collect();
+        if !altered.is_empty() {
+            let altered = altered.into_iter().collect::<Vec<_>>().join(", ");
+            warnings.push(format!("A hook changed what was committed, so it differs from the preview in: {altered}."));
+        }
+        let settled = committed.iter().map(|change| (&change.path[..], &change.new));
+        // A file that was staged and then changed back is in no commit, and no longer staged or in conflict either.
+        let reset = staged.unchanged.iter().map(|(path, version)| (&path[..], version));
+        if let Err(error) = set_entries(&job, reset.chain(settled)) {
+            warnings.push(format!("The index could not be brought up to the commit; `git reset` does that ({error})."));
+        }
+        let description = job.line(&["log", "-1", "--no-show-signature", "--format=%h %s", &id, "--"])?;
+        let (short_id, subject) = description.split_once(' ').unwrap_or((&description, ""));
+        Ok(Committed { id, short_id: short_id.into(), subject: subject.into(), output, warnings })
+    }
+}

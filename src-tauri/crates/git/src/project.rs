@@ -1,0 +1,84 @@
+//! A project's own repository, approached so that looking at it changes nothing and runs nothing.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use tempfile::TempDir;
+
+use crate::error::{GitError, Result, refuse};
+use crate::program::{Git, Job, NOWHERE, records};
+
+/// Settings that keep work on a private index from touching `.git` or starting a program.
+const PRIVATE: &[(&str, &str)] = &[
+    ("core.fsmonitor", "false"),
+    ("core.hooksPath", NOWHERE),
+    ("core.splitIndex", "false"),
+    ("core.untrackedCache", "false"),
+];
+
+pub(crate) struct Project {
+    /// Git as the user has set it up.
+    pub plain: Job,
+    pub root: PathBuf,
+    /// Where the watched folder lies in the repository: empty, or ending in `/`.
+    pub prefix: Vec<u8>,
+    pub git_dir: PathBuf,
+    pub index: PathBuf,
+    pub objects: PathBuf,
+    pub hooks: PathBuf,
+    scratch: TempDir,
+}
+
+impl Project {
+    pub fn open(git: &Git, root: &Path, limit: Duration) -> Result<Self> {
+        let plain = git.job(root, limit);
+        let question = "rev-parse --show-prefix --git-dir --git-path index --git-path objects --git-path hooks";
+        let answer = match plain.clone().env("LC_ALL", "C").output(&question.split(' ').collect::<Vec<_>>()) {
+            Err(GitError::Failed { output, .. }) if output.contains("not a git repository") => {
+                return refuse(format!("{} is a plain folder, with no git repository of its own", root.display()));
+            }
+            answer => answer?,
+        };
+        let [prefix, git_dir, index, objects, hooks] = answer.lines().collect::<Vec<_>>()[..] else {
+            return refuse(format!("{} is not in a git working tree that Belay can locate", root.display()));
+        };
+        let [git_dir, index, objects, hooks] = [git_dir, index, objects, hooks].map(|p| root.join(p.to_path_lossy()));
+        let scratch = tempfile::Builder::new().prefix("belay-git-").tempdir()?;
+        Ok(Self { plain, root: root.to_owned(), prefix: prefix.to_vec(), git_dir, index, objects, hooks, scratch })
+    }
+
+    /// A path in a folder that goes away with this value.
+    pub fn scratch(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
+    /// Git on a fresh copy of the index, kept in the scratch file `name`. Filters still run.
+    pub fn on_index_copy(&self, name: &str) -> Result<Job> {
+        let copy = self.scratch(name);
+        match File::open(&self.index) {
+            Ok(mut index) => {
+                let mut file = File::create(&copy)?;
+                io::copy(&mut index, &mut file)?;
+                // Git rereads files that are as new as the index. A newer date would hide their changes.
+                file.set_modified(index.metadata()?.modified()?)?;
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(error.into()),
+        }
+        Ok(self.plain.clone().env("GIT_INDEX_FILE", copy).config(PRIVATE.iter().copied()))
+    }
+
+    /// As [`Self::on_index_copy`], with every filter off, and no fetching of a partial clone's missing objects.
+    pub fn inert(&self) -> Result<Job> {
+        let keys = self.plain.output(&["config", "-z", "--name-only", "--get-regexp", r"^filter\."])?;
+        let filters = records(&keys).filter_map(|key| Some(key.rsplit_once_str(".")?.0));
+        let off = filters.flat_map(|filter| {
+            [(".clean", ""), (".smudge", ""), (".process", ""), (".required", "false")]
+                .map(|(key, value)| ([filter, key.as_bytes()].concat().to_os_str_lossy().into_owned(), value))
+        });
+        Ok(self.on_index_copy("inert-index")?.config(off).env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", ""))
+    }
+}

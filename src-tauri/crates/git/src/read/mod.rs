@@ -1,0 +1,167 @@
+//! Read-only git, on a history or on a project's own repository.
+//!
+//! Three checks stand between a command and its answer. `parse` admits only listed options. `operands` finds out what
+//! each operand names, and refuses hidden files and anything outside. `conceal` keeps hidden files out of what the
+//! command reaches by itself.
+
+mod conceal;
+mod listings;
+mod operands;
+mod parse;
+mod paths;
+mod subcommands;
+mod table;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+use belay_gate::Ending;
+use belay_history::Hidden;
+pub use parse::Command;
+
+use crate::error::Result;
+use crate::program::{Git, Job, NOWHERE};
+use crate::project::Project;
+
+/// The newest snapshot of a history. Its short name would lose to a tag of the same name.
+const NOW: &str = "refs/heads/now";
+
+/// Settings that would make a read run a program, enter a submodule, or print paths in another form.
+const READING: &[(&str, &str)] = &[
+    ("blame.ignoreRevsFile", ""),
+    ("color.ui", "false"),
+    ("color.branch", "false"),
+    ("color.diff", "false"),
+    ("color.grep", "false"),
+    ("color.status", "false"),
+    ("core.quotePath", "false"),
+    ("diff.mnemonicPrefix", "false"),
+    ("diff.noprefix", "false"),
+    ("diff.srcPrefix", "a/"),
+    ("diff.dstPrefix", "b/"),
+    ("diff.relative", "false"),
+    ("diff.submodule", "short"),
+    ("gpg.program", ""),
+    ("gpg.ssh.program", ""),
+    ("gpg.x509.program", ""),
+    ("grep.fullName", "false"),
+    ("log.diffMerges", "separate"),
+    ("log.follow", "false"),
+    ("log.showSignature", "false"),
+    ("status.relativePaths", "true"),
+    ("status.submoduleSummary", "false"),
+    ("submodule.recurse", "false"),
+];
+
+/// Given what may be a snapshot id, whole or abbreviated: its present id, `None` if it is not a snapshot's, or why
+/// the snapshot is gone.
+pub type IdMap<'a> = &'a dyn Fn(&str) -> std::result::Result<Option<String>, String>;
+
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    History {
+        git_dir: &'a Path,
+        ids: IdMap<'a>,
+    },
+    /// The watched folder, which may be one part of a larger repository. The rest of that stays closed.
+    Project {
+        root: &'a Path,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub source: Source<'a>,
+    /// `None` for the owner, who sees everything.
+    pub hidden: Option<&'a Hidden>,
+    /// Git is ended once it has printed this much.
+    pub max_bytes: usize,
+    pub timeout: Duration,
+}
+
+#[derive(Debug, Default)]
+pub struct Output {
+    pub stdout: Vec<u8>,
+    /// There was more than `max_bytes`.
+    pub cut: bool,
+    /// The files of the whole diff, cut or not. The owner's reads do not list them.
+    pub files: Vec<String>,
+    /// What the reader should know beside git's own words, a sentence each.
+    pub notes: Vec<String>,
+}
+
+impl Git {
+    /// Runs `command`. It writes nothing, in a history, a project or its `.git`.
+    pub fn read(&self, reader: Reader<'_>, command: &Command) -> Result<Output> {
+        let (job, project) = match reader.source {
+            Source::History { git_dir, .. } => {
+                let job = self
+                    .job(git_dir, reader.timeout)
+                    .env("GIT_DIR", ".")
+                    .env("GIT_CONFIG_GLOBAL", NOWHERE)
+                    .env("GIT_CONFIG_NOSYSTEM", "1")
+                    .env("GIT_ATTR_NOSYSTEM", "1")
+                    .config([("core.attributesFile", NOWHERE), ("core.abbrev", "10")]);
+                (job, None)
+            }
+            Source::Project { root } => {
+                let project = Project::open(self, root, reader.timeout)?;
+                (project.inert()?, Some(project))
+            }
+        };
+        Read { job: job.config(READING.iter().copied()), project, reader, command }.answer()
+    }
+}
+
+/// One command on its way to an answer.
+struct Read<'a> {
+    job: Job,
+    /// `None` on a history.
+    project: Option<Project>,
+    reader: Reader<'a>,
+    command: &'a Command,
+}
+
+impl Read<'_> {
+    fn on_history(&self) -> bool {
+        self.project.is_none()
+    }
+
+    /// Where the watched folder lies in its repository: empty, or ending in `/`.
+    fn prefix(&self) -> &[u8] {
+        self.project.as_ref().map_or(&[], |project| &project.prefix)
+    }
+
+    fn run(&self, args: &[impl AsRef<std::ffi::OsStr>]) -> Result<Output> {
+        let captured = self.job.capture(args, b"", self.reader.max_bytes)?;
+        let mut output =
+            Output { stdout: captured.stdout, cut: captured.ending == Ending::Overflowed, ..Output::default() };
+        if self.command.has(&["--is-ancestor"]) || (self.command.name == "cat-file" && self.command.has(&["-e"])) {
+            output.notes.push(if captured.ending.success() { "Yes." } else { "No." }.into());
+        }
+        Ok(output)
+    }
+}
+
+/// The words that git is started with.
+#[derive(Clone, Default)]
+struct Call {
+    /// The subcommand, then its options.
+    options: Vec<String>,
+    revisions: Vec<String>,
+    paths: Vec<String>,
+}
+
+impl Call {
+    fn with(mut self, options: &[&str]) -> Self {
+        self.options.extend(options.iter().map(|&option| option.to_owned()));
+        self
+    }
+
+    /// The closing `--` keeps git from taking a revision for a path, or the reverse.
+    fn args(&self) -> Vec<OsString> {
+        let words = self.options.iter().chain(&self.revisions).map(OsString::from);
+        words.chain(["--".into()]).chain(self.paths.iter().map(OsString::from)).collect()
+    }
+}

@@ -1,0 +1,6 @@
+mod commits;
+mod fixture;
+mod hiding;
+mod history;
+mod parser;
+mod project;
