@@ -1,0 +1,70 @@
+//! Edits to Codex's TOML settings that keep comments, order and line ends.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+use toml_edit::{DocumentMut, Item, Table, TableLike};
+
+use super::product::{ENTRY_NAME, TRANSPORT_KEYS};
+
+pub fn read(text: &str) -> Result<Value, String> {
+    toml::from_str(text).map_err(|error| error.to_string())
+}
+
+pub fn set_entry(text: &str, section: &str, entry: &Map<String, Value>) -> Result<String, String> {
+    edit(text, |root| {
+        let ours = table(table(root, section)?, ENTRY_NAME)?;
+        for key in TRANSPORT_KEYS.into_iter().filter(|key| !entry.contains_key(*key)) {
+            ours.remove(key);
+        }
+        merge(ours, entry)
+    })
+}
+
+pub fn remove_entry(text: &str, section: &str) -> Result<String, String> {
+    edit(text, |root| {
+        if let Some(section) = root.get_mut(section).and_then(Item::as_table_like_mut) {
+            section.remove(ENTRY_NAME);
+        }
+        Ok(())
+    })
+}
+
+fn edit(text: &str, change: impl FnOnce(&mut Table) -> Result<(), String>) -> Result<String, String> {
+    let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| error.to_string())?;
+    let untouched = document.to_string();
+    change(document.as_table_mut())?;
+    let edited = document.to_string();
+    Ok(if edited == untouched {
+        text.to_owned()
+    } else if text.contains("\r\n") {
+        // The library writes LF everywhere but inside multi-line strings.
+        edited.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        edited
+    })
+}
+
+/// The table under `key`, made if it is missing.
+fn table<'a>(parent: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn TableLike, String> {
+    if !parent.contains_key(key) {
+        let mut new = Table::new();
+        new.set_implicit(true);
+        parent.insert(key, Item::Table(new));
+    }
+    parent.get_mut(key).and_then(Item::as_table_like_mut).ok_or_else(|| format!("`{key}` is not a table"))
+}
+
+fn merge(target: &mut dyn TableLike, values: &Map<String, Value>) -> Result<(), String> {
+    for (key, value) in values {
+        let mut new = value.serialize(toml_edit::ser::ValueSerializer::new()).map_err(|error| error.to_string())?;
+        match (target.get_mut(key), value) {
+            (Some(_), Value::Object(inner)) => merge(table(target, key)?, inner)?,
+            (Some(Item::Value(old)), _) => {
+                *new.decor_mut() = old.decor().clone();
+                *old = new;
+            }
+            _ => drop(target.insert(key, Item::Value(new))),
+        }
+    }
+    Ok(())
+}
