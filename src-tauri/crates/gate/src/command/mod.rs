@@ -6,7 +6,7 @@ mod split;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-pub use split::split_command;
+pub use split::{join_command, split_command};
 
 use crate::{Environment, Process};
 
@@ -37,7 +37,7 @@ pub struct CommandPolicy<'a> {
 }
 
 /// A command that passed the policy, with the program that it names.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct AllowedCommand {
     words: Vec<String>,
     program: PathBuf,
@@ -90,10 +90,7 @@ impl AllowedCommand {
 
     /// The words, quoted where they need it.
     pub fn line(&self) -> String {
-        let plain =
-            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=+./:,@%~^".contains(c));
-        let quoted = self.words.iter().map(|word| if plain(word) { word.into() } else { shell_words::quote(word) });
-        quoted.collect::<Vec<_>>().join(" ")
+        join_command(&self.words)
     }
 
     /// The full path of the program.

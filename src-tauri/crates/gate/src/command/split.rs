@@ -52,3 +52,11 @@ pub fn split_command(line: &str) -> Result<Vec<String>, CommandError> {
         None => Ok(words),
     }
 }
+
+/// The words as one line, quoted where they need it.
+pub fn join_command(words: &[String]) -> String {
+    let plain =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=+./:,@%~^".contains(c));
+    let quoted = words.iter().map(|word| if plain(word) { word.into() } else { shell_words::quote(word) });
+    quoted.collect::<Vec<_>>().join(" ")
+}

@@ -106,6 +106,10 @@ impl Sandbox {
         Ok(real)
     }
 
+    pub fn exists(&self, path: &SafePath) -> Result<bool, PathError> {
+        Ok(self.existing(path)?.is_some())
+    }
+
     /// What stands at `path` now, if anything. For a folder this reads all that it holds.
     pub fn version(&self, path: &SafePath) -> Result<Option<Version>, PathError> {
         Ok(self.survey(path)?.map(|(version, _)| version))

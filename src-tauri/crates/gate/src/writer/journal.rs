@@ -71,7 +71,7 @@ pub fn recover(journal: &Path) -> io::Result<Recovered> {
     };
     let sandbox = Sandbox::open(&record.root).map_err(io::Error::other)?;
     Ok(match bool::deserialize(&mut values) {
-        Ok(true) => record.tidy(&sandbox, journal, &|| Ok(())),
+        Ok(true) => close(journal, record.tidy(&sandbox, &|| Ok(()))),
         _ => record.roll_back(&sandbox, journal),
     })
 }
@@ -105,7 +105,7 @@ impl Journal {
         self.items[index].anchor.join(format!(".belay-{}-{index}-{which:?}.tmp", self.id).to_lowercase().as_bytes())
     }
 
-    pub fn tidy(&self, sandbox: &Sandbox, file: &Path, between_steps: &dyn Fn() -> io::Result<()>) -> Recovered {
+    pub fn tidy(&self, sandbox: &Sandbox, between_steps: &dyn Fn() -> io::Result<()>) -> Recovered {
         let mut recovered = Recovered { completed: true, ..Recovered::default() };
         for (index, item) in self.items.iter().enumerate().filter(|(_, item)| item.before.is_some()) {
             // It is too late to stop.
@@ -118,7 +118,7 @@ impl Journal {
                 let _ = item.path.ancestors().all(|folder| remove_if_empty(sandbox, &folder));
             }
         }
-        close(file, recovered)
+        recovered
     }
 
     pub fn roll_back(&self, sandbox: &Sandbox, file: &Path) -> Recovered {

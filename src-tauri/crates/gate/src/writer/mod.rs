@@ -12,7 +12,7 @@ mod stage;
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cap_fs_ext::DirExt;
 
@@ -22,7 +22,7 @@ pub use self::journal::{Recovered, recover};
 use crate::sandbox::Place;
 use crate::{Digest, PathError, Permit, SafePath, Sandbox, Version};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Change {
     /// `None` is absence. `before` may be a whole folder; `after` is a file or a link. A file that is replaced keeps
     /// its mode, but for the executable bit if the two kinds differ.
@@ -58,8 +58,20 @@ pub struct Writer<'a> {
     pub between_steps: &'a dyn Fn() -> io::Result<()>,
 }
 
+/// Dropping it removes the journal. Record the result first, so that a crash never leaves it unknown whether the
+/// write happened.
+#[derive(Debug)]
+pub struct Written(Option<PathBuf>);
+
+impl Drop for Written {
+    fn drop(&mut self) {
+        // One that stays is settled by the next recovery.
+        let _ = self.0.as_ref().map(std::fs::remove_file);
+    }
+}
+
 impl Writer<'_> {
-    pub fn apply(&self, _permit: &Permit, changes: &[Change]) -> Result<(), WriteError> {
+    pub fn apply(&self, _permit: &Permit, changes: &[Change]) -> Result<Written, WriteError> {
         let (journal, stamps) = check::check(self.sandbox, changes, self.prune)?;
         journal.save(self.journal).map_err(WriteError::Journal)?;
         if let Err(cause) = self.carry_out(&journal, &stamps) {
@@ -67,10 +79,11 @@ impl Writer<'_> {
             let is_clean = recovered.changed_since.is_empty() && recovered.problems.is_empty();
             return Err(if is_clean { cause } else { WriteError::Incomplete { cause: Box::new(cause), recovered } });
         }
-        for problem in journal.tidy(self.sandbox, self.journal, self.between_steps).problems {
+        let problems = journal.tidy(self.sandbox, self.between_steps).problems;
+        for problem in &problems {
             tracing::warn!(problem, "a write left a temporary file behind");
         }
-        Ok(())
+        Ok(Written(problems.is_empty().then(|| self.journal.to_owned())))
     }
 
     fn carry_out(&self, journal: &Journal, stamps: &[Option<Stamp>]) -> Result<(), WriteError> {

@@ -44,7 +44,7 @@ fn apply(project: &Project, changes: &[Change], between_steps: &dyn Fn() -> io::
     let content =
         |digest: &Digest| Ok(CONTENTS.into_iter().find(|it| Digest::of(it.as_bytes()) == *digest).unwrap_or("").into());
     let (sandbox, journal) = (&Sandbox::open(project.root()).unwrap(), &project.beside("journal"));
-    Writer { sandbox, journal, content: &content, prune: true, between_steps }.apply(&permit(), changes)
+    Writer { sandbox, journal, content: &content, prune: true, between_steps }.apply(&permit(), changes).map(drop)
 }
 
 /// Runs `event` before the step with this number.
