@@ -1,0 +1,113 @@
+//! The action of every tool that writes files, and what history holds of what it would replace.
+
+use std::{collections::HashMap, io};
+
+use belay_gate::{Change, Digest, Kind, SafePath, Version};
+use belay_history::{BlobId, Mode, RepoPath};
+
+use super::{
+    Answer, Status,
+    action::{Action, Effect, Planned, Site, Step, Work, fingerprint},
+    wording::{files, named},
+};
+use crate::api::Preview;
+
+/// A preview lists no more files than this; nobody scrolls further.
+pub const MOST_PREVIEWED: usize = 3000;
+/// How much content one preview compares.
+pub const MOST_COMPARED: u64 = 4_000_000;
+pub const NOT_HELD: &str = "History does not hold its present content.";
+
+pub struct FileChanges {
+    pub changes: Vec<Change>,
+    /// New content that history does not have. All other content is read from history as it is needed.
+    pub contents: HashMap<Digest, Vec<u8>>,
+    /// Every file that is written, removed or moved, and that history may record.
+    pub paths: Vec<RepoPath>,
+    /// The result's sentence. `{files}` stands for the one file's name, or their number.
+    pub done: String,
+}
+
+impl FileChanges {
+    /// `lost` are the files whose present content would be gone for good.
+    pub fn planned(self, effect: Effect, mut preview: Preview, lost: &[SafePath]) -> Planned {
+        if !lost.is_empty() {
+            preview.summary.push_str(" This cannot be undone.");
+            let warning = format!("History does not hold {}: what is there now would be lost for good.", named(lost));
+            preview.warnings.push(warning);
+        }
+        let (fingerprint, can_undo) = (fingerprint(&(&self.changes, lost)), lost.is_empty());
+        Planned { preview, effect, fingerprint, can_undo, grantable: None, action: Box::new(self) }
+    }
+}
+
+impl Action for FileChanges {
+    fn apply(&self, work: &Work) -> Step<Answer> {
+        let is_chosen = |path: String| !work.leave_out.contains(&path);
+        let changes: Vec<_> = self.changes.iter().filter(|it| is_chosen(target(it).to_string())).cloned().collect();
+        let paths: Vec<_> = self.paths.iter().filter(|path| is_chosen(path.to_string())).cloned().collect();
+        // The settings may have closed a path since the preview.
+        for change in &changes {
+            let (source, version) = match change {
+                Change::Set { path, before, .. } => (path, *before),
+                Change::Move { from, version, .. } => (from, Some(*version)),
+            };
+            let is_folder = version.is_some_and(|version| version.kind == Kind::Folder);
+            work.site.ensure_open(source, is_folder)?;
+            work.site.ensure_open(target(change), is_folder)?;
+        }
+        let store = work.site.recorder.store();
+        let content = |digest: &Digest| match self.contents.get(digest) {
+            Some(content) => Ok(content.clone()),
+            None => store.blob(BlobId::from_bytes(digest.0)).map_err(io::Error::other),
+        };
+        work.write(&changes, &content, paths)?;
+        let done = self.done.replacen("{files}", &files(&changes.iter().map(target).collect::<Vec<_>>()), 1);
+        Ok(Answer::new(Status::Done, done).with("left_out_by_the_person", super::wording::listed(&work.leave_out)))
+    }
+}
+
+fn target(change: &Change) -> &SafePath {
+    match change {
+        Change::Set { path, .. } | Change::Move { to: path, .. } => path,
+    }
+}
+
+/// A change between two snapshots, as one to make on the disk.
+pub fn from_history(change: &belay_history::Change) -> Step<Change> {
+    let version = |version: belay_history::Version| Version {
+        kind: match version.mode {
+            Mode::File => Kind::File,
+            Mode::Executable => Kind::Executable,
+            Mode::Link => Kind::Link,
+        },
+        digest: digest(version.blob),
+    };
+    let path = SafePath::parse(change.path.as_bytes())?;
+    Ok(Change::Set { path, before: change.old.map(version), after: change.new.map(version) })
+}
+
+fn digest(blob: BlobId) -> Digest {
+    Digest(blob.as_bytes().try_into().expect("an id has 20 bytes"))
+}
+
+pub fn repo_path(path: &SafePath) -> Step<RepoPath> {
+    Ok(RepoPath::new(path.as_bytes())?)
+}
+
+/// Those of the files at or beneath `path` that the newest snapshot does not have as they are now.
+pub fn not_held(site: &Site, path: &SafePath, files: &[(SafePath, Version)]) -> Step<Vec<SafePath>> {
+    let (store, now) = (site.recorder.store(), site.now);
+    let entries = store.files(now, Some(&repo_path(path)?))?;
+    let held: HashMap<_, _> = entries.iter().map(|entry| (entry.path.as_bytes(), digest(entry.blob))).collect();
+    let lost = files.iter().filter(|(path, version)| held.get(path.as_bytes()) != Some(&version.digest));
+    Ok(lost.map(|(path, _)| path.clone()).collect())
+}
+
+/// The warning for a preview that lists fewer files than would change.
+pub fn unlisted(files: usize) -> Vec<String> {
+    let more = files.checked_sub(MOST_PREVIEWED).filter(|more| *more > 0);
+    Vec::from_iter(
+        more.map(|more| format!("Only the first {MOST_PREVIEWED} files are listed; {more} more would change.")),
+    )
+}

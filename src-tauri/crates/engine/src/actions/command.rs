@@ -1,0 +1,104 @@
+//! `run_command`.
+
+use belay_gate::{AllowedCommand, Ending, Last, SafePath, Scope};
+use serde::Deserialize;
+
+use super::{
+    Answer, Status,
+    action::{Action, Effect, Planned, Site, Step, Work, fingerprint},
+    desk::OUTPUT_BYTES,
+    wording::named,
+};
+use crate::{
+    api::Preview,
+    sessions::commands::{self, Ran},
+    text::clip,
+};
+
+/// A summary is one sentence; the preview has the whole command.
+const LONGEST_IN_SUMMARY: usize = 500;
+
+#[derive(Deserialize)]
+pub struct RunCommand {
+    command: String,
+    #[serde(default)]
+    cwd: String,
+}
+
+struct Run {
+    line: String,
+    /// As the person saw it.
+    shown: String,
+    command: AllowedCommand,
+    cwd: SafePath,
+}
+
+pub fn plan(site: &Site, RunCommand { command: line, cwd }: RunCommand) -> Step<Planned> {
+    let cwd = site.resolve(&cwd, Last::Follow)?;
+    let (command, preview) = site.command(&line, &cwd)?;
+    let shown = clip(&preview.command, LONGEST_IN_SUMMARY).into_owned();
+    let place = if cwd.is_root() { site.repo.name.clone() } else { format!("{}/{cwd}", site.repo.name) };
+    Ok(Planned {
+        preview: Preview {
+            summary: format!("Run `{shown}` in {place}."),
+            commands: vec![preview],
+            warnings: Vec::from_iter(unprotected(site, command.words())),
+            ..Preview::default()
+        },
+        effect: Effect::Command,
+        fingerprint: fingerprint(&(&command, &cwd)),
+        can_undo: false,
+        grantable: Some(Scope::Command { words: command.words().to_vec(), cwd: cwd.clone() }),
+        action: Box::new(Run { line, shown, command, cwd }),
+    })
+}
+
+/// A plain `git clean` is allowed because history can undo it, which is not so for a file that it leaves out.
+fn unprotected(site: &Site, words: &[String]) -> Option<String> {
+    (words[0] == "git" && words.iter().any(|word| word == "clean")).then_some(())?;
+    let left_out = site.recorder.status().left_out;
+    let (open, closed): (Vec<_>, Vec<_>) =
+        left_out.iter().partition(|it| site.closed(it.0.as_bytes(), false).is_none());
+    let closed = (!closed.is_empty()).then(|| "secret or excluded files".to_owned());
+    let names: Vec<_> = closed.into_iter().chain(open.iter().map(|(path, _)| path.to_string())).collect();
+    (!names.is_empty())
+        .then(|| format!("History could not bring these back, should git remove them: {}.", named(&names)))
+}
+
+impl Action for Run {
+    fn apply(&self, work: &Work) -> Step<Answer> {
+        let (site, shown) = (&work.site, &self.shown);
+        let stale = |what| Answer::new(Status::Stale, format!("{what} changed since the preview."));
+        let folder = site.sandbox.folder_path(&self.cwd).map_err(|_| stale("The folder to run it in"))?;
+        site.ensure_open(&self.cwd, true)?;
+        if site.command(&self.line, &self.cwd)?.0 != self.command {
+            return Err(stale("The program that the command names"));
+        }
+        let (process, timeout) =
+            (self.command.process(&work.permit, site.engine.environment()), site.command_timeout());
+        let finished =
+            process.cwd(folder).timeout(timeout).stop_on(work.stop).run(OUTPUT_BYTES, |bytes| work.show(bytes))?;
+        let output = finished.output.text();
+        if finished.ending != Ending::Stopped {
+            let exit_code = if let Ending::Exited(code) = finished.ending { Some(code.into()) } else { None };
+            let (session, command, failed) = (site.session(), &self.command.line(), !finished.ending.success());
+            let ran =
+                Ran { session: session.as_ref(), command, exit_code, failed, output: &output, snapshot: work.before };
+            if let Err(error) = commands::record(site.engine, site.repo, ran) {
+                tracing::warn!(%error, "could not remember a command's result");
+            }
+        }
+        let answer = match finished.ending {
+            Ending::Exited(code) => {
+                Answer::new(Status::Done, format!("`{shown}` ended with exit code {code}.")).with("exit_code", code)
+            }
+            Ending::TimedOut | Ending::Overflowed => {
+                let limit = format!("{} s (command_timeout_seconds)", timeout.as_secs());
+                Answer::new(Status::Failed, format!("`{shown}` timed out after {limit}, and was ended with all that it started."))
+                    .next("Run a smaller part of it, or ask the person to raise the timeout. A server cannot be left running.")
+            }
+            Ending::Stopped => work.stopped(),
+        };
+        Ok(answer.with("output", output))
+    }
+}
