@@ -85,6 +85,8 @@ pub struct Output {
     pub stdout: Vec<u8>,
     /// There was more than `max_bytes`.
     pub cut: bool,
+    /// Git exited with 1 and no complaint, as `grep` does when nothing matches.
+    pub said_no: bool,
     /// The files of the whole diff, cut or not. The owner's reads do not list them.
     pub files: Vec<String>,
     /// What the reader should know beside git's own words, a sentence each.
@@ -135,10 +137,10 @@ impl Read<'_> {
 
     fn run(&self, args: &[impl AsRef<std::ffi::OsStr>]) -> Result<Output> {
         let captured = self.job.capture(args, b"", self.reader.max_bytes)?;
-        let mut output =
-            Output { stdout: captured.stdout, cut: captured.ending == Ending::Overflowed, ..Output::default() };
+        let (cut, said_no) = (captured.ending == Ending::Overflowed, captured.ending == Ending::Exited(1));
+        let mut output = Output { stdout: captured.stdout, cut, said_no, ..Output::default() };
         if self.command.has(&["--is-ancestor"]) || (self.command.name == "cat-file" && self.command.has(&["-e"])) {
-            output.notes.push(if captured.ending.success() { "Yes." } else { "No." }.into());
+            output.notes.push(if said_no { "No." } else { "Yes." }.into());
         }
         Ok(output)
     }

@@ -1,0 +1,120 @@
+//! `git_command`, and the owner's `belay git`.
+
+use std::time::Duration;
+
+use base64::{Engine as _, engine::general_purpose::STANDARD};
+use belay_git::{Command, GitError, Output, Reader, Source};
+use belay_history::Hidden;
+use serde::Deserialize;
+
+use super::{Budget, view::View};
+use crate::api::{GitOutput, RunGit};
+use crate::tools::{Reading, ToolCall};
+use crate::{Engine, Error, Result, repos::Repo, text};
+
+/// Most clients abandon a call after 60 s, and would never see a later answer.
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+const OWNER_TIME_LIMIT: Duration = Duration::from_secs(600);
+/// The owner's answer crosses to the command line in one piece.
+const OWNER_BYTES: usize = 64 << 20;
+
+#[derive(Deserialize)]
+struct Arguments {
+    command: String,
+    source: Option<String>,
+}
+
+pub fn git_command(call: &ToolCall<'_>) -> Result<Reading> {
+    let Arguments { command, source } = call.arguments()?;
+    let command = Command::parse(&command).map_err(explain)?;
+    let view = View::new(call)?;
+    let on_project = source.as_deref() == Some("project");
+    let limit = TIME_LIMIT.min(Duration::from_secs(call.engine.config().projects.command_timeout_seconds));
+    // Text takes up to twice the room in UTF-16 or with CRLF, and must still fill the budget.
+    let max_bytes = 2 * view.budget.bytes() + 4;
+    let mut output = run(call.engine, &call.repo, &command, on_project, Some(&view.hidden), max_bytes, limit)?;
+    let tips = view.present.tips;
+    if !on_project && tips.head != tips.now {
+        output
+            .notes
+            .push("HEAD is behind `now`, which has the latest saves; `diff HEAD` or `log --all` shows them.".into());
+    }
+    let notes: String = output.notes.iter().map(|note| format!("[{note}]\n")).collect();
+    let mut whole_file_bytes = 0;
+    for path in output.files.iter().take(view.budget.bytes() / 80) {
+        whole_file_bytes += call.repo.root.join(path).symlink_metadata().map_or(0, |file| file.len());
+    }
+    Ok(view.answer(shape(&output, view.budget.after(&notes)) + &notes, whole_file_bytes))
+}
+
+fn shape(output: &Output, budget: Budget) -> String {
+    let Some(text) = text::decode(&output.stdout) else {
+        let least = if output.cut { "more than " } else { "" };
+        return format!("The output is binary ({least}{} bytes), so it is not shown.\n", output.stdout.len());
+    };
+    let text = text.replace("\r\n", "\n");
+    if text.is_empty() {
+        return if output.notes.is_empty() { "(no output)\n" } else { "" }.into();
+    }
+    let text = if text.ends_with('\n') { text } else { text + "\n" };
+    if text.len() <= budget.bytes() {
+        return text;
+    }
+    let mut files = String::new();
+    if !output.files.is_empty() {
+        let heading = format!("The whole covers {}:\n", text::counted(output.files.len(), "file"));
+        let rest = |shown| format!("{} more; --name-only lists them", output.files.len() - shown);
+        files = heading.clone() + &budget.share(2).after(&heading).list(&output.files, rest);
+    }
+    let advice = "The rest is left out. Narrow the command (-n, --skip, --stat, -- PATH), or raise max_tokens.";
+    budget.after(&files).cut(text, advice) + &files
+}
+
+pub fn owner_git(engine: &Engine, request: RunGit) -> Result<GitOutput> {
+    let repo = engine.repo(&request.repo)?;
+    // One word is a whole command in quotes, as an assistant would send it.
+    let command = match &request.args[..] {
+        [line] => Command::parse(line),
+        words => Command::from_words(words),
+    };
+    let command = command.map_err(explain)?;
+    let note = repo.present()?.note;
+    let mut output = run(engine, &repo, &command, request.project, None, OWNER_BYTES, OWNER_TIME_LIMIT)?;
+    output.notes.extend(note);
+    if output.cut {
+        let git_dir = repo.git_dir.display();
+        output.notes.push(format!("Cut after {} MB; `git --git-dir {git_dir}` has no limit.", OWNER_BYTES >> 20));
+    }
+    let stderr = output.notes.iter().map(|note| format!("{note}\n")).collect();
+    Ok(GitOutput { stdout: STANDARD.encode(output.stdout), stderr, exit_code: i32::from(output.cut || output.said_no) })
+}
+
+fn run(
+    engine: &Engine,
+    repo: &Repo,
+    command: &Command,
+    on_project: bool,
+    hidden: Option<&Hidden>,
+    max_bytes: usize,
+    timeout: Duration,
+) -> Result<Output> {
+    let store = repo.store()?;
+    let ids = |id: &str| match store.renamed(&id.to_ascii_lowercase()) {
+        Ok(present) => Ok(present.map(|id| id.to_string())),
+        Err(error) => Err(error.to_string()),
+    };
+    let source = match on_project {
+        true => Source::Project { root: &repo.root },
+        false => Source::History { git_dir: &repo.git_dir, ids: &ids },
+    };
+    engine.git.read(Reader { source, hidden, max_bytes, timeout }, command).map_err(explain)
+}
+
+fn explain(error: GitError) -> Error {
+    let described = Error::new(text::clip(&error.to_string(), 1000));
+    match error {
+        GitError::TimedOut { .. } => described.next("Narrow it with -n, --since or `-- PATH`."),
+        GitError::Failed { .. } => described.next("Correct the command, and call again."),
+        _ => described,
+    }
+}

@@ -1,0 +1,80 @@
+//! Every form of `at`, `since`, `until`, `good` and `bad`.
+
+use belay_history::{Error as HistoryError, SnapshotId};
+
+use super::time::{self, Edge, Unclear};
+use crate::{Engine, Error, Result, api::Moment, index, repos::Repo, sessions, text::one_line};
+
+const EXAMPLES: &str = "Give a time (`2 hours ago`, `yesterday 14:00`, `2026-03-14 09:26`, `2026-03-14T09:26:00Z`), \
+                        a snapshot id, a git revision (`HEAD~3`) or a session id.";
+
+/// A place in a history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Point {
+    pub snapshot: SnapshotId,
+    /// The time that was asked for, or else the snapshot's own.
+    pub time: Moment,
+}
+
+/// Takes in pending saves first, unless `text` is a whole id, which they cannot affect.
+/// A time before history begins is the first snapshot as a [`Edge::Start`], and an error otherwise.
+pub fn resolve(engine: &Engine, repo: &Repo, text: &str, edge: Edge) -> Result<Point> {
+    if text.parse::<SnapshotId>().is_err() {
+        repo.present()?;
+    }
+    resolve_stored(engine, repo, text, edge)
+}
+
+/// As [`resolve`], for a caller that has taken in pending saves already.
+pub(super) fn resolve_stored(engine: &Engine, repo: &Repo, text: &str, edge: Edge) -> Result<Point> {
+    let (store, text) = (repo.store()?, text.trim());
+    let point = |id| store.snapshot(id).map(|snapshot| Point { snapshot: snapshot.id, time: snapshot.time.into() });
+    if text.starts_with("session-") {
+        let session = sessions::named(engine, text)?;
+        if session.repo != repo.id {
+            return Err(Error::new(format!("session {text} belongs to another repository than {}", repo.name)));
+        }
+        let (snapshot, time) = match (edge, session.end_snapshot.zip(session.ended)) {
+            (Edge::Start, _) => (session.start_snapshot, session.started),
+            (Edge::End, Some(end)) => end,
+            (Edge::End, None) => (store.resolve("now")?, engine.now()),
+        };
+        return Ok(Point { snapshot: store.follow(snapshot)?, time });
+    }
+
+    let now = engine.now().timestamp().to_zoned_datetime(engine.options.zone.clone());
+    let shown = one_line(text, 100);
+    // `100d` could be a time or the start of an id; an id that exists is the likelier.
+    let unknown = match store.resolve(if text.eq_ignore_ascii_case("now") { "now" } else { text }) {
+        Ok(id) => return Ok(point(id)?),
+        Err(HistoryError::UnknownRevision(_)) => format!("\"{shown}\" is not a time, a snapshot or a session"),
+        Err(error) => return Err(error.into()),
+    };
+    let time = match time::parse(text, &now, edge) {
+        Ok(time) => Moment::from(time),
+        Err(Unclear::NotATime) if text.starts_with("HEAD~") => {
+            return Err(Error::new(format!("the main line of {} does not go back as far as {shown}", repo.name))
+                .next("`git_command` with `log --oneline` lists it."));
+        }
+        Err(Unclear::NotATime) => return Err(Error::new(unknown).next(EXAMPLES)),
+        Err(Unclear::ClockChange) => {
+            return Err(Error::new(format!("the clocks were changed around \"{shown}\", so it names no single time"))
+                .next("Give it with its offset, as in 2026-10-25T02:30:00+02:00."));
+        }
+    };
+    // "14:00" said in the morning may well mean yesterday's. The end of today, or a date, can only mean the present.
+    if time > engine.now() && (edge == Edge::Start || (text.contains([':', 'p', 'P']) && !text.contains('-'))) {
+        let now = engine.now().local(&engine.options.zone);
+        return Err(Error::new(format!("\"{shown}\" is in the future; it is now {now}")).next(EXAMPLES));
+    }
+    if let Some(place) = index::place_at(repo, time)? {
+        return Ok(Point { snapshot: place.id, time: time.min(engine.now()) });
+    }
+    let first = index::place(repo, 1)?;
+    if edge == Edge::Start {
+        return Ok(Point { snapshot: first.id, time });
+    }
+    let (asked, began) = (time.local(&engine.options.zone), first.time.local(&engine.options.zone));
+    Err(Error::new(format!("nothing is recorded as early as {asked}: the history of {} begins at {began}", repo.name))
+        .next(format!("Its first snapshot is {}.", first.id.short())))
+}

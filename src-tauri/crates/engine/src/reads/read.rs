@@ -1,0 +1,99 @@
+//! `read_file`.
+
+use belay_gate::{Kind, Last, PathError, Sandbox};
+use belay_history::{BlobId, Mode, SnapshotId};
+use serde::Deserialize;
+
+use super::view::{View, path_error};
+use crate::text::{self, counted};
+use crate::tools::{Reading, ToolCall};
+use crate::{Error, Result};
+
+/// A file is read whole even for a range of its lines, since its hash covers all of it.
+const LARGEST_FILE: u64 = 64 << 20;
+
+#[derive(Deserialize)]
+struct Arguments {
+    path: String,
+    at: Option<String>,
+    start_line: Option<usize>,
+    end_line: Option<usize>,
+}
+
+pub fn read_file(call: &ToolCall<'_>) -> Result<Reading> {
+    let Arguments { path, at, start_line, end_line } = call.arguments()?;
+    let view = View::new(call)?;
+    // The disk also has what is not recorded, such as a dependency's source. While paused, history is the present.
+    let from_disk = at.as_deref().is_none_or(|at| at == "now") && view.present.note.is_none();
+    let snapshot = view.snapshot(at.as_deref())?;
+    let (mode, bytes) = if from_disk { on_disk(&view, &path)? } else { in_history(&view, &path, snapshot)? };
+    let (size, base) = (bytes.len() as u64, BlobId::of(&bytes).short());
+    let name = if from_disk { path } else { format!("{path} {}", view.when(snapshot)?) };
+    if mode == Mode::Link {
+        return Ok(view.answer(format!("{name} is a symbolic link to {}\n", String::from_utf8_lossy(&bytes)), size));
+    }
+    let Some(content) = text::decode(&bytes) else {
+        return Ok(view.answer(format!("{name} is a binary file of {size} bytes (base: {base}).\n"), 0));
+    };
+    let (total, most) = (content.lines().count(), call.engine.config().projects.max_file_bytes);
+    if size > most && start_line.is_none() && end_line.is_none() {
+        let length = counted(total, "line");
+        return Err(Error::new(format!("{name} is too large: {size} bytes in {length}, and max_file_bytes is {most}"))
+            .next("Read a part of it with start_line and end_line; `search_files` finds the place."));
+    }
+    let (first, last) = (start_line.unwrap_or(1), end_line.unwrap_or(usize::MAX));
+    if first == 0 || first > last || first > total.max(1) {
+        return Err(Error::new(format!("{name} has {}, so that range holds none of them", counted(total, "line")))
+            .next("Count lines from 1, with start_line no greater than end_line."));
+    }
+    let last = last.min(total);
+    let range =
+        if (first, last) == (1, total) { counted(total, "line") } else { format!("lines {first}-{last} of {total}") };
+    let heading = format!("{name} ({range}, base: {base})\n");
+    let budget = view.budget.after(&heading);
+    let mut lines = content.lines().take(last).skip(first - 1).peekable();
+    let body = match lines.peek() {
+        Some(line) if line.len() >= budget.bytes() => {
+            let advice = format!("Line {first} has {} bytes, and is cut; raise max_tokens for all of it", line.len());
+            let onward = if first < last { format!(", or go on with start_line={}.", first + 1) } else { ".".into() };
+            budget.cut(format!("{line}\n"), &(advice + &onward))
+        }
+        _ => budget.list(lines, |shown| {
+            format!("Lines {0}-{last} are left out; go on with start_line={0}, or raise max_tokens.", first + shown)
+        }),
+    };
+    Ok(view.answer(heading + &body, size))
+}
+
+fn on_disk(view: &View<'_>, path: &str) -> Result<(Mode, Vec<u8>)> {
+    let sandbox = Sandbox::open(&view.call.repo.root).map_err(path_error)?;
+    let real = sandbox.resolve(path, Last::Follow, &|path, is_folder| view.why_closed(path, is_folder));
+    let real = real.map_err(path_error)?;
+    if sandbox.folder_path(&real).is_ok() {
+        return Err(is_a_folder(path));
+    }
+    match sandbox.read(&real, LARGEST_FILE) {
+        Ok(Some((version, bytes))) => Ok((if version.kind == Kind::Link { Mode::Link } else { Mode::File }, bytes)),
+        Ok(None) => Err(view.missing(&belay_history::RepoPath::new(real.as_bytes())?, view.present.tips.now)?),
+        Err(PathError::TooLarge { .. }) => Err(too_large(path)),
+        Err(error) => Err(path_error(error)),
+    }
+}
+
+fn in_history(view: &View<'_>, text: &str, snapshot: SnapshotId) -> Result<(Mode, Vec<u8>)> {
+    let path = view.path(Some(text), snapshot)?.ok_or_else(|| is_a_folder(text))?;
+    match view.store.entry(snapshot, &path)? {
+        Some(entry) if view.store.blob_size(entry.blob)? > LARGEST_FILE => Err(too_large(text)),
+        Some(entry) => Ok((entry.mode, view.store.blob(entry.blob)?)),
+        None if view.store.is_folder(snapshot, &path)? => Err(is_a_folder(text)),
+        None => Err(view.missing(&path, snapshot)?),
+    }
+}
+
+fn is_a_folder(path: &str) -> Error {
+    Error::new(format!("\"{path}\" is a folder")).next("`list_files` shows what it holds.")
+}
+
+fn too_large(path: &str) -> Error {
+    Error::new(format!("{path} is too large: read_file reads no part of a file over {} MB", LARGEST_FILE >> 20))
+}
