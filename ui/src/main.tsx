@@ -1,1 +1,5 @@
-export {};
+import "./theme.css";
+import { App } from "./app/App";
+import { mount } from "./mount";
+
+mount(<App />);

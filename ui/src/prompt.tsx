@@ -1,1 +1,5 @@
-export {};
+import "./theme.css";
+import { Prompt } from "./approvals/Prompt";
+import { mount } from "./mount";
+
+mount(<Prompt />);

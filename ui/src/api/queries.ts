@@ -1,0 +1,88 @@
+// Answers are cached until an event says that they have changed. Nothing polls.
+import { QueryClient, type QueryKey, type UseQueryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import {
+  type AnswerOf,
+  type CallName,
+  call,
+  onEngineEvents,
+  onStartAtLoginChange,
+  type RequestOf,
+  shell,
+} from "./tauri";
+import type { Event } from "./types";
+
+export const queries = new QueryClient({
+  defaultOptions: {
+    // "always": the engine is there even when the network is not.
+    queries: { staleTime: Number.POSITIVE_INFINITY, gcTime: 30_000, retry: false, networkMode: "always" },
+    mutations: { networkMode: "always" },
+  },
+});
+
+type Options<N extends CallName> = Omit<UseQueryOptions<AnswerOf<N>>, "queryKey" | "queryFn">;
+
+export function callQuery<N extends CallName>(name: N, request: RequestOf<N>) {
+  return { queryKey: [name, request] as QueryKey, queryFn: () => call(name, request) };
+}
+
+export function useCall<N extends CallName>(name: N, request: RequestOf<N>, options?: Options<N>) {
+  return useQuery({ ...callQuery(name, request), ...options });
+}
+
+/** For answers that no event covers: they are asked for again whenever they come into view. */
+export const ON_EACH_VIEW = { staleTime: 0, refetchOnWindowFocus: false } as const;
+
+export const useStartsAtLogin = () => useQuery({ queryKey: ["starts_at_login"], queryFn: shell.startsAtLogin });
+
+/** What an action of the person's can change with no event to say so. */
+const CHANGED_BY_ACTIONS: CallName[] = ["status", "stats", "assistants", "clients", "grants", "settings", "pending"];
+
+/** Something that the person does. It counts as running until the screen shows its effect. */
+export function useAction<Input = void, Result = unknown>(perform: (input: Input) => Promise<Result>) {
+  return useMutation({
+    mutationFn: perform,
+    onSettled: () => Promise.all(CHANGED_BY_ACTIONS.map((name) => refresh([name]))),
+  });
+}
+
+export function useCallAction<N extends CallName>(name: N) {
+  return useAction((request: RequestOf<N>) => call(name, request));
+}
+
+function changedBy(event: Event): QueryKey[] {
+  switch (event.kind) {
+    case "status":
+    case "recording_failed":
+      return [["status"]];
+    case "timeline": {
+      const ofRepo = ["timeline", "sessions", "activity"].map((name) => [name, { repo: event.repo }]);
+      return [["status"], ...ofRepo];
+    }
+    case "request":
+    case "requests":
+      return [["pending"]];
+    case "clients":
+      return [["clients"], ["grants"], ["assistants"]];
+    case "audit":
+      return [["audit"]];
+    case "settings":
+      return [["settings"], ["status"]];
+  }
+}
+
+/** An answer on its way may predate the change. It is not cancelled, lest steady events starve it, but followed. */
+async function refresh(queryKey: QueryKey) {
+  const wasOnItsWay = queries.isFetching({ queryKey }) > 0;
+  await queries.invalidateQueries({ queryKey }, { cancelRefetch: false });
+  if (wasOnItsWay) await queries.invalidateQueries({ queryKey }, { cancelRefetch: false });
+}
+
+export function followEvents() {
+  return Promise.all([
+    onEngineEvents((events) => {
+      const keys = new Map(events.flatMap(changedBy).map((key) => [JSON.stringify(key), key]));
+      keys.forEach(refresh);
+    }),
+    onStartAtLoginChange(() => refresh(["starts_at_login"])),
+  ]);
+}

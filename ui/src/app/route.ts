@@ -1,0 +1,16 @@
+// The route lives in the address's fragment, where the tray can set it too.
+import { useSyncExternalStore } from "react";
+
+function subscribe(changed: () => void) {
+  addEventListener("hashchange", changed);
+  return () => removeEventListener("hashchange", changed);
+}
+
+/** Such as `#settings` or `#repo/web`; empty at first. */
+export const useRoute = () => useSyncExternalStore(subscribe, () => location.hash);
+
+export const repoRoute = (name: string) => `#repo/${encodeURIComponent(name)}`;
+
+export function go(route: string) {
+  location.hash = route;
+}

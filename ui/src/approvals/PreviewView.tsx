@@ -1,0 +1,68 @@
+import "./approvals.css";
+import type { ReactNode } from "react";
+import type { Preview } from "../api/types";
+import { DiffView } from "../diff/DiffView";
+import { count } from "../format/amounts";
+import { Badge } from "../parts/figures";
+import { Notices } from "../parts/Notice";
+import { Plain } from "../parts/Plain";
+
+type Props = {
+  preview: Preview;
+  /** The files that the person has unticked. */
+  leftOut: ReadonlySet<string>;
+  onLeaveOut?: (path: string, leftOut: boolean) => void;
+  children?: ReactNode;
+};
+
+/** Exactly what would happen: warnings first, then commands, then files. */
+export function PreviewView({ preview, leftOut, onLeaveOut, children }: Props) {
+  const { warnings, commands, left_alone: leftAlone, uncertain } = preview;
+  const lead = (warnings.length > 0 || commands.length > 0 || leftAlone.length > 0 || children) && (
+    <div className="stack preview-lead">
+      {children}
+      <Notices tone="warn" texts={warnings} />
+      {commands.map(({ command, program, cwd }) => (
+        <div key={command} className="command">
+          <pre>
+            <Plain oneLine>{command}</Plain>
+          </pre>
+          <p className="small muted">
+            Runs <Plain oneLine>{program}</Plain> in <Plain oneLine>{cwd}</Plain>
+          </p>
+        </div>
+      ))}
+      {leftAlone.length > 0 && (
+        <details open={leftAlone.length <= 3}>
+          <summary>{count(leftAlone.length, "file")} will be left alone</summary>
+          {leftAlone.map(({ path, reason }) => (
+            <p key={path} className="small muted">
+              <Plain oneLine>{`${path}: ${reason}`}</Plain>
+            </p>
+          ))}
+        </details>
+      )}
+    </div>
+  );
+  return (
+    <DiffView
+      files={preview.files}
+      guardEnd
+      lead={lead}
+      fileControls={({ path }) => (
+        <>
+          {uncertain.includes(path) && <Badge tone="warn">may be your own edit</Badge>}
+          {preview.choosable && onLeaveOut && (
+            <input
+              className="include"
+              type="checkbox"
+              aria-label={`Include ${path}`}
+              checked={!leftOut.has(path)}
+              onChange={(event) => onLeaveOut(path, !event.target.checked)}
+            />
+          )}
+        </>
+      )}
+    />
+  );
+}

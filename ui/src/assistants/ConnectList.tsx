@@ -1,0 +1,78 @@
+import { useState } from "react";
+import { ON_EACH_VIEW, useAction, useCall } from "../api/queries";
+import { call } from "../api/tauri";
+import type { Assistant } from "../api/types";
+import { dayAndClock } from "../format/time";
+import { Button, Check } from "../parts/controls";
+import { Badge } from "../parts/figures";
+import { Notice, Notices, Problem } from "../parts/Notice";
+
+/** The assistants that Belay can set up by itself, those on this machine first. */
+export function ConnectList() {
+  const { data, error } = useCall("assistants", {}, ON_EACH_VIEW);
+  const [showAll, setShowAll] = useState(false);
+  if (!data) return <Problem error={error} />;
+  const here = data.assistants.filter((assistant) => assistant.installed || assistant.connected);
+  const others = data.assistants.filter((assistant) => !here.includes(assistant));
+  return (
+    <ul className="box" aria-label="Assistants">
+      {(showAll ? [...here, ...others] : here).map((assistant) => (
+        <AssistantRow key={assistant.name} assistant={assistant} />
+      ))}
+      {!showAll && others.length > 0 && (
+        <li className="row">
+          <p className="grow muted">Not found on this machine: {others.map(({ title }) => title).join(", ")}.</p>
+          <Button onClick={() => setShowAll(true)}>Show them</Button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function AssistantRow({ assistant }: { assistant: Assistant }) {
+  const { name, title, connected, problem, supports_hooks, last_call } = assistant;
+  const [wantsHooks, setWantsHooks] = useState(true);
+  const hooks = connected ? assistant.hooks : supports_hooks && wantsHooks;
+  const change = useAction((connect: boolean) =>
+    connect ? call("connect", { assistant: name, hooks, print: false }) : call("disconnect", { assistant: name }),
+  );
+  const standing = !connected
+    ? assistant.installed
+      ? "Installed"
+      : "Not found"
+    : `${last_call ? `Last call ${dayAndClock(last_call)}` : "Waiting for its first call: restart it, and ask what changed today"}${hooks ? " · with hooks" : ""}`;
+  return (
+    <li className="stack" aria-label={title}>
+      <div className="row">
+        <div className="grow">
+          <p className="row">
+            <strong title={assistant.settings_file}>{title}</strong>
+            {connected && !problem && (
+              <Badge tone={last_call ? "good" : "busy"}>{last_call ? "working" : "connected"}</Badge>
+            )}
+          </p>
+          <p className="small muted">{standing}</p>
+        </div>
+        {!connected && supports_hooks && (
+          <Check checked={wantsHooks} onChange={setWantsHooks}>
+            Remember its sessions (hooks)
+          </Check>
+        )}
+        <Button
+          className={connected ? undefined : "primary"}
+          disabled={change.isPending}
+          onClick={() => change.mutate(!connected)}
+        >
+          {connected ? "Disconnect" : "Connect"}
+        </Button>
+      </div>
+      {problem && (
+        <Notice tone="warn" action={connected && <Button onClick={() => change.mutate(true)}>Repair</Button>}>
+          {problem}
+        </Notice>
+      )}
+      <Problem error={change.error} />
+      {!last_call && <Notices texts={change.data?.notes ?? []} />}
+    </li>
+  );
+}

@@ -1,0 +1,53 @@
+import { memo, useState } from "react";
+import { number } from "../format/amounts";
+import { Button } from "../parts/controls";
+import { Plain } from "../parts/Plain";
+import type { Line } from "./rows";
+import { spansOf } from "./spans";
+import type { Colour } from "./syntax";
+import { changedWords } from "./words";
+
+/** Laying out a line of a megabyte would freeze the window. Of a longer one than this, both ends are shown. */
+const LONGEST_SHOWN = 2000;
+
+const CLASSES = { " ": "same", "-": "removed", "+": "added" };
+
+type Props = { line: Line; side?: "old" | "new"; colour?: Colour };
+
+export const CodeLine = memo(function CodeLine({ line, side, colour }: Props) {
+  return (
+    <div className={`code-line ${CLASSES[line.sign]}`}>
+      <span className="gutter">{side === "old" || line.sign === "-" ? line.oldNumber : line.newNumber}</span>
+      <span className="sign">{line.sign}</span>
+      <code>
+        {line.text.length > LONGEST_SHOWN ? <LongText text={line.text} /> : <Coloured line={line} colour={colour} />}
+        {line.endsUnfinished && line.sign !== " " && <span className="remark">no line break at the end</span>}
+      </code>
+    </div>
+  );
+});
+
+function Coloured({ line, colour }: Props) {
+  const { block, text, counterpart } = line;
+  if (colour && block.tokens === undefined) block.tokens = colour(block.path, block.lines) ?? null;
+  const tokens = block.tokens?.[line.indexInBlock] ?? [{ text, kind: "" }];
+  const ranges = counterpart === undefined || counterpart.length > LONGEST_SHOWN ? [] : changedWords(text, counterpart);
+  return spansOf(tokens, ranges).map((span) => (
+    <span key={span.start} className={span.changed ? `${span.kind} word` : span.kind}>
+      <Plain>{span.text}</Plain>
+    </span>
+  ));
+}
+
+function LongText({ text }: { text: string }) {
+  const [whole, setWhole] = useState(false);
+  if (whole) return <Plain>{text}</Plain>;
+  const end = LONGEST_SHOWN / 4;
+  return (
+    <>
+      <Plain>{text.slice(0, end)}</Plain>{" "}
+      <Button onClick={() => setWhole(true)}>Show {number(text.length - 2 * end)} more characters</Button>{" "}
+      <Plain>{text.slice(-end)}</Plain>
+    </>
+  );
+}

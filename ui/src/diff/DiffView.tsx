@@ -1,0 +1,128 @@
+import "./diff.css";
+import { useQuery } from "@tanstack/react-query";
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { ArrowDownToLine, ChevronDown, ChevronRight } from "lucide-react";
+import { type ReactNode, useCallback, useMemo, useRef } from "react";
+import type { FileDiff } from "../api/types";
+import { count } from "../format/amounts";
+import { Button, IconButton, Scroll } from "../parts/controls";
+import { Badge, Counts } from "../parts/figures";
+import { Path, Plain } from "../parts/Plain";
+import { useSet } from "../parts/state";
+import { CodeLine } from "./CodeLine";
+import { ImagePair, type Sides } from "./ImagePair";
+import { type Row, rowsOf } from "./rows";
+
+type Props = {
+  files: FileDiff[];
+  sideBySide?: boolean;
+  /** Images are shown only with this. */
+  sides?: Sides;
+  /** For a preview: says how much lies below for as long as its end is out of sight, and cuts no path short. */
+  guardEnd?: boolean;
+  /** Scrolls with the files, above them. */
+  lead?: ReactNode;
+  fileControls?: (file: FileDiff) => ReactNode;
+  onLoadDeferred?: (file: FileDiff) => void;
+};
+
+const HEIGHTS = { file: 34, image: 260, deferred: 44, note: 30, gap: 22, line: 20, pair: 20 };
+
+const TONES = { added: "good", deleted: "bad", renamed: "busy" } as const;
+
+export function DiffView({ files, sideBySide = false, sides, guardEnd, lead, fileControls, onLoadDeferred }: Props) {
+  const [folded, setFolded] = useSet<string>();
+  const images = sides !== undefined;
+  const rows = useMemo(() => rowsOf(files, { sideBySide, images, folded }), [files, sideBySide, images, folded]);
+  const colour = useQuery({ queryKey: ["syntax"], queryFn: () => import("./syntax"), enabled: files.length > 0 }).data
+    ?.colour;
+
+  const scroller = useRef<HTMLElement>(null);
+  // The first item is the lead, and the last marks the end.
+  const virtual = useVirtualizer({
+    count: rows.length + 2,
+    getScrollElement: () => scroller.current,
+    estimateSize: (index) => HEIGHTS[rows[index - 1]?.kind ?? "line"],
+    getItemKey: useCallback((index: number) => rows[index - 1]?.key ?? (index ? "end" : "lead"), [rows]),
+    overscan: 12,
+    useAnimationFrameWithResizeObserver: true,
+  });
+
+  function draw(row: Row) {
+    const { file } = row;
+    switch (row.kind) {
+      case "file": {
+        const isFolded = folded.has(file.path);
+        return (
+          <div className="diff-file row">
+            {!guardEnd && (
+              <IconButton
+                icon={isFolded ? ChevronRight : ChevronDown}
+                label={`${isFolded ? "Unfold" : "Fold"} ${file.path}`}
+                onClick={() => setFolded(file.path, !isFolded)}
+              />
+            )}
+            {file.old_path && <Path>{`${file.old_path} →`}</Path>}
+            <Path>{file.path}</Path>
+            {file.change !== "modified" && <Badge tone={TONES[file.change]}>{file.change}</Badge>}
+            <span className="grow" />
+            {fileControls?.(file)}
+            <Counts added={file.added} removed={file.removed} />
+          </div>
+        );
+      }
+      case "note":
+      case "gap":
+        return (
+          <p className={`diff-${row.kind}`}>
+            <Plain>{row.text}</Plain>
+          </p>
+        );
+      case "deferred":
+        return (
+          <p className="diff-note">
+            {onLoadDeferred ? (
+              <Button onClick={() => onLoadDeferred(file)}>Show changes</Button>
+            ) : (
+              "Its lines are not shown: there are too many changes."
+            )}
+          </p>
+        );
+      case "image":
+        return sides && <ImagePair sides={sides} file={file} />;
+      case "line":
+        return <CodeLine line={row.line} colour={colour} />;
+      case "pair":
+        return (
+          <div className="code-pair">
+            {row.left ? <CodeLine line={row.left} side="old" colour={colour} /> : <div />}
+            {row.right ? <CodeLine line={row.right} side="new" colour={colour} /> : <div />}
+          </div>
+        );
+    }
+  }
+
+  const below = rows.length - (virtual.range?.endIndex ?? rows.length);
+  const hidesEnd = (virtual.range?.endIndex ?? Number.POSITIVE_INFINITY) <= rows.length;
+  return (
+    <div className={guardEnd ? "diff guarded" : "diff"}>
+      <Scroll ref={scroller} label="Changes">
+        <div className="virtual" style={{ height: virtual.getTotalSize() }}>
+          {virtual.getVirtualItems().map(({ key, index, start }) => {
+            const row = rows[index - 1];
+            return (
+              <div key={key} ref={virtual.measureElement} data-index={index} style={{ top: start }}>
+                {row ? draw(row) : index === 0 ? lead : <div className="diff-end" />}
+              </div>
+            );
+          })}
+        </div>
+      </Scroll>
+      {guardEnd && hidesEnd && (
+        <Button className="more-below" onClick={() => virtual.scrollToIndex(rows.length + 1)}>
+          <ArrowDownToLine /> {below > 0 ? count(below, "more line") : "More"} below
+        </Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,15 @@
+import { QueryClientProvider } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { createRoot } from "react-dom/client";
+import { followEvents, queries } from "./api/queries";
+import { Crash } from "./parts/Crash";
+
+/** Listens before it asks anything, so that no change falls between an answer and the first event. */
+export async function mount(page: ReactNode) {
+  await followEvents();
+  createRoot(document.getElementById("root") as HTMLElement).render(
+    <QueryClientProvider client={queries}>
+      <Crash>{page}</Crash>
+    </QueryClientProvider>,
+  );
+}

@@ -1,0 +1,139 @@
+import { useState } from "react";
+import { queries, useCallAction } from "../api/queries";
+import { call } from "../api/tauri";
+import type { RepoStatus } from "../api/types";
+import { Section } from "../app/Page";
+import { bytes, count, facts } from "../format/amounts";
+import { Button, Check, CopyButton, TextBox } from "../parts/controls";
+import { Confirm, Opener } from "../parts/Dialog";
+import { Notices, Problem } from "../parts/Notice";
+import { Path, Plain } from "../parts/Plain";
+import { GitConsole } from "./GitConsole";
+import { stateOf } from "./state";
+
+/** More rows than this would slow the window, and nobody reads them; the filter finds the rest. */
+const MOST_LISTED = 200;
+
+export function RepoDetails({ repo }: { repo: RepoStatus }) {
+  const compact = useCallAction("compact");
+  const compacted = compact.data?.repos.flatMap(({ bytes_before, bytes_after, notes }) => [
+    `Compacted from ${bytes(bytes_before)} to ${bytes(bytes_after)}.`,
+    ...notes,
+  ]);
+  const [purged, setPurged] = useState<string[]>([]);
+  return (
+    <div className="scroll grow">
+      <div className="page repo-details">
+        <Section title={`About ${repo.name}`} about={facts(stateOf(repo), repo.branch)}>
+          <Place label="Folder" path={repo.path} />
+          <Place label="History" path={repo.git_dir} />
+        </Section>
+        <LeftOut paths={repo.left_out} />
+        <GitConsole repo={repo.name} />
+        <Section title="Upkeep">
+          <div className="row wrap">
+            <Button disabled={compact.isPending} onClick={() => compact.mutate({ repo: repo.name })}>
+              {compact.isPending ? "Compacting…" : "Compact"}
+            </Button>
+            <Opener label="Purge a path…">
+              {(close) => <Purge repo={repo.name} onPurged={setPurged} onClose={close} />}
+            </Opener>
+            <Opener label="Remove…">{(close) => <Remove repo={repo.name} onClose={close} />}</Opener>
+          </div>
+          <Problem error={compact.error} />
+          <Notices texts={[...(compacted ?? []), ...purged]} />
+        </Section>
+      </div>
+    </div>
+  );
+}
+
+function Place({ label, path }: { label: string; path: string }) {
+  return (
+    <p className="row place">
+      <span className="muted fixed">{label}</span>
+      <Path>{path}</Path>
+      <CopyButton text={path} label={`Copy the ${label.toLowerCase()}'s path`} />
+    </p>
+  );
+}
+
+function LeftOut({ paths }: { paths: RepoStatus["left_out"] }) {
+  const [filter, setFilter] = useState("");
+  const matching = paths.filter(({ path, reason }) => `${path} ${reason}`.includes(filter));
+  const about = paths.length
+    ? "Belay does not record these, so it cannot bring them back. Nor does it record what git ignores."
+    : "Nothing, apart from what git ignores.";
+  return (
+    <Section
+      title="Left out"
+      about={about}
+      controls={paths.length > MOST_LISTED && <TextBox label="Filter" value={filter} onChange={setFilter} />}
+    >
+      {matching.length > 0 && (
+        <ul className="box">
+          {matching.slice(0, MOST_LISTED).map(({ path, reason }) => (
+            <li key={path}>
+              <Path>{path}</Path>
+              <p className="small muted">
+                <Plain>{reason}</Plain>
+              </p>
+            </li>
+          ))}
+          {matching.length > MOST_LISTED && (
+            <li className="muted">and {count(matching.length - MOST_LISTED, "other")}</li>
+          )}
+        </ul>
+      )}
+      <p className="muted">
+        To change what is recorded, edit the two lists of patterns in <a href="#settings">Settings</a>.
+      </p>
+    </Section>
+  );
+}
+
+function Purge({
+  repo,
+  onPurged,
+  onClose,
+}: {
+  repo: string;
+  onPurged: (notes: string[]) => void;
+  onClose: () => void;
+}) {
+  const [path, setPath] = useState("");
+  async function purge() {
+    const { snapshots_rewritten, notes } = await call("purge", { repo, path });
+    onPurged([`Purged ${path} from ${count(snapshots_rewritten, "snapshot")}.`, ...notes]);
+    await queries.invalidateQueries();
+  }
+  return (
+    <Confirm
+      title="Purge a path from history"
+      verb="Purge for good"
+      ready={path !== ""}
+      perform={purge}
+      onClose={onClose}
+    >
+      <p>For a secret that got in: every version of it leaves Belay's history and indexes. The file itself stays.</p>
+      <TextBox label="File or folder, such as config/keys.json" value={path} onChange={setPath} />
+    </Confirm>
+  );
+}
+
+function Remove({ repo, onClose }: { repo: string; onClose: () => void }) {
+  const [deleteHistory, setDeleteHistory] = useState(false);
+  return (
+    <Confirm
+      title={`Remove ${repo}`}
+      verb={deleteHistory ? "Remove and delete history" : "Remove"}
+      perform={() => call("remove_repo", { repo, delete_history: deleteHistory })}
+      onClose={onClose}
+    >
+      <p>Belay stops recording it, and assistants no longer see it. The folder is not touched.</p>
+      <Check checked={deleteHistory} onChange={setDeleteHistory}>
+        Also delete its history, for good
+      </Check>
+    </Confirm>
+  );
+}

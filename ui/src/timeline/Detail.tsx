@@ -1,0 +1,167 @@
+import type { ComponentProps } from "react";
+import { useCall } from "../api/queries";
+import { call } from "../api/tauri";
+import type { CommandRun, Entry, SessionInfo, Sighting } from "../api/types";
+import { facts, shortId } from "../format/amounts";
+import { clock, dayAndClock, duration } from "../format/time";
+import { Button, Scroll } from "../parts/controls";
+import { Confirm, Opener } from "../parts/Dialog";
+import { Plain } from "../parts/Plain";
+import type { Recovery, Restore } from "../restore/RestoreDialog";
+import { Changes } from "./Changes";
+import { authorOf, CommandLabel, SessionBadge } from "./labels";
+import { lifetime } from "./SearchResults";
+import type { Filters } from "./selection";
+
+export type DetailProps = {
+  repo: string;
+  /** The file or folder that the timeline is narrowed to. */
+  path?: string;
+  onFilter: (filters: Filters) => void;
+  onRecover: (recovery: Recovery) => void;
+};
+
+type Shared = Pick<ComponentProps<typeof Changes>, "onShowHistory" | "onRestore">;
+
+const shared = ({ onFilter, onRecover }: DetailProps): Shared => ({
+  onShowHistory: (path) => onFilter({ path }),
+  onRestore: onRecover,
+});
+
+function RestoreButton({ points, path, onRecover }: Pick<Restore, "points"> & DetailProps) {
+  return <Button onClick={() => onRecover({ kind: "restore", points, paths: path ? [path] : [] })}>Restore…</Button>;
+}
+
+export function EntryDetail({ entry, onCompare, ...props }: { entry: Entry; onCompare: () => void } & DetailProps) {
+  const names: [string, string] = ["As it was before this change", "As it was after this change"];
+  const points: Restore["points"] = [[entry.id, names[1]]];
+  if (entry.from) points.push([entry.from, names[0]]);
+  return (
+    <Changes
+      {...shared(props)}
+      title={entry.subject}
+      about={
+        <>
+          {facts(authorOf(entry), dayAndClock(entry.time), entry.branch)} · <code>{shortId(entry.id)}</code>
+        </>
+      }
+      controls={
+        <>
+          <Button onClick={onCompare}>Compare…</Button>
+          <RestoreButton {...props} points={points} />
+        </>
+      }
+      between={{ repo: props.repo, from: entry.from, to: entry.id, path: props.path }}
+      names={names}
+    >
+      <Prose text={entry.body} />
+      <Commands runs={entry.commands} />
+    </Changes>
+  );
+}
+
+export function ComparisonDetail({ older, newer, ...props }: { older: Entry; newer: Entry } & DetailProps) {
+  const name = (entry: Entry) => `As it was ${dayAndClock(entry.time)} (${shortId(entry.id)})`;
+  return (
+    <Changes
+      {...shared(props)}
+      title={`From ${dayAndClock(older.time)} to ${dayAndClock(newer.time)}`}
+      about={<code>{`${shortId(older.id)}..${shortId(newer.id)}`}</code>}
+      controls={<RestoreButton {...props} points={[older, newer].map((entry) => [entry.id, name(entry)])} />}
+      between={{ repo: props.repo, from: older.id, to: newer.id, path: props.path }}
+      names={[name(older), name(newer)]}
+    />
+  );
+}
+
+export function SightingDetail({ sighting, ...props }: { sighting: Sighting } & DetailProps) {
+  const { path, appeared, vanished, last_seen } = sighting;
+  const change = vanished ?? appeared;
+  return (
+    <Changes
+      {...shared(props)}
+      title={path}
+      about={lifetime(sighting)}
+      controls={<RestoreButton {...props} path={path} points={[[last_seen, "The last version with this text"]]} />}
+      between={{ repo: props.repo, from: change.from, to: change.id, path }}
+      names={["As it was before this change", "As it was after this change"]}
+    >
+      <p className="muted">From line {sighting.line} of the last version that held it:</p>
+      <Scroll label="Excerpt" className="output">
+        <pre>
+          <Plain>{sighting.excerpt.map((line) => line.trimEnd()).join("\n")}</Plain>
+        </pre>
+      </Scroll>
+      <p className="muted">The change that {vanished ? "took it out" : "brought it in"}:</p>
+    </Changes>
+  );
+}
+
+export function SessionDetail({ session: chosen, ...props }: { session: SessionInfo } & DetailProps) {
+  const recent = useCall("sessions", { repo: props.repo, limit: 100 }).data?.sessions;
+  const session = recent?.find(({ id }) => id === chosen.id) ?? chosen;
+  const took = session.ended && duration(Date.parse(session.ended) - Date.parse(session.started));
+  return (
+    <Changes
+      {...shared(props)}
+      title={session.goal || "A session"}
+      about={
+        <>
+          <SessionBadge session={session} /> {facts(session.client, dayAndClock(session.started), took)}
+        </>
+      }
+      controls={<Button onClick={() => props.onRecover({ kind: "undo", session })}>Undo session…</Button>}
+      between={{ repo: props.repo, from: session.start_snapshot, to: session.end_snapshot, path: props.path }}
+      names={["As it was before the session", "As the session left it"]}
+    >
+      {session.reverted && session.outcome && (
+        <p className="muted">The assistant reported “{session.outcome}”, but its changes were later taken back.</p>
+      )}
+      <Prose text={session.notes ?? ""} />
+      <Commands runs={session.commands} />
+      <div className="row wrap session-links">
+        <Button className="link" onClick={() => props.onFilter({ session: session.id })}>
+          Show only this session
+        </Button>
+        <Opener className="link" label="Delete its text…">
+          {(close) => (
+            <Confirm
+              title="Delete this session's text"
+              verb="Delete for good"
+              perform={() => call("forget_session", { session: session.id })}
+              onClose={close}
+            >
+              <p>Its prompts, notes and command output are deleted. Its snapshots stay.</p>
+            </Confirm>
+          )}
+        </Opener>
+      </div>
+    </Changes>
+  );
+}
+
+function Prose({ text }: { text: string }) {
+  return (
+    text.trim() !== "" && (
+      <p className="prose">
+        <Plain>{text.trim()}</Plain>
+      </p>
+    )
+  );
+}
+
+function Commands({ runs }: { runs: CommandRun[] }) {
+  return runs.map((run) => (
+    <details key={`${run.time} ${run.command}`} className="run">
+      <summary>
+        <CommandLabel run={run} />{" "}
+        <span className="small muted">{facts(clock(run.time), !!run.exit_code && `exit code ${run.exit_code}`)}</span>
+      </summary>
+      <Scroll label={`Output of ${run.command} at ${run.time}`} className="output">
+        <pre>
+          <Plain>{run.output.replaceAll("\r\n", "\n") || "No output was kept."}</Plain>
+        </pre>
+      </Scroll>
+    </details>
+  ));
+}

@@ -1,0 +1,135 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { ArrowUp, History, SearchX } from "lucide-react";
+import { type KeyboardEvent, type MouseEvent, useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
+import type { RepoStatus } from "../api/types";
+import { Button } from "../parts/controls";
+import { Empty, Problem } from "../parts/Notice";
+import { heightOf, keepInView, type Row } from "./rows";
+import type { Filters, Selection } from "./selection";
+import { rowId, TimelineRow } from "./TimelineRow";
+import { useRows } from "./useRows";
+
+/** The next page is asked for when the view comes within this many rows of the end. */
+const READ_AHEAD = 40;
+
+const STEPS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: 1e9, Home: -1e9 };
+
+type Props = { repo: RepoStatus; filters: Filters; selection?: Selection; onSelect: (selection: Selection) => void };
+
+function selectionOf(row: Row): Selection | undefined {
+  if (row.kind === "entry") return { kind: "entry", key: row.key, entry: row.entry };
+  return row.kind === "session" ? { kind: "session", key: row.key, session: row.session } : undefined;
+}
+
+export function Timeline({ repo, filters, selection, onSelect }: Props) {
+  const { rows, pages, toggle } = useRows(repo.name, filters);
+  const scroller = useRef<HTMLDivElement>(null);
+  const virtual = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: (index) => heightOf(rows[index] as Row),
+    getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
+    overscan: 10,
+  });
+  const inView = virtual.getVirtualItems();
+
+  const nearEnd = (inView.at(-1)?.index ?? 0) >= rows.length - READ_AHEAD;
+  const { hasNextPage, isFetching, isError, fetchNextPage } = pages;
+  useEffect(() => {
+    if (nearEnd && hasNextPage && !isFetching && !isError) fetchNextPage();
+  }, [nearEnd, hasNextPage, isFetching, isError, fetchNextPage]);
+
+  const [unseen, setUnseen] = useState(false);
+  const shown = useRef(rows);
+  useLayoutEffect(() => {
+    const box = scroller.current;
+    const newest = (among: Row[]) => among.find((row) => row.kind === "entry")?.entry.time;
+    if (box && box.scrollTop > 0) {
+      const top = keepInView(shown.current, rows, box.scrollTop);
+      if (top !== box.scrollTop) box.scrollTop = top;
+      if (newest(rows) !== newest(shown.current)) setUnseen(true);
+    }
+    shown.current = rows;
+  }, [rows]);
+
+  // The newest entry is chosen once. Later saves do not replace the diff that is being read.
+  const first = selection ? undefined : rows.find((row) => row.kind === "entry");
+  useEffect(() => {
+    if (first) onSelect({ kind: "entry", key: first.key, entry: first.entry });
+  }, [first, onSelect]);
+
+  function choose(row: Row | undefined) {
+    const chosen = row && selectionOf(row);
+    if (chosen) onSelect(chosen);
+  }
+
+  function onClick({ target, detail: clicks }: MouseEvent) {
+    const id = (target as Element).closest("[role=treeitem]")?.id;
+    const row = rows.find(({ key }) => rowId(key) === id);
+    if (!row || row.kind === "day") return;
+    const folds = (target as Element).closest(".twisty") || (clicks === 2 && row.open !== undefined);
+    if (folds) toggle(row.key);
+    else choose(row);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    const choosable = rows.filter((row) => row.kind !== "day");
+    const index = choosable.findIndex((row) => row.key === selection?.key);
+    const step = STEPS[event.key];
+    const current = choosable[index];
+    if (step) {
+      const next = choosable[Math.max(0, Math.min(choosable.length - 1, index + step))];
+      choose(next);
+      if (next) virtual.scrollToIndex(next === choosable[0] ? 0 : rows.indexOf(next));
+    } else if (current && event.key === (current.open ? "ArrowLeft" : "ArrowRight") && current.open !== undefined) {
+      toggle(current.key);
+    } else return;
+    event.preventDefault();
+  }
+
+  if (rows.length === 0)
+    return pages.isSuccess ? <NoEntries repo={repo} filters={filters} /> : <Problem error={pages.error} />;
+  const active = inView.find(({ key }) => key === selection?.key);
+  return (
+    <div className="timeline">
+      <div
+        ref={scroller}
+        className="scroll"
+        role="tree"
+        aria-label="Timeline"
+        aria-activedescendant={active && rowId(String(active.key))}
+        tabIndex={0}
+        onClick={onClick}
+        onKeyDown={onKeyDown}
+        onScroll={(event) => event.currentTarget.scrollTop === 0 && setUnseen(false)}
+      >
+        <div className="virtual" style={{ height: virtual.getTotalSize() + 12 }}>
+          {inView.map(({ key, index, start }) => (
+            <TimelineRow key={key} row={rows[index] as Row} top={start} selected={key === selection?.key} />
+          ))}
+        </div>
+      </div>
+      {unseen && (
+        <Button className="primary newer" onClick={() => virtual.scrollToOffset(0)}>
+          <ArrowUp /> New saves
+        </Button>
+      )}
+      <Problem error={pages.error} />
+    </div>
+  );
+}
+
+function NoEntries({ repo, filters }: Pick<Props, "repo" | "filters">) {
+  if (Object.values(filters).some((filter) => filter !== undefined)) {
+    return (
+      <Empty icon={SearchX} title="No snapshots match">
+        Remove a filter above to see more.
+      </Empty>
+    );
+  }
+  return (
+    <Empty icon={History} title={repo.state === "reading" ? "Taking the first snapshot" : "No snapshots yet"}>
+      {repo.state === "paused" ? "Resume recording to start." : "Go on working. Each save will appear here."}
+    </Empty>
+  );
+}

@@ -1,0 +1,46 @@
+import { type UseQueryResult, useInfiniteQuery, useQueries } from "@tanstack/react-query";
+import { useMemo } from "react";
+import { callQuery } from "../api/queries";
+import { call } from "../api/tauri";
+import type { Timeline } from "../api/types";
+import { useSet } from "../parts/state";
+import { burstsOf, rowsOf } from "./rows";
+import type { Filters } from "./selection";
+
+/** The first page only has to fill the window; later ones are larger, to stay ahead of scrolling. */
+const FIRST_PAGE = 80;
+const LATER_PAGES = 400;
+
+const entriesOfEach = (results: UseQueryResult<Timeline>[]) => results.map((result) => result.data?.entries);
+
+export function useRows(repo: string, filters: Filters) {
+  const pages = useInfiniteQuery({
+    queryKey: ["timeline", { repo, ...filters }],
+    queryFn: ({ pageParam: cursor }) =>
+      call("timeline", { repo, ...filters, cursor, limit: cursor === null ? FIRST_PAGE : LATER_PAGES }),
+    initialPageParam: null as number | null,
+    getNextPageParam: (page) => page.next,
+    gcTime: 0,
+  });
+  const { data } = pages;
+  // One file's history is there to pick a version from, so each save keeps its own row.
+  const fold = filters.path === undefined;
+  const bursts = useMemo(() => burstsOf(data?.pages.flatMap((page) => page.entries) ?? [], fold), [data, fold]);
+
+  const [toggled, setToggled] = useSet<string>();
+  const gathering = useMemo(
+    () => bursts.flatMap(({ key, members }) => (toggled.has(key) ? members.filter((entry) => entry.saves > 0) : [])),
+    [bursts, toggled],
+  );
+  const saves = useQueries({
+    queries: gathering.map(({ id }) => callQuery("saves", { repo, id })),
+    combine: entriesOfEach,
+  });
+
+  const rows = useMemo(() => {
+    const sessions = new Map(data?.pages.flatMap((page) => page.sessions).map((session) => [session.id, session]));
+    return rowsOf(bursts, sessions, { toggled, savesOf: (entry) => saves[gathering.indexOf(entry)] });
+  }, [data, bursts, toggled, gathering, saves]);
+
+  return { rows, pages, toggle: (key: string) => setToggled(key, !toggled.has(key)) };
+}
