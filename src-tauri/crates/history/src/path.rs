@@ -1,4 +1,5 @@
 use std::borrow::{Borrow, Cow};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -40,6 +41,11 @@ impl RepoPath {
         }
     }
 
+    /// For a path made of names that [`is_plain_name`] has passed.
+    pub(crate) fn trusted(path: Vec<u8>) -> Self {
+        Self(path)
+    }
+
     /// From a path relative to the root, as the operating system spells it.
     pub fn from_path(path: &Path) -> Result<Self, InvalidPath> {
         Self::new(path.as_os_str().as_encoded_bytes())
@@ -73,6 +79,31 @@ impl RepoPath {
 pub(crate) fn is_dot_git(name: &[u8]) -> bool {
     let name = if cfg!(windows) { name.trim_end_with(|c| c == '.' || c == ' ') } else { name };
     name.eq_ignore_ascii_case(b".git") || (cfg!(windows) && name.eq_ignore_ascii_case(b"git~1"))
+}
+
+/// Whether `name` can be one part of a [`RepoPath`].
+pub(crate) fn is_plain_name(name: &[u8]) -> bool {
+    let is_special = |byte: &u8| *byte == b'/' || (cfg!(windows) && matches!(byte, b'\\' | b':'));
+    !matches!(name, b"" | b"." | b"..") && !is_dot_git(name) && !name.iter().any(is_special)
+}
+
+pub(crate) fn join(folder: &[u8], name: &[u8]) -> Vec<u8> {
+    if folder.is_empty() { name.to_vec() } else { [folder, b"/", name].concat() }
+}
+
+/// `path` and each folder above it, the root aside.
+pub(crate) fn with_folders(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    path.find_iter("/").map(|end| &path[..end]).chain([path])
+}
+
+/// The entries of a map by path that are `folder` itself or lie beneath it.
+pub(crate) fn within<'a, V>(
+    map: &'a BTreeMap<Vec<u8>, V>,
+    folder: &[u8],
+) -> impl Iterator<Item = (&'a Vec<u8>, &'a V)> + use<'a, V> {
+    let prefix = join(folder, b"");
+    let own = map.get_key_value(folder).filter(|_| !folder.is_empty());
+    own.into_iter().chain(map.range(prefix.clone()..).take_while(move |(path, _)| path.starts_with(&prefix)))
 }
 
 /// A path's folder (empty for the root) and its last name.

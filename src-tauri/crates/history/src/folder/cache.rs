@@ -1,0 +1,104 @@
+//! The index on disk, so that a restart reads no file again. It is only a cache: stale, it is brought up to date
+//! from the trees, and damaged, it is dropped.
+
+use std::io::Write;
+
+use git2::Oid;
+
+use super::index::{Folder, Index, Known};
+use super::stamp::Stamp;
+use crate::error::During;
+use crate::store::durable;
+use crate::{BlobId, Mode, Reason, Result, Store, Version};
+
+pub(crate) const FILE: &str = "stat-cache";
+const MAGIC: &[u8] = b"belay stat cache 1\n";
+const MODES: [Mode; 3] = [Mode::File, Mode::Executable, Mode::Link];
+
+impl Index {
+    /// The index of `tree`, with all that the cache still knows about its files.
+    pub fn load(store: &Store, tree: Option<Oid>) -> Result<Self> {
+        let Some(tree) = tree else { return Ok(Self::default()) };
+        let cached = std::fs::read(store.own_file(FILE)).ok().and_then(|bytes| decode(&bytes));
+        let (mut index, changes) =
+            match cached.and_then(|(old, index)| Some((index, store.diff(Some(old), tree).ok()?))) {
+                Some(usable) => usable,
+                None => (Self::default(), store.diff(None, tree)?),
+            };
+        index.follow(&changes);
+        Ok(index)
+    }
+
+    pub fn save(&self, store: &Store, tree: Oid) -> Result<()> {
+        let (path, mut file) = (store.own_file(FILE), durable::temporary_in(&store.own_file(""))?);
+        file.write_all(&self.encode(tree)).during("write", &path)?;
+        durable::rename(file, &path)
+    }
+
+    fn encode(&self, tree: Oid) -> Vec<u8> {
+        fn count(bytes: &mut Vec<u8>, count: usize) {
+            bytes.extend((count as u32).to_le_bytes());
+        }
+        fn text(bytes: &mut Vec<u8>, text: &[u8]) {
+            count(bytes, text.len());
+            bytes.extend(text);
+        }
+        let mut bytes = [MAGIC, tree.as_bytes(), &self.device.to_le_bytes()].concat();
+        count(&mut bytes, self.folders.len());
+        for (path, folder) in &self.folders {
+            text(&mut bytes, path);
+            bytes.extend(folder.rules.to_le_bytes());
+            count(&mut bytes, folder.files.len());
+            for (name, known) in &folder.files {
+                text(&mut bytes, name);
+                bytes.extend([known.version.mode as u8, known.is_exception.into()]);
+                bytes.extend(known.version.blob.as_bytes());
+                bytes.extend(known.stamp.0.to_le_bytes());
+            }
+        }
+        count(&mut bytes, self.left_out.len());
+        self.left_out.keys().for_each(|path| text(&mut bytes, path));
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes
+    }
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        self.0.split_off(..N)?.try_into().ok()
+    }
+
+    fn count(&mut self) -> Option<usize> {
+        Some(u32::from_le_bytes(self.array()?) as usize)
+    }
+
+    fn text(&mut self) -> Option<&'a [u8]> {
+        let length = self.count()?;
+        self.0.split_off(..length)
+    }
+}
+
+fn decode(bytes: &[u8]) -> Option<(Oid, Index)> {
+    let (bytes, _) = bytes.split_last_chunk().filter(|(bytes, crc)| crc32fast::hash(bytes).to_le_bytes() == **crc)?;
+    let mut reader = Reader(bytes.strip_prefix(MAGIC)?);
+    let tree = Oid::from_bytes(&reader.array::<20>()?).ok()?;
+    let mut index = Index { device: u64::from_le_bytes(reader.array()?), ..Index::default() };
+    for _ in 0..reader.count()? {
+        let (path, rules, count) = (reader.text()?, u64::from_le_bytes(reader.array()?), reader.count()?);
+        let mut files = Vec::with_capacity(count);
+        for _ in 0..count {
+            let (name, [mode, is_exception]) = (reader.text()?, reader.array()?);
+            let version = Version { mode: *MODES.get(usize::from(mode))?, blob: BlobId::from_bytes(reader.array()?) };
+            let stamp = Stamp(u64::from_le_bytes(reader.array()?));
+            files.push((name.into(), Known { version, stamp, is_exception: is_exception == 1 }));
+        }
+        index.folders.insert(path.to_vec(), Folder { rules, files });
+    }
+    for _ in 0..reader.count()? {
+        // The first scan finds the real reasons.
+        index.left_out.insert(reader.text()?.to_vec(), Reason::Ignored);
+    }
+    Some((tree, index))
+}

@@ -1,0 +1,78 @@
+use std::fs::Metadata;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+/// A write within one tick of the file system's clock leaves the times as they were.
+const FINE_TICK: Duration = Duration::from_millis(40);
+/// FAT counts in steps of two seconds.
+const COARSE_TICK: Duration = Duration::from_millis(2100);
+
+/// A digest of a file's size, times, inode and mode. While it stays the same, so does the content.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Stamp(pub u64);
+
+impl Stamp {
+    /// Matches no file, so that the file is read again.
+    pub const UNKNOWN: Self = Self(0);
+
+    pub fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        let fields = {
+            use std::os::unix::fs::MetadataExt;
+            let times = [metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()]
+                .map(i64::cast_unsigned);
+            times.into_iter().chain([metadata.ino(), metadata.mode().into()])
+        };
+        #[cfg(windows)]
+        let fields = {
+            use std::os::windows::fs::MetadataExt;
+            [metadata.last_write_time(), metadata.creation_time(), metadata.file_attributes().into()].into_iter()
+        };
+        Self(fields.fold(mix(1, metadata.len()), mix).max(1))
+    }
+
+    pub fn at(path: &Path) -> Self {
+        path.metadata().map_or(Self::UNKNOWN, |metadata| Self::of(&metadata))
+    }
+
+    /// The stamp of a file read at `read_at`, unless it was so fresh that another write could go unseen.
+    pub fn if_settled(metadata: &Metadata, read_at: SystemTime) -> Self {
+        let changed = changed_at(metadata);
+        let is_coarse =
+            changed.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() % 10_000_000 == 0);
+        let tick = if is_coarse { COARSE_TICK } else { FINE_TICK };
+        if read_at.duration_since(changed).is_ok_and(|age| age > tick) { Self::of(metadata) } else { Self::UNKNOWN }
+    }
+}
+
+/// When the file last changed. On Unix this is the time that no program can set.
+pub(crate) fn changed_at(metadata: &Metadata) -> SystemTime {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        SystemTime::UNIX_EPOCH + Duration::new(metadata.ctime().max(0).cast_unsigned(), metadata.ctime_nsec() as u32)
+    }
+    #[cfg(not(unix))]
+    metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
+/// The device and the inode of a folder, which tell when another one has taken its place.
+pub(crate) fn identity(metadata: &Metadata) -> (u64, u64) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.dev(), metadata.ino())
+    }
+    #[cfg(windows)]
+    (0, std::os::windows::fs::MetadataExt::creation_time(metadata))
+}
+
+/// One round of a hash that is stored on disk, and so must not change with the standard library.
+pub(crate) fn mix(state: u64, value: u64) -> u64 {
+    let state = (state ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (state ^ (state >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93).rotate_left(29)
+}
+
+pub(crate) fn mix_bytes(state: u64, bytes: &[u8]) -> u64 {
+    mix(mix(state, bytes.len() as u64), crc32fast::hash(bytes).into())
+}

@@ -1,0 +1,257 @@
+//! Following the folder: its index, its watches, and its own repositories.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use git2::Oid;
+
+use super::Shared;
+use crate::folder::index::Index;
+use crate::folder::operation::{Operation, Position};
+use crate::folder::rules::Policy;
+use crate::folder::scan::{Observer, Scan};
+use crate::folder::stamp::identity;
+use crate::folder::walk::{Projects, Walk};
+use crate::ledger::PURGED;
+use crate::path::os_path;
+use crate::store::batch::Batch;
+use crate::store::commit::unescape;
+use crate::watch::Subscription;
+use crate::{Error, Reason, RepoPath, Result, Settings, Snapshot, State, Store};
+
+const MOST_LISTED: usize = 1000;
+
+pub(super) struct Tracker {
+    pub index: Index,
+    /// The tree that the index describes.
+    pub tree: Option<Oid>,
+    pub position: Position,
+    /// What git did that no snapshot has named yet.
+    pub operation: Option<Operation>,
+    /// Where to look next. The empty path is everything.
+    pub dirty: BTreeSet<Vec<u8>>,
+    pub last_full_scan: Instant,
+    /// The watches, or why there are none.
+    pub subscription: Result<Subscription, String>,
+    pub subscribed_at: Instant,
+    policy: Policy,
+    projects: Projects,
+    must_rewatch: bool,
+    root_identity: Option<(u64, u64)>,
+    fresh: BTreeSet<Vec<u8>>,
+    is_saved: bool,
+}
+
+impl Tracker {
+    pub fn new(store: &Store, now: Option<&Snapshot>, settings: &Settings) -> Result<Self> {
+        let tree = now.map(|now| now.tree);
+        Ok(Self {
+            index: Index::load(store, tree)?,
+            tree,
+            position: now
+                .map(|now| Position::noted(now.branch.clone(), now.project_commit.clone()))
+                .unwrap_or_default(),
+            operation: None,
+            dirty: BTreeSet::new(),
+            last_full_scan: Instant::now(),
+            subscription: Err(String::new()),
+            subscribed_at: Instant::now(),
+            policy: policy(store, settings)?,
+            projects: Projects::default(),
+            must_rewatch: true,
+            root_identity: None,
+            fresh: BTreeSet::new(),
+            is_saved: true,
+        })
+    }
+
+    pub fn set_settings(&mut self, store: &Store, settings: &Settings) -> Result<()> {
+        self.policy = policy(store, settings)?;
+        self.look_everywhere();
+        Ok(())
+    }
+
+    pub fn look_everywhere(&mut self) {
+        self.dirty.insert(Vec::new());
+    }
+
+    /// For when events may have been lost, and watches with them.
+    pub fn distrust_watches(&mut self) {
+        self.must_rewatch = true;
+        self.look_everywhere();
+    }
+
+    /// Makes the next look at the root subscribe afresh.
+    pub fn forget_root(&mut self) {
+        self.root_identity = None;
+    }
+
+    /// Follows a `now` that moved without this tracker, by a rewrite or by a write that failed at its very end.
+    pub fn align(&mut self, store: &Store, tree: Option<Oid>) -> Result<()> {
+        if self.tree != tree {
+            match tree.and_then(|tree| store.diff(self.tree, tree).ok()) {
+                Some(changes) => self.index.follow(&changes),
+                None => self.index = Index::load(store, tree)?,
+            }
+            (self.tree, self.is_saved) = (tree, false);
+            self.distrust_watches();
+        }
+        Ok(())
+    }
+
+    /// Checks that the root is there, and watches it anew if it is another folder than before.
+    pub fn check_root(&mut self, shared: &Shared) -> Result<()> {
+        let root = &shared.root;
+        let found = root.metadata().ok().filter(|metadata| metadata.is_dir()).map(|metadata| identity(&metadata));
+        // An unmounted drive leaves an empty folder behind, on another device.
+        let is_mount_point = |(device, _): &(u64, u64)| {
+            *device != self.index.device
+                && self.index.len() > 0
+                && crate::store::durable::children(root).next().is_none()
+        };
+        let Some(found) = found.filter(|found| !is_mount_point(found)) else {
+            self.root_identity = None;
+            return Err(Error::Offline(root.clone()));
+        };
+        if self.root_identity.replace(found) != Some(found) {
+            self.subscription = Err(String::new());
+            self.subscription = shared.watcher.subscribe(root, &shared.inbox);
+            (self.index.device, self.subscribed_at) = (found.0, Instant::now());
+            self.distrust_watches();
+        }
+        Ok(())
+    }
+
+    /// Takes the inbox. A file that an event names is always read, whatever its stamp.
+    pub fn take_events(&mut self, shared: &Shared) {
+        let events = shared.inbox.take();
+        if events.has_gap || events.paths.contains(&b""[..]) {
+            self.distrust_watches();
+        }
+        events.paths.iter().for_each(|path| self.index.distrust(path));
+        self.dirty.extend(events.paths);
+    }
+
+    /// Catches up with the files of the project's git, which raise no events.
+    pub fn check_git(&mut self, shared: &Shared) {
+        let projects = self.projects.get_mut();
+        projects.retain(|path, _| path.is_empty() || shared.root.join(os_path(path)).join(".git").exists());
+        for (path, project) in projects {
+            let project = Arc::get_mut(project).expect("no scan is running");
+            self.dirty.extend(project.refresh(&shared.root.join(os_path(path)), path, &shared.git_env));
+        }
+    }
+
+    pub fn check_position(&mut self, shared: &Shared) {
+        if let Some(project) = self.projects.get_mut().get(&b""[..]) {
+            let operation = self.position.refresh(&shared.root, project.dirs.as_ref(), &shared.git_env);
+            self.operation = operation.or(self.operation.take());
+        }
+    }
+
+    /// Has the unreadable paths tried again: a virus scanner lets go of a file without a word.
+    pub fn retry_unreadable(&mut self) {
+        let unreadable = self.index.left_out.iter().filter(|(_, reason)| matches!(reason, Reason::Unreadable(_)));
+        self.dirty.extend(unreadable.take(MOST_LISTED).map(|(path, _)| path.clone()));
+    }
+
+    /// Has the files read again that were too fresh to trust, so that the next start need not.
+    pub fn recheck_fresh(&mut self) {
+        self.dirty.append(&mut self.fresh);
+    }
+
+    pub fn scan(&mut self, shared: &Shared, batch: &Batch) -> Result<Scan> {
+        let (root, env) = (&shared.root, &shared.git_env);
+        let walk = Walk { root, env, index: &self.index, policy: &self.policy, projects: &self.projects };
+        let known = if self.must_rewatch { 0 } else { self.index.folders.len() };
+        let subscription = self.subscription.as_ref().ok();
+        let observer = Watching { shared, subscription, folders: known.into(), refusal: OnceLock::new() };
+        let scan = Scan::run(&walk, &self.dirty, self.must_rewatch, batch, &observer);
+        if let Some(refusal) = observer.refusal.into_inner() {
+            self.subscription = Err(refusal);
+        }
+        let scan = scan?;
+        if self.dirty.contains(&b""[..]) {
+            (self.last_full_scan, self.must_rewatch) = (Instant::now(), false);
+        }
+        // What looked like the deletion of everything may have been the root going away.
+        self.check_root(shared)?;
+        if !self.must_rewatch {
+            self.dirty.clear();
+        }
+        Ok(scan)
+    }
+
+    /// Takes in a scan once its snapshot is stored.
+    pub fn apply(&mut self, mut scan: Scan, tree: Option<Oid>) {
+        if let Ok(subscription) = &self.subscription {
+            subscription.unwatch(&scan.gone_folders);
+        }
+        self.fresh.extend(std::mem::take(&mut scan.fresh));
+        self.is_saved &= !self.index.apply(scan) && self.tree == tree;
+        self.tree = tree;
+    }
+
+    pub fn save(&mut self, store: &Store) {
+        if let Some(tree) = self.tree.filter(|_| !self.is_saved) {
+            let saved = self.index.save(store, tree);
+            self.is_saved =
+                saved.inspect_err(|error| tracing::warn!(%error, "the next start will read more files")).is_ok();
+        }
+    }
+
+    pub fn left_out(&self) -> Vec<(RepoPath, Reason)> {
+        let is_listed = |reason: &Reason| !matches!(reason, Reason::Ignored | Reason::EditorFile);
+        let mut listed: Vec<_> = self.index.left_out.iter().filter(|(_, reason)| is_listed(reason)).collect();
+        listed.sort_by_key(|(_, reason)| !matches!(reason, Reason::Unreadable(_) | Reason::TooLarge));
+        listed
+            .into_iter()
+            .take(MOST_LISTED)
+            .map(|(path, reason)| (RepoPath::trusted(path.clone()), reason.clone()))
+            .collect()
+    }
+
+    pub fn warnings(&mut self) -> Vec<String> {
+        let polling =
+            self.subscription.as_ref().err().map(|why| format!("Checking for changes on a timer, because {why}."));
+        let unread = self.projects.get_mut().iter().filter_map(|(path, project)| {
+            let (folder, problem) = (os_path(if path.is_empty() { b"." } else { path }), project.problem.as_ref()?);
+            Some(format!("Tracked files in {} that match an ignore rule may be left out: {problem}", folder.display()))
+        });
+        polling.into_iter().chain(unread).collect()
+    }
+}
+
+fn policy(store: &Store, settings: &Settings) -> Result<Policy> {
+    Ok(Policy::new(settings, store.read_list(PURGED)?.iter().filter_map(|word| unescape(word)).collect()))
+}
+
+struct Watching<'a> {
+    shared: &'a Shared,
+    subscription: Option<&'a Subscription>,
+    folders: AtomicUsize,
+    refusal: OnceLock<String>,
+}
+
+impl Observer for Watching<'_> {
+    fn watch(&self, folders: &[&[u8]]) {
+        let total = self.folders.fetch_add(folders.len(), Ordering::Relaxed) + folders.len();
+        if let Some(subscription) = self.subscription.filter(|_| !folders.is_empty() && self.refusal.get().is_none())
+            && let Err(refusal) = subscription.watch(folders, total)
+        {
+            self.refusal.set(refusal).ok();
+        }
+    }
+
+    fn progress(&self, done: u64, total: u64) -> Result<()> {
+        /// Often enough for a smooth bar.
+        const EVERY: u64 = 512;
+        if !done.is_multiple_of(EVERY) || self.shared.status.lock().state != State::Reading {
+            return Ok(());
+        }
+        self.shared.update_status(|status| status.progress = Some((done, total)));
+        self.shared.may_go_on()
+    }
+}

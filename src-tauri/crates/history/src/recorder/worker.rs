@@ -1,0 +1,157 @@
+//! The thread that records without being asked, and tidies up when nothing happens.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use parking_lot::Mutex;
+
+use super::schedule::{SLOW_SCAN, TICK, after, has_slept, main_line_wait, next_poll, settled_at};
+use super::writer::{Look, Writer};
+use super::{Note, Shared};
+use crate::State;
+
+/// Quiet for this long, the stat cache is written and unreadable files are tried again.
+const REST: Duration = Duration::from_secs(30);
+
+struct Timers {
+    last_tick: (Instant, SystemTime),
+    last_rest: Instant,
+}
+
+pub(super) fn run(shared: &Shared, writer: &Mutex<Writer>) {
+    let mut timers = Timers { last_tick: (Instant::now(), SystemTime::now()), last_rest: Instant::now() };
+    while !shared.wishes.lock().is_stopped {
+        let mut writer = writer.lock();
+        if timers.last_tick.0.elapsed() >= TICK {
+            writer.tick(&mut timers);
+        }
+        if writer.next_pass().is_some_and(|due| due <= Instant::now()) {
+            writer.automatic_pass();
+        }
+        let tick = timers.last_tick.0 + TICK;
+        let wake = writer.next_pass().map_or(tick, |due| due.min(tick));
+        // Fair, so that a read gets its turn however busy the folder is.
+        parking_lot::MutexGuard::unlock_fair(writer);
+        shared.inbox.sleep_until(wake);
+    }
+}
+
+impl Writer {
+    /// When the worker next has something to record.
+    fn next_pass(&self) -> Option<Instant> {
+        let now = Instant::now();
+        let (settings, in_session, held_until) = {
+            let wishes = self.shared.wishes.lock();
+            if wishes.is_paused || wishes.is_stopped {
+                return None;
+            }
+            (
+                wishes.settings.clone(),
+                wishes.session.is_some(),
+                wishes.writes.iter().map(|write| write.holds_until).max(),
+            )
+        };
+        let state = self.shared.status.lock().state;
+        let tracker = match (state, &self.tracker) {
+            (State::Offline | State::Failing, _) if settings == self.settings => {
+                return Some(next_poll(&settings, self.last_pass));
+            }
+            (State::Watching | State::Polling, Some(tracker)) if settings == self.settings => tracker,
+            _ => return Some(now),
+        };
+        let behind =
+            self.ledger.as_ref().filter(|_| !in_session).and_then(|it| Some((it.behind_for()?, it.lines_behind)));
+        let events = self.shared.inbox.span().map(|span| settled_at(&settings, span));
+        let others = [
+            (!tracker.dirty.is_empty()).then_some(now),
+            (!self.put_off.is_empty()).then_some(self.churn_allowed_at),
+            tracker.subscription.is_err().then(|| next_poll(&settings, tracker.last_full_scan)),
+            behind.map(|(since, lines)| after(now, main_line_wait(&settings, since, lines))),
+        ];
+        // Any pass takes the pending events, so none starts before they have settled.
+        let due = events.or(others.into_iter().flatten().min())?;
+        Some(held_until.map_or(due, |held_until| held_until.max(due)))
+    }
+
+    fn automatic_pass(&mut self) {
+        let was_reading = self.shared.status.lock().state == State::Reading;
+        if let Some(tracker) = &mut self.tracker
+            && tracker.subscription.is_err()
+            && next_poll(&self.settings, tracker.last_full_scan) <= Instant::now()
+        {
+            tracker.look_everywhere();
+        }
+        // The status shows any failure, and the next pass tries again.
+        if self.record(Look::Automatic, &Note::default(), |_| Ok(())).is_err() {
+            self.settings = self.shared.wishes.lock().settings.clone();
+            self.tracker.take_if(|tracker| tracker.set_settings(&self.shared.store, &self.settings).is_err());
+        }
+        if was_reading {
+            self.give_memory_back();
+        }
+    }
+
+    fn tick(&mut self, timers: &mut Timers) {
+        let (steady, wall) = std::mem::replace(&mut timers.last_tick, (Instant::now(), SystemTime::now()));
+        if self.shared.store.has_open_files() && self.last_pass.elapsed() >= TICK / 2 {
+            self.give_memory_back();
+        }
+        let state = self.shared.status.lock().state;
+        let Some(tracker) = self.tracker.as_mut().filter(|_| matches!(state, State::Watching | State::Polling)) else {
+            return;
+        };
+        if has_slept(
+            steady.max(self.last_pass).elapsed(),
+            wall.elapsed().unwrap_or_default().saturating_sub(steady.elapsed()),
+        ) {
+            tracker.distrust_watches();
+        }
+        if timers.last_rest.elapsed() >= REST {
+            timers.last_rest = Instant::now();
+            tracker.save(&self.shared.store);
+            tracker.retry_unreadable();
+        }
+        if tracker.last_full_scan.elapsed() >= SLOW_SCAN {
+            tracker.distrust_watches();
+        }
+        if tracker.subscription.is_err() && tracker.subscribed_at.elapsed() >= SLOW_SCAN {
+            tracker.forget_root();
+        }
+        tracker.recheck_fresh();
+        let shared = self.shared.clone();
+        let branch = self.check().map(|tracker| {
+            tracker.check_position(&shared);
+            // With no events to come, whatever git did changed no file.
+            tracker
+                .operation
+                .take_if(|_| tracker.subscription.is_ok() && shared.inbox.span().is_none() && tracker.dirty.is_empty());
+            tracker.position.branch.clone()
+        });
+        match branch {
+            Ok(branch) => shared.update_status(|status| status.branch = branch),
+            failure => drop(self.report(failure)),
+        }
+    }
+
+    /// A large scan or read leaves freed memory with the allocator, and packs mapped.
+    pub(super) fn give_memory_back(&self) {
+        self.shared.store.close_files();
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        #[expect(unsafe_code, reason = "glibc keeps freed memory until it is asked, and the call has no safe wrapper")]
+        // SAFETY: `malloc_trim` has no preconditions, and takes the allocator's own locks.
+        unsafe {
+            libc::malloc_trim(0);
+        }
+    }
+
+    /// Stores what is pending, and lets go of the folder.
+    pub(super) fn wind_down(&mut self) {
+        if let Some(tracker) = &mut self.tracker {
+            tracker.recheck_fresh();
+            self.record(Look::Barrier, &Note::default(), |_| Ok(())).ok();
+        }
+        if let Some(mut tracker) = self.tracker.take() {
+            tracker.save(&self.shared.store);
+        }
+        self.give_memory_back();
+    }
+}

@@ -1,0 +1,287 @@
+//! One pass of recording: look at the folder, stage snapshots, publish them, and report.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use super::schedule::{CHURN_INTERVAL, main_line_wait};
+use super::tracker::Tracker;
+use super::{Note, Shared};
+use crate::folder::scan::Scan;
+use crate::ledger::Ledger;
+use crate::store::batch::Batch;
+use crate::summary::is_noisy;
+use crate::{Change, Credit, Error, Event, Kind, Result, Settings, Snapshot, State};
+
+/// Deleting this many files at once, or half of all, pins the state before.
+const MASS_DELETION: usize = 20;
+/// This many new files at once are more likely a build folder than someone's work.
+const FLOOD: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Look {
+    /// At what events have named. Churn may be put off.
+    Automatic,
+    /// At all that was written before now.
+    Barrier,
+}
+
+/// Everything that only one thread at a time may touch.
+pub(super) struct Writer {
+    pub shared: Arc<Shared>,
+    pub settings: Settings,
+    pub ledger: Option<Ledger>,
+    pub tracker: Option<Tracker>,
+    /// Churning files whose changes wait for `churn_allowed_at`.
+    pub put_off: BTreeSet<Vec<u8>>,
+    pub churn_allowed_at: Instant,
+    pub last_pass: Instant,
+    /// What was repaired or could not be imported, for the owner to read.
+    pub notices: Vec<String>,
+    flood: Option<(Vec<u8>, usize)>,
+}
+
+impl Writer {
+    pub fn new(shared: Arc<Shared>) -> Self {
+        let (settings, now) = (shared.wishes.lock().settings.clone(), Instant::now());
+        Self {
+            shared,
+            settings,
+            ledger: None,
+            tracker: None,
+            put_off: BTreeSet::new(),
+            churn_allowed_at: now,
+            last_pass: now,
+            notices: Vec::new(),
+            flood: None,
+        }
+    }
+
+    /// Records the folder, lets `then` stage more, and makes all of it durable together.
+    pub fn record<T>(&mut self, look: Look, note: &Note, then: impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
+        self.shared.may_go_on()?;
+        let outcome = self.pass(look, note, &then);
+        self.last_pass = Instant::now();
+        self.report(outcome)
+    }
+
+    /// Changes the history without looking at the folder.
+    pub fn amend<T>(&mut self, change: impl FnOnce(&mut Ledger) -> Result<T>) -> Result<T> {
+        if self.shared.wishes.lock().is_stopped {
+            return Err(Error::Stopped);
+        }
+        let outcome = self.ledger().and_then(|ledger| Ok((change(ledger)?, ledger.publish()?)));
+        let (value, has_moved) = outcome.inspect_err(|_| self.ledger = None)?;
+        if has_moved {
+            (self.shared.on_event)(Event::Snapshot);
+        }
+        Ok(value)
+    }
+
+    pub fn ledger(&mut self) -> Result<&mut Ledger> {
+        let store = &self.shared.store;
+        if self.ledger.is_none() || !store.git_dir().exists() {
+            self.ledger = None;
+            let ledger = Ledger::open(store.clone(), store.prepare()?, self.shared.clock.clone())?;
+            if let (None, Some(main)) = (ledger.now(), &self.shared.shares_objects_with) {
+                store.link_packs_of(main)?;
+            }
+            self.ledger = Some(ledger);
+        }
+        Ok(self.ledger.as_mut().expect("it was just opened"))
+    }
+
+    /// Brings the tracker up to date with all that sends no events.
+    pub fn check(&mut self) -> Result<&mut Tracker> {
+        let shared = self.shared.clone();
+        let settings = shared.wishes.lock().settings.clone();
+        let now = self.ledger()?.now().cloned();
+        let tracker = match &mut self.tracker {
+            Some(tracker) => tracker,
+            none => none.insert(Tracker::new(&shared.store, now.as_ref(), &settings)?),
+        };
+        if settings != self.settings {
+            tracker.set_settings(&shared.store, &settings)?;
+            self.settings = settings;
+        }
+        tracker.align(&shared.store, now.map(|now| now.tree))?;
+        tracker.check_root(&shared)?;
+        tracker.check_git(&shared);
+        Ok(tracker)
+    }
+
+    fn pass<T>(&mut self, look: Look, note: &Note, then: &impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
+        let shared = self.shared.clone();
+        self.check()?;
+        let tracker = self.tracker.as_mut().expect("the check made it");
+        if look == Look::Barrier && !tracker.subscription.as_ref().is_ok_and(|it| it.catch_up()) {
+            tracker.look_everywhere();
+        }
+        tracker.take_events(&shared);
+        tracker.dirty.extend(note.certain.iter().map(|path| path.as_bytes().to_vec()));
+        let may_put_off = look == Look::Automatic && Instant::now() < self.churn_allowed_at;
+        if may_put_off && tracker.dirty.is_subset(&self.put_off) {
+            tracker.dirty.clear();
+        } else {
+            tracker.dirty.append(&mut self.put_off);
+        }
+        let batch = if tracker.tree.is_none() { Batch::packed(&shared.store) } else { Batch::new(&shared.store) };
+        let mut scan = if tracker.dirty.is_empty() { Scan::default() } else { self.scan(&batch)? };
+        let is_churn = |change: &Change| {
+            let path = change.path.as_bytes();
+            change.new.is_some() && (is_noisy(path) || scan.binaries.contains(path))
+        };
+        if look == Look::Automatic && !scan.changes.is_empty() && scan.changes.iter().all(is_churn) && !self.is_first()
+        {
+            if may_put_off {
+                self.put_off.extend(scan.postpone());
+            } else {
+                self.churn_allowed_at = Instant::now() + CHURN_INTERVAL;
+            }
+        }
+        let session = shared.wishes.lock().session.clone();
+        self.stage(&mut scan, batch, note, session.as_ref())?;
+        let (ledger, tracker) = (self.ledger.as_mut().expect("it is open"), self.tracker.as_mut().expect("it is open"));
+        let value = then(ledger)?;
+        let is_due = |since| main_line_wait(&self.settings, since, ledger.lines_behind).is_zero();
+        if session.is_none() && ledger.behind_for().is_some_and(is_due) {
+            ledger.advance(None)?;
+        }
+        let has_moved = ledger.publish()?;
+        shared.awaits_first.store(false, Ordering::SeqCst);
+        let is_large = scan.files_read >= FLOOD as u64;
+        tracker.apply(scan, ledger.now().map(|now| now.tree));
+        if is_large {
+            tracker.save(&shared.store);
+        }
+        if has_moved {
+            (shared.on_event)(Event::Snapshot);
+        }
+        Ok(value)
+    }
+
+    fn is_first(&self) -> bool {
+        self.ledger.as_ref().and_then(Ledger::now).is_none_or(|now| now.kind == Kind::Imported)
+    }
+
+    fn scan(&mut self, batch: &Batch) -> Result<Scan> {
+        let (free, wanted) = (fs4::available_space(self.shared.store.git_dir()), self.settings.min_free_bytes);
+        if let Some(free) = free.ok().filter(|free| *free < wanted) {
+            return Err(Error::LowDisk { free, wanted });
+        }
+        let scan = self.tracker.as_mut().expect("it is open").scan(&self.shared, batch)?;
+        self.shared.status.lock().files_read += scan.files_read;
+        Ok(scan)
+    }
+
+    /// Stages what the project's git did and what someone edited, as a snapshot each.
+    fn stage(&mut self, scan: &mut Scan, batch: Batch, note: &Note, session: Option<&Credit>) -> Result<()> {
+        let (is_first, shared) = (self.is_first(), &self.shared);
+        let (ledger, tracker) = (self.ledger.as_mut().expect("it is open"), self.tracker.as_mut().expect("it is open"));
+        tracker.check_position(shared);
+        let (operation, changes) = (tracker.operation.take(), std::mem::take(&mut scan.changes));
+        let mut draft = |kind, subject| Snapshot {
+            subject,
+            credit: if note.credit == Credit::default() {
+                session.cloned().unwrap_or_default()
+            } else {
+                note.credit.clone()
+            },
+            branch: tracker.position.branch.clone(),
+            project_commit: tracker.position.commit.clone(),
+            left_out: std::mem::take(&mut scan.left_out),
+            taken_in: std::mem::take(&mut scan.taken_in),
+            ..Snapshot::draft(kind, git2::Oid::ZERO_SHA1)
+        };
+        if is_first {
+            let first = draft(Kind::First, "First snapshot".to_owned());
+            return ledger.save(Snapshot { added: scan.new_lines, ..first }, batch, changes);
+        }
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let deleted = changes.iter().filter(|change| change.new.is_none()).count();
+        let (by_git, by_hand): (Vec<_>, Vec<_>) = changes
+            .into_iter()
+            .partition(|change| operation.as_ref().is_some_and(|it| it.explains(&shared.root, change)));
+        let is_reset = !by_git.is_empty() && operation.as_ref().is_some_and(|it| it.kind == Kind::Reset);
+        if is_reset || deleted >= MASS_DELETION || (deleted > 0 && deleted * 2 >= tracker.index.len()) {
+            ledger.pin()?;
+        }
+        self.flood = flood(&by_hand).or(self.flood.take());
+        let mut batches = [batch, Batch::new(&shared.store)].into_iter();
+        if let Some(operation) = operation.filter(|_| !by_git.is_empty()) {
+            ledger.save(draft(operation.kind, operation.subject), batches.next().expect("there are two"), by_git)?;
+        }
+        if !by_hand.is_empty() {
+            let save = Snapshot {
+                certain: note.certain.clone(),
+                ..draft(note.kind, note.subject.clone().unwrap_or_default())
+            };
+            ledger.save(save, batches.next().expect("there are two"), by_hand)?;
+        }
+        Ok(())
+    }
+
+    /// Shows how a pass went. After a failure, the next one starts from what is on disk.
+    pub fn report<T>(&mut self, outcome: Result<T>) -> Result<T> {
+        let error = match outcome {
+            Ok(value) => {
+                self.show_recording();
+                return Ok(value);
+            }
+            Err(error) => error,
+        };
+        self.tracker.iter_mut().for_each(Tracker::distrust_watches);
+        let state = match error {
+            Error::Paused | Error::Stopped => return Err(error),
+            Error::Offline(_) => State::Offline,
+            Error::LowDisk { .. } | Error::TooManyFiles(_) => State::Failing,
+            _ => {
+                self.ledger = None;
+                State::Failing
+            }
+        };
+        let problem = error.to_string();
+        self.shared.update_status(|status| {
+            if status.problem.as_ref() != Some(&problem) {
+                tracing::warn!(root = %self.shared.root.display(), %problem, "not recording");
+            }
+            (status.state, status.progress, status.problem) = (state, None, Some(problem.clone()));
+        });
+        Err(if state == State::Offline { error } else { Error::Failing(problem) })
+    }
+
+    fn show_recording(&mut self) {
+        let Some(tracker) = &mut self.tracker else { return };
+        self.flood.take_if(|(folder, _)| !tracker.index.folders.contains_key(folder));
+        let flood = self.flood.iter().map(|(folder, count)| {
+            let folder = String::from_utf8_lossy(if folder.is_empty() { b"." } else { folder });
+            format!("{count} files appeared at once in {folder}/. If they are generated, ignore or exclude them.")
+        });
+        let warnings = tracker.warnings().into_iter().chain(flood).chain(self.notices.iter().cloned()).collect();
+        let left_out = tracker.left_out();
+        self.shared.update_status(|status| {
+            status.state = if tracker.subscription.is_ok() { State::Watching } else { State::Polling };
+            (status.progress, status.problem) = (None, None);
+            (status.warnings, status.left_out, status.branch) = (warnings, left_out, tracker.position.branch.clone());
+        });
+    }
+}
+
+/// The top folder that got the most new files, and how many, if that is a flood.
+fn flood(changes: &[Change]) -> Option<(Vec<u8>, usize)> {
+    let moved: BTreeSet<_> =
+        changes.iter().filter(|change| change.new.is_none()).flat_map(|it| it.old).map(|it| it.blob).collect();
+    let mut counts = BTreeMap::<&[u8], usize>::new();
+    for change in changes.iter().filter(|it| it.old.is_none() && it.new.is_some_and(|new| !moved.contains(&new.blob))) {
+        let folder = crate::path::split(change.path.as_bytes()).0;
+        *counts.entry(crate::store::tree::name_at(folder, 0)).or_default() += 1;
+    }
+    counts
+        .into_iter()
+        .filter(|(_, count)| *count >= FLOOD)
+        .max_by_key(|(_, count)| *count)
+        .map(|(folder, count)| (folder.to_vec(), count))
+}

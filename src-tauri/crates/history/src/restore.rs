@@ -1,0 +1,202 @@
+//! Planning a restore, and writing a snapshot into a new folder. Neither touches the watched folder.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::error::During;
+use crate::path::{os_path, with_folders};
+use crate::store::durable::children;
+use crate::{Change, Entry, Error, Mode, Reason, Recorder, RepoPath, Result, Snapshot, SnapshotId, Store, parallel};
+
+/// What it takes to bring files back to a snapshot. It overwrites and deletes only what history holds.
+#[derive(Clone, Debug)]
+pub struct RestorePlan {
+    pub target: Snapshot,
+    /// The snapshot of the present that the plan starts from.
+    pub now: SnapshotId,
+    /// Sorted by path, with no `old_path`. `old` is what must be on disk, and `new` what to put there.
+    /// Apply deletions first: a file may replace a folder that they empty, or the reverse.
+    pub changes: Vec<Change>,
+    pub left_alone: Vec<(RepoPath, LeftAlone)>,
+    /// Set when the snapshot was taken on another branch than the present one.
+    pub branch_warning: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LeftAlone {
+    #[error("history does not hold what is there now{}", .0.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default())]
+    NotHeld(Option<Reason>),
+    #[error("it was not being recorded when that snapshot was taken")]
+    NotRecordedThen,
+    #[error("{0} is in the way, and is being left alone")]
+    Blocked(RepoPath),
+}
+
+impl Recorder {
+    /// Plans the restore of `paths` (files or folders), or of everything if there are none.
+    /// Every version to be written, and every one to be replaced, has been read back from history intact.
+    pub fn plan_restore(&self, target: SnapshotId, paths: &[RepoPath]) -> Result<RestorePlan> {
+        let (store, now) = (self.store(), self.snapshot(crate::Note::default())?);
+        let target = store.snapshot(target)?;
+        let present = store.snapshot(now)?;
+        for path in paths {
+            let is_in = |snapshot: &Snapshot| Ok::<_, Error>(store.node(snapshot.tree, path.as_bytes())?.is_some());
+            if !is_in(&target)? && !is_in(&present)? && self.root().join(path.to_path()).symlink_metadata().is_err() {
+                return Err(Error::NoSuchPath { path: path.clone(), snapshot: target.id });
+            }
+        }
+        let is_wanted = |path: &RepoPath| paths.is_empty() || paths.iter().any(|wanted| path.starts_with(wanted));
+        let mut changes = store.diff(Some(present.tree), target.tree)?;
+        // A file that stands where a wanted path has a folder must make way.
+        changes.retain(|it| {
+            is_wanted(&it.path) || (it.new.is_none() && paths.iter().any(|path| path.starts_with(&it.path)))
+        });
+        let branch_warning = match (&target.branch, self.status().branch) {
+            (Some(then), Some(now)) if *then != now => {
+                Some(format!("This snapshot was taken on branch {then}, and the project is now on {now}."))
+            }
+            _ => None,
+        };
+        let mut plan = RestorePlan { target, now, changes: Vec::new(), left_alone: Vec::new(), branch_warning };
+        self.sort_out(&mut plan, changes)?;
+        // What is not recorded differs from no snapshot, yet the person should hear that it stays as it is.
+        let named = paths.iter().filter_map(|path| Some((path.clone(), self.why_left_out(path)?)));
+        let unrecorded = self.status().left_out.into_iter().filter(|(path, _)| is_wanted(path)).chain(named);
+        plan.left_alone.extend(unrecorded.map(|(path, reason)| (path, LeftAlone::NotHeld(Some(reason)))));
+        plan.left_alone.sort_by(|a, b| a.0.cmp(&b.0));
+        plan.left_alone.dedup_by(|a, b| a.0 == b.0);
+        let blobs: Vec<_> = plan.changes.iter().flat_map(|change| [change.old, change.new]).flatten().collect();
+        parallel::map(&blobs, |version| store.blob(version.blob).map(drop)).into_iter().collect::<Result<()>>()?;
+        Ok(plan)
+    }
+
+    /// Puts each change into the plan, or among what is left alone.
+    fn sort_out(&self, plan: &mut RestorePlan, changes: Vec<Change>) -> Result<()> {
+        let has_deletions = changes.iter().any(|change| change.new.is_none());
+        let unrecorded =
+            if has_deletions { self.store().unrecorded_in(&plan.target, plan.now)? } else { BTreeSet::new() };
+        let (additions, others): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| change.old.is_none());
+        for change in others {
+            if let Some(reason) = self.why_left_out(&change.path) {
+                plan.left_alone.push((change.path, LeftAlone::NotHeld(Some(reason))));
+            } else if change.new.is_none() && with_folders(change.path.as_bytes()).any(|path| unrecorded.contains(path))
+            {
+                plan.left_alone.push((change.path, LeftAlone::NotRecordedThen));
+            } else {
+                plan.changes.push(change);
+            }
+        }
+        let deleted: BTreeSet<_> =
+            plan.changes.iter().filter(|it| it.new.is_none()).map(|it| it.path.clone()).collect();
+        for change in additions {
+            match self.obstacle(&change.path, &deleted) {
+                None => plan.changes.push(change),
+                Some(path) if path == change.path => {
+                    let is_same = |it: crate::folder::read::Content| Some(it.version) == change.new;
+                    let size = change.new.map_or(Ok(0), |new| self.store().blob_size(new.blob))?;
+                    if !crate::folder::read::read(&self.root().join(path.to_path()), size, None)
+                        .is_ok_and(|it| it.is_some_and(is_same))
+                    {
+                        plan.left_alone.push((change.path, LeftAlone::NotHeld(self.why_left_out(&path))));
+                    }
+                }
+                Some(path) => plan.left_alone.push((change.path, LeftAlone::Blocked(path))),
+            }
+        }
+        plan.changes.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(())
+    }
+
+    /// What would still stand in the way of a new file at `path`, once `deleted` are gone.
+    fn obstacle(&self, path: &RepoPath, deleted: &BTreeSet<RepoPath>) -> Option<RepoPath> {
+        // Where the file system folds case, a deletion also frees the name's other spellings.
+        let folds_case = cfg!(any(windows, target_os = "macos"));
+        let is_deleted = |path: &[u8]| {
+            deleted.contains(path) || (folds_case && deleted.iter().any(|it| it.as_bytes().eq_ignore_ascii_case(path)))
+        };
+        for step in with_folders(path.as_bytes()) {
+            match self.root().join(os_path(step)).symlink_metadata() {
+                Ok(metadata) if metadata.is_dir() => {}
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
+                _ => return (!is_deleted(step)).then(|| RepoPath::trusted(step.to_vec())),
+            }
+        }
+        let mut folders = vec![path.as_bytes().to_vec()];
+        while let Some(folder) = folders.pop() {
+            let Ok(listing) = fs::read_dir(self.root().join(os_path(&folder))) else {
+                return Some(RepoPath::trusted(folder));
+            };
+            for entry in listing.flatten() {
+                let inner = crate::path::join(&folder, entry.file_name().as_encoded_bytes());
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) && RepoPath::new(&inner).is_ok() {
+                    folders.push(inner);
+                } else if !deleted.contains(inner.as_slice()) {
+                    return Some(RepoPath::new(inner).unwrap_or_else(|_| path.clone()));
+                }
+            }
+        }
+        None
+    }
+}
+
+impl Store {
+    /// The paths that `then` may lack only because they were not being recorded: those that it says it left out,
+    /// and those that a later snapshot, up to `now`, took in.
+    fn unrecorded_in(&self, then: &Snapshot, now: SnapshotId) -> Result<BTreeSet<RepoPath>> {
+        let mut paths: BTreeSet<_> = then.left_out.iter().cloned().collect();
+        for later in self.back_from(now) {
+            let later = later?;
+            if later.id == then.id {
+                break;
+            }
+            paths.extend(later.taken_in);
+        }
+        Ok(paths)
+    }
+
+    /// Writes a snapshot's files, or those under `paths`, into a folder that is new or empty. Gives their number.
+    pub fn export(&self, id: SnapshotId, paths: &[RepoPath], folder: &Path) -> Result<usize> {
+        let mut files = if paths.is_empty() { self.files(id, None)? } else { Vec::new() };
+        for path in paths {
+            match self.files(id, Some(path))? {
+                found if found.is_empty() => return Err(Error::NoSuchPath { path: path.clone(), snapshot: id }),
+                found => files.extend(found),
+            }
+        }
+        // Links come last, so that nothing is written through one where the file system folds names together.
+        files.sort_by(|a, b| (a.mode == Mode::Link, &a.path).cmp(&(b.mode == Mode::Link, &b.path)));
+        files.dedup();
+        if children(folder).next().is_some() {
+            return Err(Error::NotEmpty(folder.to_owned()));
+        }
+        let parents: BTreeSet<_> = files.iter().filter_map(|file| file.path.parent()).collect();
+        for folder in [folder.to_owned()].into_iter().chain(parents.iter().map(|parent| folder.join(parent.to_path())))
+        {
+            fs::create_dir_all(&folder).during("create", &folder)?;
+        }
+        let write = |file: &Entry| {
+            let path = folder.join(file.path.to_path());
+            create(&path, file.mode, &self.blob(file.blob)?).during("write", &path)
+        };
+        parallel::map(&files, write).into_iter().collect::<Result<()>>()?;
+        Ok(files.len())
+    }
+}
+
+fn create(path: &Path, mode: Mode, content: &[u8]) -> io::Result<()> {
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    match mode {
+        Mode::Link => return std::os::unix::fs::symlink(os_path(content), path),
+        Mode::Executable => drop(std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777)),
+        Mode::File => {}
+    }
+    // Making a link takes a privilege on Windows. Without it the target is written as text, as git does.
+    #[cfg(windows)]
+    if mode == Mode::Link && std::os::windows::fs::symlink_file(os_path(content), path).is_ok() {
+        return Ok(());
+    }
+    options.write(true).create_new(true).open(path)?.write_all(content)
+}

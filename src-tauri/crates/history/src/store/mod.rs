@@ -1,0 +1,69 @@
+//! The bare git repository that holds one folder's history.
+
+pub(crate) mod batch;
+pub(crate) mod commit;
+pub(crate) mod diff;
+pub(crate) mod durable;
+pub(crate) mod layout;
+pub(crate) mod objects;
+pub(crate) mod pack;
+pub(crate) mod refs;
+pub(crate) mod revisions;
+pub(crate) mod tree;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::Result;
+use crate::error::During;
+
+type StepHook = Arc<dyn Fn(&'static str) -> io::Result<()> + Send + Sync>;
+
+/// Reads one history. Cheap to clone, and safe to use while the history is being written.
+#[derive(Clone)]
+pub struct Store(Arc<Inner>);
+
+struct Inner {
+    git_dir: PathBuf,
+    handles: Mutex<objects::Handles>,
+    on_step: Mutex<Option<StepHook>>,
+}
+
+impl Store {
+    /// Opens a history that no recorder has open, such as an archived worktree's.
+    pub fn open(git_dir: impl Into<PathBuf>) -> Result<Self> {
+        let store = Self::at(git_dir.into());
+        store.check_format()?;
+        store.with_repository(|_| Ok(()))?;
+        Ok(store)
+    }
+
+    pub(crate) fn at(git_dir: PathBuf) -> Self {
+        objects::configure_library();
+        Self(Arc::new(Inner { git_dir, handles: Mutex::default(), on_step: Mutex::default() }))
+    }
+
+    pub fn git_dir(&self) -> &Path {
+        &self.0.git_dir
+    }
+
+    /// Calls `hook` before each step that changes the history on disk. An error from it fails that step,
+    /// which is how tests cut an operation short at every point.
+    pub fn on_step(&self, hook: impl Fn(&'static str) -> io::Result<()> + Send + Sync + 'static) {
+        *self.0.on_step.lock() = Some(Arc::new(hook));
+    }
+
+    pub(crate) fn step(&self, name: &'static str) -> Result<()> {
+        let hook = self.0.on_step.lock().clone();
+        hook.map_or(Ok(()), |hook| hook(name)).during(name, self.git_dir())
+    }
+}
+
+impl std::fmt::Debug for Store {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Store").field(&self.git_dir()).finish()
+    }
+}

@@ -1,0 +1,73 @@
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use bstr::ByteSlice;
+
+use crate::{Error, Result};
+
+/// The system's git, aimed at one repository.
+pub(crate) struct Git(Command);
+
+impl Git {
+    fn new() -> Command {
+        let mut command = Command::new("git");
+        // Variables such as GIT_DIR, inherited from a hook, would aim git somewhere else.
+        for (name, _) in std::env::vars_os() {
+            let bytes = name.as_encoded_bytes();
+            if bytes.starts_with(b"GIT_") && !bytes.starts_with(b"GIT_CONFIG_") && bytes != b"GIT_EXEC_PATH" {
+                command.env_remove(name);
+            }
+        }
+        #[cfg(windows)]
+        {
+            const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+            std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+        }
+        command.env("GIT_OPTIONAL_LOCKS", "0").env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C");
+        command.args(["-c", "core.fsmonitor=false", "-c", "log.showSignature=false"]);
+        command
+    }
+
+    /// For reading a project's own repository, with the user's settings.
+    pub fn in_project(folder: &Path, env: &[(OsString, OsString)]) -> Self {
+        let mut command = Self::new();
+        command.current_dir(folder).envs(env.iter().cloned());
+        Self(command)
+    }
+
+    /// For a history, where none of the user's settings apply.
+    pub fn in_history(git_dir: &Path) -> Self {
+        let mut command = Self::new();
+        command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", "/dev/null");
+        command.env_remove("GIT_CONFIG_COUNT").env_remove("GIT_CONFIG_PARAMETERS");
+        command.arg("--git-dir").arg(git_dir);
+        Self(command)
+    }
+
+    pub fn run(self, args: &[&str]) -> Result<Vec<u8>> {
+        self.feed(args, b"")
+    }
+
+    /// The first line of the output.
+    pub fn line(self, args: &[&str]) -> Result<String> {
+        Ok(self.run(args)?.lines().next().unwrap_or_default().to_str_lossy().into_owned())
+    }
+
+    pub fn feed(mut self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let failed = |message| Error::Git { command: args[0].to_owned(), message };
+        let command = self.0.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().map_err(|cause| failed(format!("git could not be started: {cause}")))?;
+        let mut stdin = child.stdin.take().expect("stdin is piped");
+        let output = std::thread::scope(|scope| {
+            // If git stops reading, its exit status says why.
+            scope.spawn(move || stdin.write_all(input).ok());
+            child.wait_with_output()
+        });
+        match output.map_err(|cause| failed(cause.to_string()))? {
+            output if output.status.success() => Ok(output.stdout),
+            output => Err(failed(output.stderr.trim().to_str_lossy().into_owned())),
+        }
+    }
+}

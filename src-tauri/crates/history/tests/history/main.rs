@@ -1,0 +1,3 @@
+mod fixture;
+mod main_line;
+mod recording;
