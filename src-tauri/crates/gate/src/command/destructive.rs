@@ -7,25 +7,38 @@ const WITH_VALUE: &[&str] =
 /// An alias may name another; git gives up on loops too.
 const DEEPEST_ALIAS: usize = 8;
 
-/// Looks up an alias, given the options that stand before the subcommand.
+/// Looks up an alias. This runs git before any approval, so it is given only the options that choose a repository.
 type Alias<'a> = &'a dyn Fn(&[String], &str) -> Option<String>;
 
 /// Names the destructive form that git's `arguments` have, if any.
 pub(super) fn form(arguments: &[String], alias: Alias) -> Option<String> {
     let mut words = arguments.to_vec();
     for _ in 0..DEEPEST_ALIAS {
-        let mut start = 0;
+        let (mut start, mut repository) = (0, Vec::new());
         while let Some(option) = words.get(start).filter(|word| word.starts_with('-')) {
-            start += if WITH_VALUE.contains(&option.as_str()) { 2 } else { 1 };
+            let (name, value) = match option.split_once('=') {
+                _ if WITH_VALUE.contains(&option.as_str()) => {
+                    start += 1;
+                    (option.as_str(), words.get(start)?.as_str())
+                }
+                split => split.unwrap_or((option, "")),
+            };
+            start += 1;
+            let key = value.to_lowercase();
+            match name {
+                "-C" | "--git-dir" => repository.extend([name.to_owned(), value.to_owned()]),
+                "-c" | "--config-env" if ["alias.", "include", "help."].iter().any(|it| key.starts_with(it)) => {
+                    return Some("-c, to define what a subcommand means,".into());
+                }
+                _ => {}
+            }
         }
         let subcommand = words.get(start)?;
         let (options, rest) = (&words[..start], &words[start + 1..]);
         if let Some(form) = subcommand_form(subcommand, options, rest) {
             return Some(form.to_owned());
         }
-        // Only options that choose the repository or its settings are passed on; others make git act.
-        let chooses = |word: &String| !word.starts_with("--") || WITH_VALUE.iter().any(|it| word.starts_with(it));
-        let expansion = alias(&options.iter().filter(|word| chooses(word)).cloned().collect::<Vec<_>>(), subcommand)?;
+        let expansion = alias(&repository, subcommand)?;
         match shell_words::split(&expansion) {
             // Git ignores an alias that hides one of its commands, as `log = log --graph` would.
             Ok(expansion) if expansion.first() == Some(subcommand) => return None,

@@ -10,6 +10,9 @@ pub use split::{join_command, split_command};
 
 use crate::{Environment, Process};
 
+/// Reading a setting takes milliseconds, unless the folder that the command names hangs.
+const ALIAS_LIMIT: std::time::Duration = std::time::Duration::from_secs(20);
+
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CommandError {
     #[error("the command {0}")]
@@ -69,7 +72,7 @@ impl CommandPolicy<'_> {
         };
         if program.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("git")) {
             let alias = |options: &[String], name: &str| {
-                let git = Process::new(&program, self.environment).cwd(cwd).args(options);
+                let git = Process::new(&program, self.environment).cwd(cwd).args(options).timeout(ALIAS_LIMIT);
                 let answer = git.args(["config", "--get", &format!("alias.{name}")]).capture(1 << 16).ok()?;
                 answer.ending.success().then(|| String::from_utf8_lossy(&answer.stdout).trim().to_owned())
             };

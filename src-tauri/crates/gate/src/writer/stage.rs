@@ -67,12 +67,13 @@ pub(super) fn flush(sandbox: &Sandbox, folders: &BTreeSet<&SafePath>, in_bulk: b
         let Some(dir) = sandbox.folder(folder)? else { continue };
         // The handle itself may be one that only names the folder, and cannot flush it.
         let dir = dir.open(".")?;
+        if in_bulk && flushed_devices.insert(cap_std::fs::MetadataExt::dev(&dir.metadata()?)) {
+            #[cfg(target_os = "linux")]
+            rustix::fs::syncfs(&dir)?;
+        }
         if !in_bulk {
             // Some network file systems cannot flush a folder, and have no need to.
             let _ = dir.sync_all();
-        } else if flushed_devices.insert(cap_std::fs::MetadataExt::dev(&dir.metadata()?)) {
-            #[cfg(target_os = "linux")]
-            rustix::fs::syncfs(&dir)?;
         }
     }
     Ok(())

@@ -1,6 +1,7 @@
 use belay_gate::{AllowedCommand, CommandError, CommandPolicy, Environment, split_command};
-use belay_testkit::{Project, seeded};
-use proptest::prelude::*;
+use belay_testkit::Project;
+#[cfg(unix)]
+use {belay_testkit::seeded, proptest::prelude::*};
 
 fn environment(project: &Project) -> Environment {
     std::env::vars_os().chain(project.git_env()).collect()
@@ -77,6 +78,16 @@ fn allowing_git_does_not_allow_its_destructive_forms() {
         reset --hard, branch -d x, stash pop, gc, commit -m 'clean -x', log -- clean -x";
     for form in fine.split(", ") {
         assert_eq!(check(&project, &["git"], &format!("git {form}")).err(), None, "git {form}");
+    }
+}
+
+#[test]
+fn checking_a_command_runs_no_part_of_it() {
+    let project = Project::with([("-C/a", "")]).committed();
+    project.git(&["config", "alias.mark", "!git config core.marked yes #"]);
+    for options in ["--namespace --x -C mark", "-C --x -C mark", "-C -C mark", "--git-dir=.git mark", "-p mark"] {
+        let _ = check(&project, &["git"], &format!("git {options} status"));
+        assert!(!project.read(".git/config").contains("marked = yes"), "{options}");
     }
 }
 
