@@ -50,3 +50,27 @@ impl From<rusqlite::Error> for Error {
         Self::new(format!("Belay's database failed: {error}")).next("Run `belay doctor`.")
     }
 }
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::caused_by(&error)
+    }
+}
+
+impl From<belay_history::InvalidPath> for Error {
+    fn from(error: belay_history::InvalidPath) -> Self {
+        Self::caused_by(&error).next("Give a path relative to the repository's root, such as src/main.rs.")
+    }
+}
+
+impl From<belay_history::Error> for Error {
+    fn from(error: belay_history::Error) -> Self {
+        use belay_history::Error::*;
+        let described = Self::caused_by(&error);
+        match error {
+            Paused => described.next("The person can resume it from the tray, or with `belay resume`."),
+            Reading => described.next("Try again in a moment; `list_repos` and `belay status` show how far it is."),
+            _ => described,
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! What each session did to the files, and whether it was taken back, although nobody said so.
+//!
+//! A session's change to a file is the lines that it added and removed. It is taken back once the added ones are gone
+//! and the removed ones are back. A line that is only reworded, or moved to another file, is followed and still stands.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use belay_history::{RepoPath, Snapshot};
+use rusqlite::Connection;
+
+use super::changes::ReadFile;
+use crate::{Result, database::Queries, memory, repos::Repo, text::clip};
+
+/// Past this a change is generated, and is followed as one whole.
+const MOST_LINES: usize = 2000;
+/// The verdict on older sessions stays as it is, which bounds the table of lines.
+const SESSIONS_FOLLOWED: i64 = 500;
+/// Rewording is looked for among this many added lines, each compared by this many bytes.
+const MOST_REWORDED: usize = 40;
+const COMPARED_BYTES: usize = 200;
+const REWORDED_SIMILARITY: f64 = 0.6;
+/// How much of a session's code `recall` can match.
+const MOST_WORD_BYTES: usize = 3000;
+
+#[derive(Debug, Default)]
+pub struct Attempt {
+    pub files: Vec<AttemptFile>,
+}
+
+#[derive(Debug)]
+pub struct AttemptFile {
+    pub path: RepoPath,
+    /// Belay applied the edit, or the assistant's hook reported it.
+    pub certain: bool,
+    /// The `seq` of the snapshot that took it back.
+    pub taken_back: Option<i64>,
+}
+
+impl Attempt {
+    /// The `seq` of the snapshot by which all was taken back. Where the assistant's own edits are known, the others may
+    /// be the person's, and do not count.
+    pub fn reverted_at(&self) -> Option<i64> {
+        let any_certain = self.files.iter().any(|file| file.certain);
+        let counted = self.files.iter().filter(|file| file.certain || !any_certain);
+        counted.map(|file| file.taken_back).collect::<Option<Vec<_>>>()?.into_iter().max()
+    }
+
+    pub fn is_reverted(&self) -> bool {
+        self.reverted_at().is_some()
+    }
+}
+
+pub fn attempt(repo: &Repo, session: &str) -> Result<Attempt> {
+    let rows: Vec<(Vec<u8>, bool, Option<i64>)> = repo.index.db()?.all(
+        "SELECT paths.path, certain, taken_back FROM attempts JOIN attempt_files ON attempt = attempts.id
+         JOIN paths ON paths.id = attempt_files.path WHERE session = ? ORDER BY certain DESC, paths.path",
+        [session],
+        |row| row.try_into(),
+    )?;
+    let file = |(path, certain, taken_back)| Ok(AttemptFile { path: RepoPath::new(path)?, certain, taken_back });
+    Ok(Attempt { files: rows.into_iter().map(file).collect::<Result<_>>()? })
+}
+
+struct Line {
+    path: i64,
+    hash: u32,
+    delta: i64,
+    text: String,
+}
+
+/// Blank lines, braces and indentation say nothing about whose change is whose.
+fn telling_lines(path: i64, file: &ReadFile) -> Vec<Line> {
+    let mut deltas = BTreeMap::<String, i64>::new();
+    for (line, delta) in file.lines.iter().filter(|(line, _)| line.contains(char::is_alphanumeric)) {
+        *deltas.entry(line.trim().into()).or_default() += delta;
+    }
+    deltas.retain(|_, delta| *delta != 0);
+    if deltas.is_empty() || deltas.len() > MOST_LINES {
+        let versions = [(&file.change.old, -1), (&file.change.new, 1)];
+        deltas = versions.into_iter().filter_map(|(version, step)| Some((version.as_ref()?.blob.to_string(), step))).collect();
+    }
+    let line = |(text, delta): (String, i64)| Line { path, hash: crc32fast::hash(text.as_bytes()), delta, text };
+    deltas.into_iter().map(line).collect()
+}
+
+/// Takes in one snapshot's changes. Answers whether a verdict changed.
+pub fn observe(db: &Connection, seq: i64, snapshot: &Snapshot, files: &[(i64, &ReadFile)]) -> Result<bool> {
+    let own = snapshot.credit.session.as_deref().map(|session| attempt_id(db, session)).transpose()?;
+    let lines: Vec<Line> = files.iter().flat_map(|(path, file)| telling_lines(*path, file)).collect();
+    let mut affected = follow_others(db, own, &lines)?;
+    if let Some(own) = own {
+        for line in &lines {
+            db.run(
+                "INSERT INTO attempt_lines (path, hash, attempt, origin, delta) VALUES (?1, ?2, ?3, ?1, ?4)
+                 ON CONFLICT DO UPDATE SET delta = delta + ?4",
+                (line.path, line.hash, own, line.delta),
+            )?;
+            affected.insert((own, line.path));
+        }
+        for (path, file) in files {
+            db.run(
+                "INSERT INTO attempt_files VALUES (?1, ?2, ?3, NULL) ON CONFLICT DO UPDATE SET certain = certain OR ?3",
+                (own, path, snapshot.certain.contains(&file.change.path)),
+            )?;
+        }
+        note_words(db, own, files)?;
+    }
+    affected.into_iter().try_fold(false, |changed, (attempt, path)| Ok(judge(db, seq, attempt, path)? || changed))
+}
+
+fn attempt_id(db: &Connection, session: &str) -> Result<i64> {
+    if let Some(id) = db.value("SELECT id FROM attempts WHERE session = ?", [session])? {
+        return Ok(id);
+    }
+    db.run("INSERT INTO attempts (session) VALUES (?)", [session])?;
+    let id = db.last_insert_rowid();
+    db.run("DELETE FROM attempt_lines WHERE attempt <= ?", [id - SESSIONS_FOLLOWED])?;
+    Ok(id)
+}
+
+/// Notes what this snapshot did to the lines of other sessions, and gives each session and file that it concerns.
+fn follow_others(db: &Connection, own: Option<i64>, lines: &[Line]) -> Result<BTreeSet<(i64, i64)>> {
+    let sql = "SELECT attempt, origin, delta FROM attempt_lines WHERE path = ? AND hash = ? AND attempt IS NOT ?";
+    let mut touched = Vec::new();
+    for line in lines {
+        let rows: Vec<(i64, i64, i64)> = db.all(sql, (line.path, line.hash, own), |row| row.try_into())?;
+        touched.extend(rows.into_iter().map(|row| (line, row)));
+    }
+    let added: Vec<&Line> = lines.iter().filter(|line| line.delta > 0).collect();
+    let by_hash: HashMap<u32, &Line> = added.iter().map(|line| (line.hash, *line)).collect();
+    let mut affected = BTreeSet::new();
+    for (line, (attempt, origin, delta)) in touched {
+        let heir = (line.delta < 0 && delta > 0).then(|| by_hash.get(&line.hash).copied().or_else(|| reworded(line, &added)));
+        // A heir that the session itself had removed is its old line coming back: the key is taken, and nothing moves.
+        let follow = "UPDATE OR IGNORE attempt_lines SET path = ?, hash = ? WHERE path = ? AND hash = ? AND attempt = ?";
+        let followed = match heir.flatten() {
+            Some(heir) => db.run(follow, (heir.path, heir.hash, line.path, line.hash, attempt))? > 0,
+            None => false,
+        };
+        if !followed {
+            let count = "UPDATE attempt_lines SET later = later + ? WHERE path = ? AND hash = ? AND attempt = ?";
+            db.run(count, (line.delta, line.path, line.hash, attempt))?;
+            affected.insert((attempt, origin));
+        }
+    }
+    Ok(affected)
+}
+
+fn reworded<'a>(removed: &Line, added: &[&'a Line]) -> Option<&'a Line> {
+    let start = |line: &Line| clip(&line.text, COMPARED_BYTES).into_owned();
+    let nearby = added.iter().filter(|line| added.len() <= MOST_REWORDED && line.path == removed.path);
+    let scored = nearby.map(|line| (strsim::normalized_levenshtein(&start(removed), &start(line)), *line));
+    scored.filter(|(score, _)| *score >= REWORDED_SIMILARITY).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, line)| line)
+}
+
+/// Four lines in five decide that a change is taken back, and it stays so until most of it is there again.
+fn judge(db: &Connection, seq: i64, attempt: i64, path: i64) -> Result<bool> {
+    let counts = db.first(
+        "SELECT count(*) FILTER (WHERE delta > 0), count(*) FILTER (WHERE delta > 0 AND later < 0),
+                count(*) FILTER (WHERE delta < 0), count(*) FILTER (WHERE delta < 0 AND later > 0)
+         FROM attempt_lines WHERE attempt = ? AND origin = ?",
+        (attempt, path),
+        |row| row.try_into(),
+    )?;
+    let (added, added_gone, removed, removed_back): (i64, i64, i64, i64) = counts.unwrap_or_default();
+    let stands = if added > 0 { added_gone * 2 < added } else { removed_back * 2 < removed };
+    let taken_back = added_gone * 5 >= added * 4 && removed_back * 5 >= removed * 4;
+    let sql = "UPDATE attempt_files SET taken_back = ?1
+               WHERE attempt = ?2 AND path = ?3 AND (taken_back IS NULL) != (?1 IS NULL)";
+    let changed = (stands || taken_back) && db.run(sql, (taken_back.then_some(seq), attempt, path))? > 0;
+    if changed {
+        db.run("UPDATE attempts SET recalled = 0 WHERE id = ?", [attempt])?;
+    }
+    Ok(changed)
+}
+
+fn note_words(db: &Connection, attempt: i64, files: &[(i64, &ReadFile)]) -> Result<()> {
+    let mut words: String = db.value("SELECT words FROM attempts WHERE id = ?", [attempt])?.unwrap_or_default();
+    let mut known: BTreeSet<String> = words.split(' ').map(String::from).collect();
+    let written = files.iter().filter(|(_, file)| file.lines.len() <= MOST_LINES).flat_map(|(_, file)| &file.lines);
+    for word in written.flat_map(|(line, _)| memory::words(&clip(line, 2 * COMPARED_BYTES))) {
+        if words.len() > MOST_WORD_BYTES {
+            break;
+        }
+        if known.insert(word.clone()) {
+            words.extend([" ", &word]);
+        }
+    }
+    db.run("UPDATE attempts SET words = ?, recalled = 0 WHERE id = ?", (words, attempt)).map(drop)
+}

@@ -1,0 +1,71 @@
+-- Every snapshot, in the order of last parents.
+CREATE TABLE snapshots (
+    seq INTEGER PRIMARY KEY,
+    id BLOB NOT NULL UNIQUE,
+    time INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    -- How many snapshots lie between its first parent and itself.
+    gathers INTEGER NOT NULL,
+    main INTEGER NOT NULL DEFAULT 0,
+    session TEXT,
+    client TEXT,
+    -- In lower case, and only where someone wrote it.
+    message TEXT
+) STRICT;
+CREATE INDEX snapshots_by_time ON snapshots (time);
+CREATE INDEX main_line ON snapshots (seq) WHERE main;
+
+CREATE TABLE paths (id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE) STRICT;
+
+-- A file that a snapshot changed, against the one just before it.
+CREATE TABLE changes (id INTEGER PRIMARY KEY, seq INTEGER NOT NULL, path INTEGER NOT NULL) STRICT;
+CREATE INDEX changes_by_path ON changes (path, seq);
+
+-- For each change, the trigrams of the lines that it added or removed.
+CREATE VIRTUAL TABLE trigrams USING fts5(tokens, content = '', detail = none, columnsize = 0, tokenize = 'ascii');
+
+-- What a session did to the files, as Belay saw it.
+CREATE TABLE attempts (
+    id INTEGER PRIMARY KEY,
+    session TEXT NOT NULL UNIQUE,
+    -- Of the lines that it changed.
+    words TEXT NOT NULL DEFAULT '',
+    recalled INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX attempts_to_recall ON attempts (id) WHERE NOT recalled;
+
+CREATE TABLE attempt_files (
+    attempt INTEGER NOT NULL,
+    path INTEGER NOT NULL,
+    certain INTEGER NOT NULL,
+    -- The snapshot that took back what the session did to this file.
+    taken_back INTEGER,
+    PRIMARY KEY (attempt, path)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX attempts_by_path ON attempt_files (path);
+
+-- A line that a session added (delta > 0) or removed in the file `origin`, where it is now, and what others did to it.
+CREATE TABLE attempt_lines (
+    path INTEGER NOT NULL,
+    hash INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    origin INTEGER NOT NULL,
+    delta INTEGER NOT NULL,
+    later INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (path, hash, attempt)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX lines_by_attempt ON attempt_lines (attempt, origin);
+
+-- One row for each session, by its number.
+CREATE VIRTUAL TABLE recall USING fts5(
+    goal, said, files, commands, code, content = '', contentless_delete = 1, tokenize = 'porter unicode61'
+);
+
+CREATE TABLE progress (
+    -- Changes are read up to this snapshot, and `files` of the one after it.
+    seq INTEGER NOT NULL,
+    files INTEGER NOT NULL,
+    -- `recall` holds the sessions up to this revision.
+    revision INTEGER NOT NULL
+) STRICT;
+INSERT INTO progress VALUES (0, 0, 0);

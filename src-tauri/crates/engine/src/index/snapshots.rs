@@ -1,0 +1,136 @@
+//! The list of snapshots: their order, their times, and which are on the main line.
+
+use belay_history::{Kind, RepoPath, SnapshotId, Store, Tips};
+use rusqlite::{Connection, Params, Row, named_params};
+
+use super::{Db, UNDER_PATH};
+use crate::{Error, Result, api::Moment, database::Queries, repos::Repo};
+
+const SELECT: &str = "SELECT seq, id, time, gathers FROM snapshots";
+
+/// Where a snapshot stands in its history.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Place {
+    /// From 1, in the order in which snapshots were taken.
+    pub seq: i64,
+    pub id: SnapshotId,
+    pub time: Moment,
+    pub gathers: i64,
+}
+
+impl Place {
+    fn from_row(row: &Row) -> rusqlite::Result<Self> {
+        let (seq, id, time, gathers) = row.try_into()?;
+        Ok(Self { seq, id: SnapshotId::from_bytes(id), time, gathers })
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Filter {
+    pub before: i64,
+    /// Only the main line and the saves that it has not gathered yet. With a `path`, single saves are listed anyway.
+    pub main_line: bool,
+    pub path: Option<RepoPath>,
+    /// The empty text stands for no client.
+    pub client: Option<String>,
+    pub session: Option<String>,
+}
+
+/// The index, with every stored snapshot listed.
+pub fn listed(repo: &Repo) -> Result<Db<'_>> {
+    let store = repo.store()?;
+    loop {
+        let mut db = repo.index.db()?;
+        let Some(tips) = store.tips()? else { return Ok(db) };
+        if list_new(&mut db, &store, tips)? {
+            return Ok(db);
+        }
+        drop(db);
+        repo.index.discard()?;
+    }
+}
+
+/// Answers false if history was rewritten, so that what is listed no longer leads up to it.
+fn list_new(db: &mut Connection, store: &Store, tips: Tips) -> Result<bool> {
+    let last = db.first(&format!("{SELECT} ORDER BY seq DESC LIMIT 1"), [], Place::from_row)?;
+    let db = db.transaction()?;
+    if last.is_none_or(|last| last.id != tips.now) {
+        let new = store.ids_since(last.map(|last| last.id))?;
+        if last.is_some() && !new.found {
+            return Ok(false);
+        }
+        for (seq, id) in (last.map_or(1, |last| last.seq + 1)..).zip(new.ids) {
+            insert(&db, store, seq, id)?;
+        }
+    }
+    let mut seq = seq_of(&db, tips.head)?.unwrap_or(0);
+    let join = "UPDATE snapshots SET main = 1 WHERE seq = ? AND NOT main RETURNING seq - gathers - 1";
+    while let Some(first_parent) = db.value(join, [seq])? {
+        seq = first_parent;
+    }
+    db.commit()?;
+    Ok(true)
+}
+
+fn insert(db: &Connection, store: &Store, seq: i64, id: SnapshotId) -> Result<()> {
+    let snapshot = store.snapshot(id)?;
+    let gathers = match snapshot.parents.as_slice() {
+        [first, _, ..] => seq_of(db, *first)?.map_or(0, |first| seq - first - 1),
+        _ => 0,
+    };
+    let written = !matches!(snapshot.kind, Kind::First | Kind::Save | Kind::Group);
+    let message = written.then(|| format!("{}\n{}", snapshot.subject, snapshot.body).trim_end().to_lowercase());
+    let (time, credit) = (Moment::from(snapshot.time), snapshot.credit);
+    db.run(
+        "INSERT INTO snapshots (seq, id, time, kind, gathers, session, client, message) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (seq, id.as_bytes(), time, snapshot.kind.as_str(), gathers, credit.session, credit.client, message),
+    )
+    .map(drop)
+}
+
+fn seq_of(db: &Connection, id: SnapshotId) -> Result<Option<i64>> {
+    db.value("SELECT seq FROM snapshots WHERE id = ?", [id.as_bytes()])
+}
+
+/// A snapshot that is listed already is found without a look at git.
+fn find(repo: &Repo, rest: &str, params: impl Params + Copy) -> Result<Place> {
+    let sql = format!("{SELECT} {rest}");
+    let known = repo.index.db()?.first(&sql, params, Place::from_row)?;
+    let found = if known.is_some() { known } else { listed(repo)?.first(&sql, params, Place::from_row)? };
+    found.ok_or_else(|| Error::new(format!("that snapshot is not in the history of {}", repo.name)))
+}
+
+pub fn place(repo: &Repo, seq: i64) -> Result<Place> {
+    find(repo, "WHERE seq = ?", [seq])
+}
+
+pub fn place_of(repo: &Repo, id: SnapshotId) -> Result<Place> {
+    find(repo, "WHERE id = ?", [id.as_bytes()])
+}
+
+/// The last snapshot taken by this time; none if history starts later.
+pub fn place_at(repo: &Repo, time: Moment) -> Result<Option<Place>> {
+    listed(repo)?.first(&format!("{SELECT} WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1"), [time], Place::from_row)
+}
+
+pub fn snapshot_count(repo: &Repo) -> Result<u64> {
+    Ok(listed(repo)?.value("SELECT max(seq) FROM snapshots", [])?.unwrap_or(0))
+}
+
+/// Newest first.
+pub fn places(repo: &Repo, filter: &Filter, limit: usize) -> Result<Vec<Place>> {
+    let which = match (&filter.path, filter.main_line) {
+        (Some(_), _) => format!("seq IN (SELECT seq FROM changes WHERE path IN (SELECT id FROM paths WHERE {UNDER_PATH}))"),
+        (None, true) => ":path IS NULL AND (main OR seq > (SELECT max(seq) FROM snapshots WHERE main))".into(),
+        (None, false) => ":path IS NULL".into(),
+    };
+    let sql = format!(
+        "{SELECT} WHERE seq < :before AND {which} AND (:client IS NULL OR coalesce(client, '') = :client)
+         AND (:session IS NULL OR session = :session) ORDER BY seq DESC LIMIT :limit"
+    );
+    let path = filter.path.as_ref().map(RepoPath::as_bytes);
+    let params = named_params! {
+        ":before": filter.before, ":path": path, ":client": filter.client, ":session": filter.session, ":limit": limit,
+    };
+    listed(repo)?.all(&sql, params, Place::from_row)
+}

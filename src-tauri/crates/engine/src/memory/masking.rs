@@ -1,0 +1,93 @@
+//! Hides recognisable keys and passwords in text that is about to be stored. One with no telling shape or name stays.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+const MASK: &str = "[masked]";
+
+/// Secrets that are known by their own shape.
+static SHAPED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z)|(?-u:\b)(?:",
+        r"sk-[A-Za-z0-9_-]{16,}|[sr]k_(?:live|test)_[A-Za-z0-9]{10,}|whsec_[A-Za-z0-9]{16,}",
+        r"|gh[pousr]_[A-Za-z0-9]{20,}|github_pat_[A-Za-z0-9_]{20,}|glpat-[A-Za-z0-9_-]{16,}",
+        r"|xox[a-z]-[A-Za-z0-9-]{10,}|A[KS]IA[A-Z0-9]{16}|AIza[A-Za-z0-9_-]{30,}|SG\.[A-Za-z0-9_.-]{30,}",
+        r"|(?:npm|hf|belay)_[A-Za-z0-9]{30,}|pypi-[A-Za-z0-9_-]{30,}",
+        r"|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*)",
+    ))
+    .expect("the pattern is valid")
+});
+
+/// Secrets that are known by what stands before them. After a `sure` lead any value is one. After a `likely` lead, which
+/// also occurs in prose and code, only a value that does not look like a word.
+static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"(?<url>://[^\s:/@]*:)[^\s/]+@|(?:(?<sure>(?i-u:",
+        r#"(?:password|passwd|passphrase|secret|secret[_-]?(?:access[_-]?)?key|api[_-]?key)["']?[ \t]*[:=][ \t]*"#,
+        r"|(?:token|_pass|_pwd|_key)=|--(?:password|token|secret|api-key)[ =]|authorization: *(?:bearer|basic|token) +",
+        r"))|(?<likely>(?i-u:",
+        r#"(?:token|[_ -]key|credentials?)["']?[ \t]*[:=][ \t]*|bearer +|(?:password|secret|token|key)(?: is| to)? "#,
+        r#")))(?<value>"[^"\n]+"|'[^'\n]+'|[^\s"'=]\S*)"#,
+    ))
+    .expect("the pattern is valid")
+});
+
+pub fn mask(text: &str) -> String {
+    let text = SHAPED.replace_all(text, MASK);
+    let masked = NAMED.replace_all(&text, |found: &Captures| match (found.name("url"), found.name("sure"), found.name("likely")) {
+        (Some(lead), ..) => format!("{}{MASK}@", lead.as_str()),
+        (_, Some(lead), _) => format!("{}{MASK}", lead.as_str()),
+        (.., Some(lead)) if looks_generated(&found["value"]) => format!("{}{MASK}", lead.as_str()),
+        // What followed the lead may be a lead itself, as in "the key password=…".
+        (.., Some(lead)) => format!("{}{}", lead.as_str(), mask_after_lead(&found["value"])),
+        _ => found[0].to_owned(),
+    });
+    masked.into_owned()
+}
+
+fn mask_after_lead(value: &str) -> String {
+    if value.contains(['=', '@']) && value.len() < 1000 { mask(value) } else { value.into() }
+}
+
+fn looks_generated(value: &str) -> bool {
+    value.len() >= 7 && value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic) && !value.contains('(')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::mask;
+
+    #[test]
+    fn keys_and_passwords_are_masked() {
+        let (github, aws) = (format!("ghp_{}", "a1".repeat(18)), format!("AKIA{}", "X7".repeat(8)));
+        for (text, secret) in [
+            (format!("push with {github} please"), github.as_str()),
+            (format!("id {aws}"), &aws),
+            ("psql postgres://app:p@ss@db/main".into(), "p@ss"),
+            ("DB_PASSWORD=swordfish npm test".into(), "swordfish"),
+            ("{\"apiKey\": \"two words\"}".into(), "two words"),
+            ("curl -H 'Authorization: Bearer abcdef'".into(), "abcdef"),
+            ("my password is hunter22".into(), "hunter22"),
+            ("set the key password=swordfish".into(), "swordfish"),
+            ("login --password swordfish".into(), "swordfish"),
+            ("-----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA PRIVATE KEY-----".into(), "MIIE"),
+            ("cut short: -----BEGIN PRIVATE KEY-----\nMIIE".into(), "MIIE"),
+        ] {
+            let masked = mask(&text);
+            assert!(!masked.contains(secret) && masked.contains("[masked]"), "{masked}");
+        }
+    }
+
+    #[test]
+    fn talk_about_them_is_left_alone() {
+        for text in [
+            "the token is expired, so the password reset fails",
+            "const token = refresh(user1)",
+            "if (password == stored) see http://localhost:3000/a@b",
+            "task-management-system-overview",
+        ] {
+            assert_eq!(mask(text), text);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Which sessions a question is about.
+//!
+//! A session scores, for each word of the question, the word's rarity times the weight of the best place where it
+//! occurs. FTS5's own ranking cannot count a word and its other spellings as one, nor compare across worktrees.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::vocabulary::{Notion, notions, words};
+use crate::{
+    Engine, Result,
+    api::CommandResult,
+    database::Queries,
+    index,
+    repos::Repo,
+    sessions::{self, Remark, Session, commands},
+};
+
+/// From what the session was for, down to what merely occurred in it.
+const PLACES: [(&str, f64); 4] = [("goal", 1.0), ("said", 0.8), ("files", 0.6), ("commands code", 0.45)];
+const KINDRED_WEIGHT: f64 = 0.7;
+const COMMON_WEIGHT: f64 = 0.2;
+/// A session that scores less than this share of the best one is about something else.
+const RELEVANT_SHARE: f64 = 0.45;
+/// A question has no more words that matter; a pasted log would only be slow.
+const MOST_NOTIONS: usize = 40;
+
+pub struct Ranking {
+    /// Sessions' numbers, best first.
+    pub sessions: Vec<i64>,
+    /// Words of the question that occur in no session.
+    pub unknown: Vec<String>,
+}
+
+/// Brings the `recall` table up to date with the sessions that changed, in their text or in their files.
+pub fn index_sessions(engine: &Engine, repo: &Repo) -> Result<()> {
+    let db = repo.index.db()?;
+    let known: i64 = db.value("SELECT revision FROM progress", [])?.unwrap_or(0);
+    let attempted: Vec<String> = db.column("UPDATE attempts SET recalled = 1 WHERE NOT recalled RETURNING session", [])?;
+    drop(db);
+    let newest: Option<i64> = engine.db.lock().value("SELECT max(revision) FROM sessions WHERE repo = ?", [repo.id])?;
+    let mut changed = sessions::select(engine, "WHERE repo = ? AND revision > ?", (repo.id, known))?;
+    for id in attempted {
+        changed.extend(sessions::find(engine, &id)?.filter(|session| changed.iter().all(|it| it.id != session.id)));
+    }
+    if changed.is_empty() {
+        return Ok(());
+    }
+    let documents = changed.iter().map(|session| document(engine, repo, session)).collect::<Result<Vec<_>>>()?;
+    let mut db = repo.index.db()?;
+    let db = db.transaction()?;
+    for (session, [goal, said, files, commands]) in changed.iter().zip(documents) {
+        db.run(
+            "REPLACE INTO recall (rowid, goal, said, files, commands, code)
+             VALUES (?, ?, ?, ?, ?, (SELECT words FROM attempts WHERE session = ?))",
+            (session.number, goal, said, files, commands, &session.id),
+        )?;
+    }
+    db.run("UPDATE progress SET revision = ? WHERE revision = ?", (newest.unwrap_or(0), known))?;
+    Ok(db.commit()?)
+}
+
+fn document(engine: &Engine, repo: &Repo, session: &Session) -> Result<[String; 4]> {
+    let (mut goal, mut said) = (vec![session.goal.clone()], Vec::from_iter(session.notes.clone()));
+    for (kind, text) in session.remarks(engine)? {
+        if kind == Remark::Prompt { &mut goal } else { &mut said }.push(text);
+    }
+    said.push(session.client.clone());
+    said.extend(session.outcome.map(|outcome| outcome.as_str().to_owned()));
+    said.extend(session.is_reverted(repo)?.then(|| "reverted".to_owned()));
+    let files = index::attempt(repo, &session.id)?.files.iter().map(|file| file.path.to_string()).collect();
+    let mut ran = Vec::new();
+    for run in commands::of_session(engine, session)? {
+        ran.push(run.command);
+        ran.extend((run.result == CommandResult::Failed).then_some(run.output));
+    }
+    Ok([goal, said, files, ran].map(|texts: Vec<String>| texts.iter().flat_map(|text| words(text)).collect::<Vec<_>>().join(" ")))
+}
+
+/// Empties the `recall` table, which is the only way to be sure that a deleted text has left its pages.
+pub fn forget_texts(repo: &Repo) -> Result<()> {
+    Ok(repo.index.db()?.execute_batch(
+        "INSERT INTO recall (recall) VALUES ('delete-all'); UPDATE progress SET revision = 0; PRAGMA wal_checkpoint(TRUNCATE)",
+    )?)
+}
+
+/// Ranks all sessions, or only those `among` these. Gives none for a question with no word to go by.
+pub fn rank(engine: &Engine, family: &[Arc<Repo>], question: &str, among: Option<&[i64]>) -> Result<Option<Ranking>> {
+    let mut notions = notions(question);
+    notions.truncate(MOST_NOTIONS);
+    if notions.is_empty() {
+        return Ok(None);
+    }
+    let mut total = 0.0;
+    for repo in family {
+        index_sessions(engine, repo)?;
+        total += engine.db.lock().value::<f64>("SELECT count(*) FROM sessions WHERE repo = ?", [repo.id])?.unwrap_or(0.0);
+    }
+    let only_common = notions.iter().all(|notion| notion.common);
+    notions.sort_by_key(|notion| notion.common);
+    let (mut scores, mut unknown) = (HashMap::<i64, f64>::new(), Vec::new());
+    for notion in notions {
+        let weights = occurrences(family, &notion)?;
+        let rarity = (1.0 + total / weights.len().max(1) as f64).ln();
+        let breaks_ties = notion.common && !only_common;
+        if weights.is_empty() && !breaks_ties {
+            unknown.push(notion.word);
+        }
+        for (session, weight) in weights {
+            if breaks_ties {
+                scores.entry(session).and_modify(|score| *score += rarity * weight * COMMON_WEIGHT);
+            } else {
+                *scores.entry(session).or_default() += rarity * weight;
+            }
+        }
+    }
+    scores.retain(|session, _| among.is_none_or(|among| among.contains(session)));
+    let best = scores.values().copied().fold(0.0, f64::max);
+    let mut ranked: Vec<_> = scores.into_iter().filter(|(_, score)| *score >= best * RELEVANT_SHARE).collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+    Ok(Some(Ranking { sessions: ranked.into_iter().map(|(session, _)| session).collect(), unknown }))
+}
+
+/// For each session in which the notion occurs, the weight of its best occurrence.
+fn occurrences(family: &[Arc<Repo>], notion: &Notion) -> Result<HashMap<i64, f64>> {
+    let spellings: Vec<&str> = notion.spellings.iter().map(String::as_str).collect();
+    let mut weights = HashMap::<i64, f64>::new();
+    for (terms, strength) in [(&spellings, 1.0), (&notion.kindred, KINDRED_WEIGHT)] {
+        // Words are letters and digits only, so nothing in them can end the quotes.
+        let any = terms.iter().map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(" OR ");
+        for (repo, (columns, weight)) in family.iter().flat_map(|repo| PLACES.map(|place| (repo, place))).filter(|_| !any.is_empty()) {
+            let query = format!("{{{columns}}}: ({any})");
+            for session in repo.index.db()?.column("SELECT rowid FROM recall WHERE recall MATCH ?", [query])? {
+                let best = weights.entry(session).or_default();
+                *best = best.max(weight * strength);
+            }
+        }
+    }
+    Ok(weights)
+}

@@ -1,0 +1,121 @@
+//! The `recall` tool.
+
+use std::sync::Arc;
+
+use belay_history::RepoPath;
+use rusqlite::named_params;
+use serde::Deserialize;
+
+use super::{
+    briefing::briefing,
+    ranking::rank,
+    record::{Detail, PREAMBLE, Record},
+    search::{open_path, with_notes},
+};
+use crate::{
+    Engine, Result,
+    database::Queries,
+    index::{self, UNDER_PATH},
+    reads::Budget,
+    repos::Repo,
+    sessions::{self, Session},
+    text::{counted, one_line},
+    tools::{Reading, ToolCall},
+};
+
+/// An answer is read at the start of a task, so it is short unless `max_tokens` asks for more.
+const USUAL_TOKENS: u64 = 600;
+/// Sessions are told in full while this share of the budget lasts; the rest gives the next ones a line each.
+const TOLD_SHARE: f64 = 0.8;
+const MOST_SESSIONS: usize = 50;
+
+#[derive(Deserialize)]
+struct Arguments {
+    query: Option<String>,
+    path: Option<String>,
+    max_tokens: Option<u64>,
+}
+
+pub fn recall(call: &ToolCall<'_>) -> Result<Reading> {
+    let ToolCall { engine, repo, .. } = call;
+    let Arguments { query, path, max_tokens } = call.arguments()?;
+    let (query, path) = (query.unwrap_or_default(), open_path(engine, path.as_deref())?);
+    let mut family = engine.family_of(repo);
+    family.retain(|member| member.store().is_ok() && call.client.may_use(member));
+    let mut notes = Vec::from_iter(repo.present()?.note);
+    for member in &family {
+        notes.extend(index::read_on(engine, member)?);
+    }
+    let named = sessions::find(engine, query.trim())?.and_then(|session| with_repo(&family, session));
+    let text = match named {
+        Some((member, session)) => with_notes(Budget::new(max_tokens)?, &notes, |budget| {
+            let told = Record::of(engine, member, &session)?.told(Detail::WHOLE)?;
+            Ok(budget.cut(format!("{PREAMBLE}\n{told}\n"), "Cut: raise max_tokens for the rest."))
+        }),
+        None => with_notes(Budget::new(max_tokens.or(Some(USUAL_TOKENS)))?, &notes, |budget| {
+            answer(engine, repo, &family, &query, path.as_ref(), budget)
+        }),
+    }?;
+    Ok(Reading { text, whole_file_bytes: 0 })
+}
+
+fn with_repo(family: &[Arc<Repo>], session: Session) -> Option<(&Repo, Session)> {
+    Some((family.iter().find(|member| member.id == session.repo)?, session))
+}
+
+fn answer(
+    engine: &Engine,
+    repo: &Repo,
+    family: &[Arc<Repo>],
+    query: &str,
+    path: Option<&RepoPath>,
+    budget: Budget,
+) -> Result<String> {
+    let touching = path.map(|path| touching(engine, family, path)).transpose()?;
+    let (found, unknown) = match (rank(engine, family, query, touching.as_deref())?, touching) {
+        (None, None) => return briefing(engine, repo, family, budget),
+        (None, Some(touching)) => (touching, Vec::new()),
+        (Some(ranking), _) => (ranking.sessions, ranking.unknown),
+    };
+    if found.is_empty() {
+        let query = (!query.trim().is_empty()).then(|| format!(" matches {:?}", one_line(query, 200)));
+        let asked: Vec<_> = query.into_iter().chain(path.map(|path| format!(" changed {path}"))).collect();
+        let next = "`search_history` finds code that once existed, and `what_changed` shows the person's own edits.";
+        return Ok(budget.cut(format!("No session in {}{}. {next}\n", repo.name, asked.join(" and")), "Cut."));
+    }
+    let mut opening = format!("{} in {}, best first. {PREAMBLE}", counted(found.len(), "matching session"), repo.name);
+    if !unknown.is_empty() {
+        opening += &format!("\nNo session mentions: {}.", one_line(&unknown.join(", "), 120));
+    }
+    let (mut items, mut telling) = (vec![opening], true);
+    for number in found.iter().take(MOST_SESSIONS) {
+        let session = sessions::select(engine, "WHERE number = ?", [number])?.pop();
+        let Some((member, session)) = session.and_then(|session| with_repo(family, session)) else { continue };
+        let record = Record::of(engine, member, &session)?;
+        let told = if telling { record.told(Detail::USUAL)? } else { String::new() };
+        let used = items.iter().map(String::len).sum::<usize>() + told.len();
+        telling &= (used as f64) < budget.bytes() as f64 * if items.len() == 1 { 0.95 } else { TOLD_SHARE };
+        items.push(if telling { told } else { record.brief() });
+    }
+    if !telling {
+        items.push("Give a session's id as the query for all of it.".into());
+    }
+    let left_out = |shown: usize| (found.len() + 1).saturating_sub(shown.max(1));
+    Ok(budget.list(&items, |shown| format!("{} more: raise max_tokens, or give a session's id as the query", left_out(shown))))
+}
+
+/// The numbers of the sessions that changed a file or folder, newest first.
+fn touching(engine: &Engine, family: &[Arc<Repo>], path: &RepoPath) -> Result<Vec<i64>> {
+    let sql = format!(
+        "SELECT DISTINCT session FROM paths JOIN attempt_files ON attempt_files.path = paths.id
+         JOIN attempts ON attempts.id = attempt WHERE {UNDER_PATH}"
+    );
+    let mut numbers = Vec::new();
+    for member in family {
+        let ids: Vec<String> = member.index.db()?.column(&sql, named_params! { ":path": path.as_bytes() })?;
+        let sql = "SELECT number FROM sessions WHERE id IN (SELECT value FROM json_each(?))";
+        numbers.extend(engine.db.lock().column::<i64>(sql, [serde_json::to_string(&ids)?])?);
+    }
+    numbers.sort_by_key(|number| -number);
+    Ok(numbers)
+}

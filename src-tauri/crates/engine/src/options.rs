@@ -1,0 +1,36 @@
+use std::{ffi::OsString, sync::Arc};
+
+use jiff::{Timestamp, tz::TimeZone};
+
+use crate::{Home, Result, api::Front, connect::Machine};
+
+pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
+/// The engine's world. It reads no environment and no clock but through these.
+#[derive(Clone)]
+pub struct Options {
+    pub home: Home,
+    pub front: Front,
+    /// The user's own folders, where assistants keep their settings.
+    pub machine: Machine,
+    /// The whole environment of the programs that Belay runs.
+    pub environment: Vec<(OsString, OsString)>,
+    pub clock: Clock,
+    pub zone: TimeZone,
+    /// Whether this engine sets up the process's log files.
+    pub logs: bool,
+}
+
+impl Options {
+    pub fn from_environment(front: Front) -> Result<Self> {
+        Ok(Self {
+            home: Home::from_environment()?,
+            front,
+            machine: Machine::from_environment()?,
+            environment: std::env::vars_os().collect(),
+            clock: Arc::new(Timestamp::now),
+            zone: TimeZone::system(),
+            logs: true,
+        })
+    }
+}

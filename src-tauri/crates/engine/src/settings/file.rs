@@ -1,0 +1,80 @@
+//! Reading config.toml, and editing it without disturbing what the person wrote.
+
+use std::{fs, io, path::Path};
+
+use toml_edit::{DocumentMut, Item, Table};
+
+use crate::{Error, Result, api::Config};
+
+/// A missing file is an empty one.
+pub fn read(path: &Path) -> Result<String> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
+        Err(error) => Err(Error::file("read", path)(error)),
+    }
+}
+
+pub fn parse(path: &Path, text: &str) -> Result<Config> {
+    let broken = |offset: usize, message: &str| {
+        let line = text[..text.floor_char_boundary(offset)].matches('\n').count() + 1;
+        Error::new(format!("{} line {line}: {}", path.display(), message.trim_end())).next("Correct that line.")
+    };
+    let config: Config =
+        toml::from_str(text).map_err(|error| broken(error.span().map_or(0, |span| span.start), error.message()))?;
+    let Some(problem) = config.problems().into_iter().next() else { return Ok(config) };
+    let (table, key) = problem.key.split_once('.').unwrap_or_default();
+    let place = toml_edit::Document::parse(text).ok().and_then(|file| file.get(table)?.get(key)?.span());
+    Err(broken(place.map_or(0, |span| span.start), &format!("{} {}", problem.key, problem.message)))
+}
+
+/// Writes the keys in which `after` differs from `before`.
+pub fn edit(path: &Path, before: &Config, after: &Config) -> Result<()> {
+    let text = read(path)?;
+    parse(path, &text)?;
+    let unwritable = |error: &dyn std::error::Error| Error::file("edit", path)(error);
+    let mut file: DocumentMut = text.parse().map_err(|error| unwritable(&error))?;
+    let as_toml = |config| toml_edit::ser::to_document(config).map_err(|error| unwritable(&error));
+    let (before, after) = (as_toml(before)?, as_toml(after)?);
+    for (table, keys) in after.iter().filter_map(|(table, keys)| Some((table, keys.as_table_like()?))) {
+        for (key, value) in keys.iter().filter_map(|(key, value)| Some((key, value.as_value()?))) {
+            if before[table][key].to_string() != value.to_string() {
+                set(&mut file.entry(table).or_insert(Item::Table(Table::new()))[key], value);
+            }
+        }
+    }
+    let mut edited = file.to_string();
+    if text.contains("\r\n") {
+        edited = edited.replace("\r\n", "\n").replace('\n', "\r\n");
+    }
+    replace(path, &edited).map_err(Error::file("write", path))
+}
+
+/// Keeps the comment after a value, and in a list the comments of the entries that stay.
+fn set(item: &mut Item, value: &toml_edit::Value) {
+    let mut value = value.clone();
+    if let (Some(old), Some(new)) = (item.as_array(), value.as_array()) {
+        let mut list = old.clone();
+        list.clear();
+        for entry in new {
+            match old.iter().find(|kept| kept.as_str() == entry.as_str()) {
+                Some(kept) => list.push_formatted(kept.clone()),
+                None => list.push(entry.clone()),
+            }
+        }
+        value = list.into();
+    }
+    if let Some(old) = item.as_value() {
+        *value.decor_mut() = old.decor().clone();
+    }
+    *item = Item::Value(value);
+}
+
+/// Atomically, and through a symbolic link.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    io::Write::write_all(&mut file, text.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(&path).map(drop).map_err(|failure| failure.error)
+}
