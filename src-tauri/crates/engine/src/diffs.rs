@@ -57,7 +57,16 @@ pub fn uncompared(path: String, existed: bool, exists: bool) -> FileDiff {
         (_, false) => FileChange::Deleted,
         _ => FileChange::Modified,
     };
-    FileDiff { path, old_path: None, change, body: DiffBody::Deferred, added: 0, removed: 0, hunks: Vec::new(), note: None }
+    FileDiff {
+        path,
+        old_path: None,
+        change,
+        body: DiffBody::Deferred,
+        added: 0,
+        removed: 0,
+        hunks: Vec::new(),
+        note: None,
+    }
 }
 
 fn push_lines(hunk: &mut Vec<String>, mark: char, lines: &[&str]) -> u64 {

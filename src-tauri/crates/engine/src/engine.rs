@@ -11,7 +11,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use parking_lot::Mutex;
 
 use crate::{
-    Home, Options, Result, actions,
+    Error, Home, Options, Result, actions,
     api::{Event, Moment},
     approvals::Consents,
     database::Database,
@@ -60,7 +60,9 @@ impl std::ops::Deref for Engine {
 impl Engine {
     /// Takes the home, finishes what a crash interrupted, and starts recording.
     pub fn open(options: Options) -> Result<Self> {
-        let git = Git::find(&options.environment.iter().cloned().collect())?;
+        let git = Git::find(&options.environment.iter().cloned().collect()).map_err(|error| {
+            Error::caused_by(&error).next("Install git (https://git-scm.com/downloads), and start Belay again.")
+        })?;
         let lock = options.home.claim()?;
         if options.logs {
             logs::start(&options.home)?;
@@ -74,7 +76,7 @@ impl Engine {
             hooks: memory::Hooks::default(),
             watcher: Watcher::new(&options.home.run_dir()),
             indexer: index::Wakeup::default(),
-            actions: actions::State::new(&options),
+            actions: actions::State::default(),
             upkeep: upkeep::State::default(),
             stopping,
             url: OnceLock::new(),

@@ -23,7 +23,7 @@ pub fn get(engine: &Engine, request: GetStats) -> Result<Stats> {
     for repo in engine.repos_named(request.repo.as_deref())? {
         // One history that cannot be read, which `status` reports, must not hide the others' figures.
         let snapshots = index::snapshot_count(&repo).unwrap_or(0);
-        let history_bytes = repo.store().and_then(|store| Ok(store.disk_bytes()?)).unwrap_or(0);
+        let history_bytes = repo.store().map_or(0, |store| store.disk_bytes());
         let disk_bytes = history_bytes + repo.index.bytes();
         let db = engine.db.lock();
         let sessions = db.value("SELECT count(*) FROM sessions WHERE repo = ?", [repo.id])?.unwrap_or(0);

@@ -46,8 +46,12 @@ impl Listener for Connections {
             if let Ok(place) = self.places.clone().try_acquire_owned() {
                 return (Connection { stream, _place: place }, address);
             }
-            let why = format!("Belay serves at most {MOST_CONNECTIONS} connections at once. Close some, and try again.");
-            let answer = format!("HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{why}", why.len());
+            let why =
+                format!("Belay serves at most {MOST_CONNECTIONS} connections at once. Close some, and try again.");
+            let answer = format!(
+                "HTTP/1.1 503 Service Unavailable\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{why}",
+                why.len()
+            );
             let _ = stream.into_std().and_then(|mut stream| {
                 // Closing with the request unread would reset the connection, and lose the answer.
                 let _ = io::Read::read(&mut stream, &mut [0; 8192]);
@@ -62,7 +66,11 @@ impl Listener for Connections {
 }
 
 impl AsyncRead for Connection {
-    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
         Pin::new(&mut self.stream).poll_read(context, buffer)
     }
 }

@@ -35,7 +35,10 @@ pub async fn local_only(request: Request, next: Next) -> Response {
     if port.is_none() {
         return refusal(StatusCode::FORBIDDEN, "the Host must be 127.0.0.1 or localhost");
     }
-    if values(request.headers(), header::ORIGIN).iter().any(|it| it.strip_prefix("http://").and_then(local_port) != port) {
+    if values(request.headers(), header::ORIGIN)
+        .iter()
+        .any(|it| it.strip_prefix("http://").and_then(local_port) != port)
+    {
         return refusal(StatusCode::FORBIDDEN, "requests from a foreign Origin are not served");
     }
     next.run(request).await
@@ -52,8 +55,10 @@ pub async fn authenticated(State(engine): State<Engine>, mut request: Request, n
             next.run(request).await
         }
         Ok(None) => {
-            let error = "the bearer token is missing or wrong; make one with `belay client add NAME`, or in Belay's window";
-            ([(header::WWW_AUTHENTICATE, "Bearer realm=\"belay\"")], refusal(StatusCode::UNAUTHORIZED, error)).into_response()
+            let error =
+                "the bearer token is missing or wrong; make one with `belay client add NAME`, or in Belay's window";
+            ([(header::WWW_AUTHENTICATE, "Bearer realm=\"belay\"")], refusal(StatusCode::UNAUTHORIZED, error))
+                .into_response()
         }
         // Not 401: a client would answer that with a sign-in prompt.
         Err(error) => refusal(StatusCode::INTERNAL_SERVER_ERROR, error),

@@ -49,8 +49,7 @@ fn describe(tool: &tools::Tool) -> Tool {
             json!({ "readOnlyHint": false, "destructiveHint": true, "openWorldHint": runs_programs })
         }
     };
-    let described =
-        json!({ "name": tool.name, "description": tool.about, "inputSchema": tool.input_schema(), "annotations": annotations });
+    let described = json!({ "name": tool.name, "description": tool.about, "inputSchema": tool.input_schema(), "annotations": annotations });
     serde_json::from_value(described).expect("this is the protocol's form of a tool")
 }
 
@@ -94,7 +93,10 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = tools::named(&request.name).ok_or_else(|| {
-            ErrorData::invalid_params(format!("there is no tool named {:.100}; tools/list names them", request.name), None)
+            ErrorData::invalid_params(
+                format!("there is no tool named {:.100}; tools/list names them", request.name),
+                None,
+            )
         })?;
         let (engine, client, leaving) = (self.0.clone(), client(&context)?, Leaving(Stop::default()));
         let (arguments, gone) = (request.arguments.unwrap_or_default(), leaving.0.clone());
@@ -103,7 +105,8 @@ impl ServerHandler for Handler {
             () = report_progress(&context) => return Err(ErrorData::internal_error("the call was cancelled", None)),
         };
         let content = vec![ContentBlock::text(answer.text)];
-        let mut result = if answer.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
+        let mut result =
+            if answer.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
         result.structured_content = answer.structured;
         Ok(result.into())
     }
@@ -115,7 +118,8 @@ async fn report_progress(context: &RequestContext<RoleServer>) {
     while tokio::time::timeout(wait, context.ct.cancelled()).await.is_err() {
         (wait, count) = (NEXT_PROGRESS, count + 1.0);
         if let Some(token) = context.meta.get_progress_token() {
-            let progress = ProgressNotificationParam::new(token, count).with_message("Waiting for the person, or at work");
+            let progress =
+                ProgressNotificationParam::new(token, count).with_message("Waiting for the person, or at work");
             let _ = context.peer.notify_progress(progress).await;
         }
     }

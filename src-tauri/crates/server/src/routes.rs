@@ -57,7 +57,8 @@ async fn start_session(State(engine): State<Engine>, Extension(client): Extensio
 }
 
 async fn end_session(State(engine): State<Engine>, Extension(client): Extension<Client>, body: Body) -> Response {
-    session_route(engine, client, "end_session", &[("sessionId", "sessionId"), ("commitHash", "commitHash")], body).await
+    session_route(engine, client, "end_session", &[("sessionId", "sessionId"), ("commitHash", "commitHash")], body)
+        .await
 }
 
 /// ShadowGit's routes are its session tools under other names. Of the `fields`, the first is required.
@@ -69,12 +70,12 @@ async fn session_route(engine: Engine, client: Client, tool: &str, fields: &[(&s
         Err(cause) => return refusal(cause.status(), format!("{cause}; a request may have {LARGEST_REQUEST} bytes")),
     };
     let argument = |(field, name): &(&str, &str)| ((*name).to_owned(), given.get(*field).cloned().unwrap_or("".into()));
-    let (tool, arguments) = (tools::named(tool).expect("the session tools exist"), fields.iter().map(argument).collect());
+    let (tool, arguments) =
+        (tools::named(tool).expect("the session tools exist"), fields.iter().map(argument).collect());
     match blocking(move || engine.call_tool(&client, tool, arguments, &Stop::default())).await {
         Ok(answer) if answer.is_error => refusal(StatusCode::BAD_REQUEST, answer.text),
-        Ok(answer) => {
-            Json(json!({ "success": true, "sessionId": answer.structured.unwrap_or_default()["sessionId"] })).into_response()
-        }
+        Ok(answer) => Json(json!({ "success": true, "sessionId": answer.structured.unwrap_or_default()["sessionId"] }))
+            .into_response(),
         Err(error) => refusal(StatusCode::INTERNAL_SERVER_ERROR, error),
     }
 }

@@ -22,7 +22,8 @@ impl Server {
     pub fn start(engine: Engine, port: Option<u16>) -> Result<Self> {
         let port = port.unwrap_or(engine.config().server.port);
         // One thread is enough for the sockets: the engine's work runs on the blocking pool.
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).thread_name("http").enable_all().build();
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(1).thread_name("http").enable_all().build();
         let runtime = runtime.map_err(|error| Error::caused_by(&error))?;
         let cannot_listen = |error| cannot_listen(port, error);
         let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, port))).map_err(cannot_listen)?;

@@ -9,7 +9,7 @@ use super::{action::Site, desk::Job, execute::execute, records, tools};
 use crate::{
     Engine, Error, Result,
     api::{Applied, ApplyPlan, Export, Exported, Plan, PlanRestore, PlanUndo},
-    reads::{self, End},
+    reads::{self, Edge},
     sessions,
     text::random_hex,
 };
@@ -80,7 +80,7 @@ pub fn export(engine: &Engine, Export { repo, at, paths, to }: Export) -> Result
         return Err(Error::new(format!("{} is not an absolute path", to.display())));
     }
     let repo = engine.repo(&repo)?;
-    let snapshot = reads::snapshot_at(engine, &repo, &at, End::Until)?;
+    let snapshot = reads::resolve(engine, &repo, &at, Edge::End)?.snapshot;
     // The folder itself may be gone, so these are checked as text only.
     let everything = paths.iter().any(|path| matches!(path.as_str(), "." | "./"));
     let paths = paths.iter().filter(|_| !everything).map(RepoPath::new).collect::<Result<Vec<_>, _>>()?;

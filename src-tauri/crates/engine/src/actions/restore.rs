@@ -14,7 +14,7 @@ use super::{
 use crate::{
     api::{LeftOut, Moment, Preview},
     diffs::change_diff,
-    reads::{self, End},
+    reads::{self, Edge},
     text::counted,
 };
 
@@ -28,7 +28,7 @@ pub struct Restore {
 pub fn plan(site: &Site, Restore { at, paths }: Restore) -> Step<Planned> {
     let (engine, repo) = (site.engine, site.repo);
     let paths = site.selection(&paths)?;
-    let target = reads::snapshot_at(engine, repo, &at, End::Until)?;
+    let target = reads::resolve(engine, repo, &at, Edge::End)?.snapshot;
     let RestorePlan { target, mut changes, left_alone, branch_warning, .. } =
         site.recorder.plan_restore(target, &paths)?;
     let mut left_alone: Vec<_> =

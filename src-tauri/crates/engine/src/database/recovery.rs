@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags, backup::Progress};
 
 use super::{Database, MIGRATIONS, connect, files_of};
 use crate::{Error, Result, api::Moment};
@@ -17,7 +17,7 @@ impl Database {
         let folder = self.path.parent().unwrap_or(&self.path);
         let copy = tempfile::Builder::new().prefix("backup-").tempfile_in(folder.join("run"));
         let copy = copy.map_err(Error::file("write", &backup))?.into_temp_path();
-        self.lock().backup("main", &copy, None)?;
+        self.lock().backup("main", &copy, None::<fn(Progress)>)?;
         Connection::open(&copy)?.pragma_update(None, "journal_mode", "DELETE")?;
         if let Some(damage) = damage(&copy)? {
             return Err(Error::new(format!("the database is damaged: {damage}")).next("Run `belay doctor`."));
@@ -85,7 +85,8 @@ pub(super) fn repair(path: &Path, now: Moment) -> Result<Option<String>> {
     }
     if backup.exists() && damage(&backup)?.is_none() {
         fs::copy(&backup, path).map_err(Error::file("copy", &backup))?;
-        notice += " The backup took its place; sessions and audit entries since that backup are lost, and no snapshot is.";
+        notice +=
+            " The backup took its place; sessions and audit entries since that backup are lost, and no snapshot is.";
     } else {
         notice += " There was no sound backup. Histories are whole: add each folder again to go on with its own.";
     }

@@ -77,7 +77,10 @@ fn telling_lines(path: i64, file: &ReadFile) -> Vec<Line> {
     deltas.retain(|_, delta| *delta != 0);
     if deltas.is_empty() || deltas.len() > MOST_LINES {
         let versions = [(&file.change.old, -1), (&file.change.new, 1)];
-        deltas = versions.into_iter().filter_map(|(version, step)| Some((version.as_ref()?.blob.to_string(), step))).collect();
+        deltas = versions
+            .into_iter()
+            .filter_map(|(version, step)| Some((version.as_ref()?.blob.to_string(), step)))
+            .collect();
     }
     let line = |(text, delta): (String, i64)| Line { path, hash: crc32fast::hash(text.as_bytes()), delta, text };
     deltas.into_iter().map(line).collect()
@@ -130,9 +133,11 @@ fn follow_others(db: &Connection, own: Option<i64>, lines: &[Line]) -> Result<BT
     let by_hash: HashMap<u32, &Line> = added.iter().map(|line| (line.hash, *line)).collect();
     let mut affected = BTreeSet::new();
     for (line, (attempt, origin, delta)) in touched {
-        let heir = (line.delta < 0 && delta > 0).then(|| by_hash.get(&line.hash).copied().or_else(|| reworded(line, &added)));
+        let heir =
+            (line.delta < 0 && delta > 0).then(|| by_hash.get(&line.hash).copied().or_else(|| reworded(line, &added)));
         // A heir that the session itself had removed is its old line coming back: the key is taken, and nothing moves.
-        let follow = "UPDATE OR IGNORE attempt_lines SET path = ?, hash = ? WHERE path = ? AND hash = ? AND attempt = ?";
+        let follow =
+            "UPDATE OR IGNORE attempt_lines SET path = ?, hash = ? WHERE path = ? AND hash = ? AND attempt = ?";
         let followed = match heir.flatten() {
             Some(heir) => db.run(follow, (heir.path, heir.hash, line.path, line.hash, attempt))? > 0,
             None => false,

@@ -47,7 +47,8 @@ pub fn first_snapshot_is_indexed(repo: &Repo) -> Result<bool> {
 pub fn read_until(engine: &Engine, repo: &Repo, deadline: Instant) -> Result<i64> {
     let store = repo.store()?;
     loop {
-        let behind = listed(repo)?.value("SELECT (SELECT max(seq) FROM snapshots) - seq FROM progress", [])?.unwrap_or(0);
+        let behind =
+            listed(repo)?.value("SELECT (SELECT max(seq) FROM snapshots) - seq FROM progress", [])?.unwrap_or(0);
         let reader = (behind > 0 && Instant::now() < deadline).then(|| repo.index.reader.try_lock_until(deadline));
         let Some(mut reader) = reader.flatten() else { return Ok(behind) };
         let mut unread = std::mem::take(&mut *reader);
@@ -70,8 +71,10 @@ pub fn read_until(engine: &Engine, repo: &Repo, deadline: Instant) -> Result<i64
 impl Reader {
     fn next_step(&mut self, repo: &Repo, store: &Store, hidden: &Hidden) -> Result<Vec<Part>> {
         let db = repo.index.db()?;
-        let (done, mut skip): (i64, usize) = db.query_row("SELECT seq, files FROM progress", [], |row| row.try_into())?;
-        let ids: Vec<[u8; 20]> = db.column("SELECT id FROM snapshots WHERE seq >= ? ORDER BY seq LIMIT ?", (done, STEP_FILES))?;
+        let (done, mut skip): (i64, usize) =
+            db.query_row("SELECT seq, files FROM progress", [], |row| row.try_into())?;
+        let ids: Vec<[u8; 20]> =
+            db.column("SELECT id FROM snapshots WHERE seq >= ? ORDER BY seq LIMIT ?", (done, STEP_FILES))?;
         drop(db);
         let mut ids = ids.into_iter().map(SnapshotId::from_bytes);
         let mut previous = if done > 0 { ids.next() } else { None };
@@ -138,7 +141,8 @@ fn write(db: &Connection, part: &Part) -> Result<bool> {
     }
     db.run("UPDATE progress SET seq = ?, files = ?", part.reached)?;
     // What git moves in and out of the folder is nobody's attempt, and takes none back.
-    let by_git = matches!(part.snapshot.kind, Kind::First | Kind::Imported | Kind::BranchSwitch | Kind::Stash | Kind::Pull);
+    let by_git =
+        matches!(part.snapshot.kind, Kind::First | Kind::Imported | Kind::BranchSwitch | Kind::Stash | Kind::Pull);
     if by_git || files.is_empty() { Ok(false) } else { attempts::observe(db, part.seq, &part.snapshot, &files) }
 }
 

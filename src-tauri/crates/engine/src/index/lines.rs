@@ -16,7 +16,8 @@ pub struct FileChange {
 
 /// Each line whose number of copies changed, in the file's order, with the difference. None for a binary file.
 pub fn changed_lines(store: &Store, change: &FileChange) -> Result<Vec<(String, i64)>> {
-    let content = |version: &Option<Version>| version.as_ref().map_or(Ok(Vec::new()), |version| store.blob(version.blob));
+    let content =
+        |version: &Option<Version>| version.as_ref().map_or(Ok(Vec::new()), |version| store.blob(version.blob));
     let (old, new) = (content(&change.old)?, content(&change.new)?);
     let [old, new] = [&old, &new].map(|bytes| text::decode(bytes).unwrap_or_default());
     let [old, new] = [&old, &new].map(|text| text.lines().collect::<Vec<_>>());

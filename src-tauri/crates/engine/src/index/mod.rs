@@ -19,7 +19,7 @@ use crossbeam_channel::{Receiver, Sender, select};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use rusqlite::Connection;
 
-pub use attempts::{Attempt, attempt};
+pub use attempts::{Attempt, AttemptFile, attempt};
 pub use changes::{MOST_FIRST_FILES, UNDER_PATH, first_snapshot_is_indexed};
 pub use snapshots::{Filter, Place, listed, place, place_at, place_of, places, snapshot_count};
 
@@ -70,8 +70,10 @@ impl Index {
         let connection = database::open_private(&self.path)?;
         match connection.value("PRAGMA user_version", [])? {
             Some(FORMAT) => {}
-            Some(0) => connection
-                .execute_batch(&format!("BEGIN; {} PRAGMA user_version = {FORMAT}; COMMIT", include_str!("schema.sql")))?,
+            Some(0) => connection.execute_batch(&format!(
+                "BEGIN; {} PRAGMA user_version = {FORMAT}; COMMIT",
+                include_str!("schema.sql")
+            ))?,
             _ => return Err(Error::new("the index has another format")),
         }
         Ok(connection)
@@ -94,7 +96,9 @@ impl Index {
 
     /// Whether SQLite finds it sound.
     pub fn is_sound(&self) -> bool {
-        self.db().and_then(|db| db.value::<String>("PRAGMA quick_check(1)", [])).is_ok_and(|it| it.as_deref() == Some("ok"))
+        self.db()
+            .and_then(|db| db.value::<String>("PRAGMA quick_check(1)", []))
+            .is_ok_and(|it| it.as_deref() == Some("ok"))
     }
 
     /// Merges the text index and gives back free pages.

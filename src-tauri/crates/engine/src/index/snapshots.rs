@@ -110,7 +110,11 @@ pub fn place_of(repo: &Repo, id: SnapshotId) -> Result<Place> {
 
 /// The last snapshot taken by this time; none if history starts later.
 pub fn place_at(repo: &Repo, time: Moment) -> Result<Option<Place>> {
-    listed(repo)?.first(&format!("{SELECT} WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1"), [time], Place::from_row)
+    listed(repo)?.first(
+        &format!("{SELECT} WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1"),
+        [time],
+        Place::from_row,
+    )
 }
 
 pub fn snapshot_count(repo: &Repo) -> Result<u64> {
@@ -120,7 +124,9 @@ pub fn snapshot_count(repo: &Repo) -> Result<u64> {
 /// Newest first.
 pub fn places(repo: &Repo, filter: &Filter, limit: usize) -> Result<Vec<Place>> {
     let which = match (&filter.path, filter.main_line) {
-        (Some(_), _) => format!("seq IN (SELECT seq FROM changes WHERE path IN (SELECT id FROM paths WHERE {UNDER_PATH}))"),
+        (Some(_), _) => {
+            format!("seq IN (SELECT seq FROM changes WHERE path IN (SELECT id FROM paths WHERE {UNDER_PATH}))")
+        }
         (None, true) => ":path IS NULL AND (main OR seq > (SELECT max(seq) FROM snapshots WHERE main))".into(),
         (None, false) => ":path IS NULL".into(),
     };

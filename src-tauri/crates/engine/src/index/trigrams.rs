@@ -42,6 +42,7 @@ pub fn query(text: &str) -> String {
         return format!("\"{}\"*", String::from_iter(characters));
     }
     let step = (characters.len() - 2).div_ceil(MOST_IN_QUERY);
-    let tokens: Vec<_> = characters.windows(3).step_by(step).map(|it| format!("\"{}\"", String::from_iter(it))).collect();
+    let tokens: Vec<_> =
+        characters.windows(3).step_by(step).map(|it| format!("\"{}\"", String::from_iter(it))).collect();
     tokens.join(" ")
 }

@@ -20,11 +20,16 @@ pub fn briefing(engine: &Engine, repo: &Repo, family: &[Arc<Repo>], budget: Budg
     let sql = "SELECT count(*) FROM snapshots WHERE time > ? AND session IS NULL AND kind = 'save'";
     let own_saves: u64 = index::listed(repo)?.value(sql, [engine.now().minus(DAY)])?.unwrap_or(0);
     let branch = repo.branch().map(|branch| format!(" (branch {branch})")).unwrap_or_default();
-    let mut opening = format!("Belay records {}{branch}. Before fixing something, ask its `recall` what was tried.", repo.name);
+    let mut opening =
+        format!("Belay records {}{branch}. Before fixing something, ask its `recall` what was tried.", repo.name);
     if own_saves > 0 {
         opening += &format!(" {} outside sessions in the last day: see `what_changed`.", counted(own_saves, "save"));
     }
-    opening += &if recent.is_empty() { "\nNo session has been recorded yet.".into() } else { format!("\nRecent sessions. {PREAMBLE}") };
+    opening += &if recent.is_empty() {
+        "\nNo session has been recorded yet.".into()
+    } else {
+        format!("\nRecent sessions. {PREAMBLE}")
+    };
     let lines = std::iter::once(opening).chain(recent.into_iter().map(|(_, line)| line));
     Ok(budget.list(lines, |_| "`recall` has more".into()))
 }

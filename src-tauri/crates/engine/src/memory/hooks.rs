@@ -61,7 +61,9 @@ pub fn hook(engine: &Engine, event: HookEvent) -> Result<HookAnswer> {
         return Ok(HookAnswer { briefing: Some(greeting(engine, &repos)?) });
     }
     // A pause stops the recording of words too.
-    let recording = repos.iter().filter(|repo| !repo.paused.load(std::sync::atomic::Ordering::Relaxed) || event.moment == HookMoment::End);
+    let recording = repos
+        .iter()
+        .filter(|repo| !repo.paused.load(std::sync::atomic::Ordering::Relaxed) || event.moment == HookMoment::End);
     let results: Vec<_> = recording.map(|repo| Conversation { engine, repo, event: &event }.hear()).collect();
     results.into_iter().collect::<Result<()>>().map(|()| HookAnswer::default())
 }
@@ -75,7 +77,8 @@ fn greeting(engine: &Engine, repos: &[Arc<Repo>]) -> Result<String> {
     let budget = Budget::new(Some(BRIEFING_TOKENS))?.share(repos.len());
     let greet = |repo: &Arc<Repo>| match repo.status(engine).state {
         state @ (RepoState::Paused | RepoState::Failing | RepoState::Offline) => {
-            let warning = format!("This folder is not recorded by Belay just now: {} is {}.\n", repo.name, state.as_str());
+            let warning =
+                format!("This folder is not recorded by Belay just now: {} is {}.\n", repo.name, state.as_str());
             Ok(budget.cut(warning, "cut"))
         }
         _ => briefing(engine, repo, &engine.family_of(repo), budget),
@@ -102,11 +105,14 @@ impl Conversation<'_> {
             HookMoment::AfterCommand { command, exit_code, failed, output } => {
                 let after = self.snapshot(open, Vec::new())?;
                 let snapshot = self.announced(command).unwrap_or(after);
-                let ran = Ran { session: last.as_ref(), command, exit_code: *exit_code, failed: *failed, output, snapshot };
+                let ran =
+                    Ran { session: last.as_ref(), command, exit_code: *exit_code, failed: *failed, output, snapshot };
                 sessions::commands::record(self.engine, self.repo, ran)
             }
             HookMoment::AfterEdit { paths } => self.edited(open, paths),
-            HookMoment::EndOfTurn { closing_words } => last.as_ref().map_or(Ok(()), |last| self.end_turn(last, closing_words.as_deref())),
+            HookMoment::EndOfTurn { closing_words } => {
+                last.as_ref().map_or(Ok(()), |last| self.end_turn(last, closing_words.as_deref()))
+            }
             HookMoment::End => open.map_or(Ok(()), |session| sessions::end(self.engine, self.repo, session)),
         }
     }
@@ -127,11 +133,15 @@ impl Conversation<'_> {
     /// Takes over a session that the same assistant started by `start_session`, or else starts one.
     fn open(&self, goal: &str) -> Result<Session> {
         let HookEvent { assistant, conversation, .. } = self.event;
-        let explicit = |session: &Session| session.conversation.is_none() && sessions::same_assistant(&session.client, assistant);
+        let explicit =
+            |session: &Session| session.conversation.is_none() && sessions::same_assistant(&session.client, assistant);
         let Some(session) = sessions::open_in(self.engine, self.repo)?.into_iter().find(explicit) else {
             return sessions::start(self.engine, self.repo, assistant, goal, Some(conversation));
         };
-        self.engine.db.lock().run("UPDATE sessions SET conversation = ? WHERE number = ?", (conversation, session.number))?;
+        self.engine
+            .db
+            .lock()
+            .run("UPDATE sessions SET conversation = ? WHERE number = ?", (conversation, session.number))?;
         Ok(session)
     }
 
@@ -174,14 +184,19 @@ impl Conversation<'_> {
             }
         };
         for path in paths {
-            self.engine.db.lock().run("INSERT OR IGNORE INTO edits VALUES (?, ?)", (session.number, path.as_bytes()))?;
+            self.engine
+                .db
+                .lock()
+                .run("INSERT OR IGNORE INTO edits VALUES (?, ?)", (session.number, path.as_bytes()))?;
         }
         session.revised(self.engine)
     }
 
     fn end_turn(&self, session: &Session, closing_words: Option<&str>) -> Result<()> {
         let words = closing_words.map(sessions::as_stored).filter(|words| !words.is_empty());
-        let said_before = |words: &String| Ok::<_, crate::Error>(session.remarks(self.engine)?.last() == Some(&(Remark::Closing, words.clone())));
+        let said_before = |words: &String| {
+            Ok::<_, crate::Error>(session.remarks(self.engine)?.last() == Some(&(Remark::Closing, words.clone())))
+        };
         match &words {
             Some(words) if !said_before(words)? => session.remark(self.engine, Remark::Closing, words)?,
             _ => session.revised(self.engine)?,

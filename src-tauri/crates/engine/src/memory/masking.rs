@@ -35,13 +35,15 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn mask(text: &str) -> String {
     let text = SHAPED.replace_all(text, MASK);
-    let masked = NAMED.replace_all(&text, |found: &Captures| match (found.name("url"), found.name("sure"), found.name("likely")) {
-        (Some(lead), ..) => format!("{}{MASK}@", lead.as_str()),
-        (_, Some(lead), _) => format!("{}{MASK}", lead.as_str()),
-        (.., Some(lead)) if looks_generated(&found["value"]) => format!("{}{MASK}", lead.as_str()),
-        // What followed the lead may be a lead itself, as in "the key password=…".
-        (.., Some(lead)) => format!("{}{}", lead.as_str(), mask_after_lead(&found["value"])),
-        _ => found[0].to_owned(),
+    let masked = NAMED.replace_all(&text, |found: &Captures| {
+        match (found.name("url"), found.name("sure"), found.name("likely")) {
+            (Some(lead), ..) => format!("{}{MASK}@", lead.as_str()),
+            (_, Some(lead), _) => format!("{}{MASK}", lead.as_str()),
+            (.., Some(lead)) if looks_generated(&found["value"]) => format!("{}{MASK}", lead.as_str()),
+            // What followed the lead may be a lead itself, as in "the key password=…".
+            (.., Some(lead)) => format!("{}{}", lead.as_str(), mask_after_lead(&found["value"])),
+            _ => found[0].to_owned(),
+        }
     });
     masked.into_owned()
 }
@@ -51,7 +53,10 @@ fn mask_after_lead(value: &str) -> String {
 }
 
 fn looks_generated(value: &str) -> bool {
-    value.len() >= 7 && value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic) && !value.contains('(')
+    value.len() >= 7
+        && value.contains(|c: char| c.is_ascii_digit())
+        && value.contains(char::is_alphabetic)
+        && !value.contains('(')
 }
 
 #[cfg(test)]

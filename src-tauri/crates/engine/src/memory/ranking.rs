@@ -35,7 +35,8 @@ pub struct Ranking {
 pub fn index_sessions(engine: &Engine, repo: &Repo) -> Result<()> {
     let db = repo.index.db()?;
     let known: i64 = db.value("SELECT revision FROM progress", [])?.unwrap_or(0);
-    let attempted: Vec<String> = db.column("UPDATE attempts SET recalled = 1 WHERE NOT recalled RETURNING session", [])?;
+    let attempted: Vec<String> =
+        db.column("UPDATE attempts SET recalled = 1 WHERE NOT recalled RETURNING session", [])?;
     drop(db);
     let newest: Option<i64> = engine.db.lock().value("SELECT max(revision) FROM sessions WHERE repo = ?", [repo.id])?;
     let mut changed = sessions::select(engine, "WHERE repo = ? AND revision > ?", (repo.id, known))?;
@@ -73,7 +74,8 @@ fn document(engine: &Engine, repo: &Repo, session: &Session) -> Result<[String; 
         ran.push(run.command);
         ran.extend((run.result == CommandResult::Failed).then_some(run.output));
     }
-    Ok([goal, said, files, ran].map(|texts: Vec<String>| texts.iter().flat_map(|text| words(text)).collect::<Vec<_>>().join(" ")))
+    Ok([goal, said, files, ran]
+        .map(|texts: Vec<String>| texts.iter().flat_map(|text| words(text)).collect::<Vec<_>>().join(" ")))
 }
 
 /// Empties the `recall` table, which is the only way to be sure that a deleted text has left its pages.
@@ -93,7 +95,8 @@ pub fn rank(engine: &Engine, family: &[Arc<Repo>], question: &str, among: Option
     let mut total = 0.0;
     for repo in family {
         index_sessions(engine, repo)?;
-        total += engine.db.lock().value::<f64>("SELECT count(*) FROM sessions WHERE repo = ?", [repo.id])?.unwrap_or(0.0);
+        total +=
+            engine.db.lock().value::<f64>("SELECT count(*) FROM sessions WHERE repo = ?", [repo.id])?.unwrap_or(0.0);
     }
     let only_common = notions.iter().all(|notion| notion.common);
     notions.sort_by_key(|notion| notion.common);
@@ -127,7 +130,9 @@ fn occurrences(family: &[Arc<Repo>], notion: &Notion) -> Result<HashMap<i64, f64
     for (terms, strength) in [(&spellings, 1.0), (&notion.kindred, KINDRED_WEIGHT)] {
         // Words are letters and digits only, so nothing in them can end the quotes.
         let any = terms.iter().map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(" OR ");
-        for (repo, (columns, weight)) in family.iter().flat_map(|repo| PLACES.map(|place| (repo, place))).filter(|_| !any.is_empty()) {
+        for (repo, (columns, weight)) in
+            family.iter().flat_map(|repo| PLACES.map(|place| (repo, place))).filter(|_| !any.is_empty())
+        {
             let query = format!("{{{columns}}}: ({any})");
             for session in repo.index.db()?.column("SELECT rowid FROM recall WHERE recall MATCH ?", [query])? {
                 let best = weights.entry(session).or_default();

@@ -101,7 +101,9 @@ fn answer(
         items.push("Give a session's id as the query for all of it.".into());
     }
     let left_out = |shown: usize| (found.len() + 1).saturating_sub(shown.max(1));
-    Ok(budget.list(&items, |shown| format!("{} more: raise max_tokens, or give a session's id as the query", left_out(shown))))
+    Ok(budget.list(&items, |shown| {
+        format!("{} more: raise max_tokens, or give a session's id as the query", left_out(shown))
+    }))
 }
 
 /// The numbers of the sessions that changed a file or folder, newest first.

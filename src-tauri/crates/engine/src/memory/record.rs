@@ -80,14 +80,18 @@ impl<'a> Record<'a> {
         let of_kind = |kind| remarks.iter().filter(move |remark| remark.0 == kind).map(|remark| remark.1.as_str());
         let briefly = Detail { text_bytes: detail.text_bytes / 2, ..detail };
         let mut lines = vec![self.heading(), format!("Goal: {}", detail.quote(&self.session.goal))];
-        let prompts: Vec<_> = of_kind(Remark::Prompt).filter(|it| *it != self.session.goal).map(|it| briefly.quote(it)).collect();
+        let prompts: Vec<_> =
+            of_kind(Remark::Prompt).filter(|it| *it != self.session.goal).map(|it| briefly.quote(it)).collect();
         if !prompts.is_empty() {
             lines.push(format!("Also asked: {}", detail.some(&prompts, ", ")));
         }
         lines.push(format!("Belay saw: {}", self.seen(detail)?.join("; ")));
         let mut said: Vec<_> = of_kind(Remark::Checkpoint).map(|it| briefly.quote(it)).collect();
         said.extend(of_kind(Remark::Closing).chain(self.session.notes.as_deref()).map(|it| detail.quote(it)));
-        let outcome = self.session.outcome.map(|outcome| format!("it {}", outcome.as_str().replace("abandoned", "was abandoned")));
+        let outcome = self
+            .session
+            .outcome
+            .map(|outcome| format!("it {}", outcome.as_str().replace("abandoned", "was abandoned")));
         let said: Vec<_> = outcome.into_iter().chain((!said.is_empty()).then(|| detail.some(&said, ", "))).collect();
         if !said.is_empty() {
             lines.push(format!("The assistant said: {}", said.join("; ")));
@@ -102,7 +106,8 @@ impl<'a> Record<'a> {
             format!("{}{alone}", one_line(&file.path.to_string(), 120))
         };
         let files: Vec<_> = self.attempt.files.iter().rev().map(file).collect();
-        let mut seen = vec![if files.is_empty() { "no change".into() } else { format!("changed {}", detail.some(&files, ", ")) }];
+        let mut seen =
+            vec![if files.is_empty() { "no change".into() } else { format!("changed {}", detail.some(&files, ", ")) }];
         let commands = self.commands(detail);
         seen.extend((!commands.is_empty()).then(|| detail.some(&commands, "; ")));
         if let Some(seq) = reverted_at {

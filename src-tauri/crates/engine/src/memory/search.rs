@@ -32,7 +32,9 @@ pub fn open_path(engine: &Engine, path: Option<&str>) -> Result<Option<RepoPath>
     let Some(path) = path.filter(|path| !matches!(*path, "" | "." | "./")) else { return Ok(None) };
     let path = RepoPath::new(path)?;
     match engine.hidden().reason(path.as_bytes(), false) {
-        Some(reason) => Err(Error::new(format!("{path} is closed to assistants: it is {reason}")).next("Ask the person.")),
+        Some(reason) => {
+            Err(Error::new(format!("{path} is closed to assistants: it is {reason}")).next("Ask the person."))
+        }
         None => Ok(Some(path)),
     }
 }
@@ -80,31 +82,49 @@ pub fn search_history(call: &ToolCall<'_>) -> Result<Reading> {
     let found = sightings::find(repo, &wanted)?;
     for other in engine.family_of(repo).iter().filter(|other| other.id != repo.id && call.client.may_use(other)) {
         let wanted = Wanted { after: 1, limit: 1, ..wanted };
-        let seen = other.present().and_then(|_| index::read_on(engine, other)).and_then(|_| sightings::find(other, &wanted));
+        let seen =
+            other.present().and_then(|_| index::read_on(engine, other)).and_then(|_| sightings::find(other, &wanted));
         if seen.is_ok_and(|seen| !seen.stretches.is_empty()) {
             notes.push(format!("It also came or went in {}, another worktree: search with that repo.", other.name));
         }
     }
     let (quoted, count) = (format!("{:?}", one_line(&text, 80)), found.stretches.len());
     let mut items = vec![match (count, found.more) {
-        (0, false) if since.is_some() => format!("No match: {quoted} neither appeared nor vanished in {} since then.", repo.name),
-        (0, false) => format!("No match: {quoted} is in no recorded version of {}.", path.as_deref().unwrap_or(&repo.name)),
+        (0, false) if since.is_some() => {
+            format!("No match: {quoted} neither appeared nor vanished in {} since then.", repo.name)
+        }
+        (0, false) => {
+            format!("No match: {quoted} is in no recorded version of {}.", path.as_deref().unwrap_or(&repo.name))
+        }
         (_, false) => format!("{quoted} in {}: {}, newest first.", repo.name, counted(count, "place")),
-        (_, true) => format!("{quoted} in {}: the newest {count} of more places. Narrow it with path or since.", repo.name),
+        (_, true) => {
+            format!("{quoted} in {}: the newest {count} of more places. Narrow it with path or since.", repo.name)
+        }
     }];
     for stretch in &found.stretches {
         items.push(tell(engine, repo, stretch)?);
     }
-    let rest = |shown: usize| format!("{} more: raise max_tokens, or narrow it with path or since", items.len() - shown.max(1));
+    let rest = |shown: usize| {
+        format!("{} more: raise max_tokens, or narrow it with path or since", items.len() - shown.max(1))
+    };
     let text = with_notes(budget, &notes, |budget| Ok(budget.list(&items, rest)))?;
     Ok(Reading { text, whole_file_bytes: found.stretches.iter().map(|stretch| stretch.file_bytes).sum() })
 }
 
 fn tell(engine: &Engine, repo: &Repo, stretch: &Stretch) -> Result<String> {
-    let mut text = format!("{}\n  appeared {}\n", one_line(&stretch.path.to_string(), 300), occasion(engine, repo, &stretch.appeared)?);
+    let mut text = format!(
+        "{}\n  appeared {}\n",
+        one_line(&stretch.path.to_string(), 300),
+        occasion(engine, repo, &stretch.appeared)?
+    );
     let _ = match &stretch.vanished {
         Some(vanished) => {
-            writeln!(text, "  vanished {}\n  restore at {}", occasion(engine, repo, vanished)?, stretch.last_seen.id.short())
+            writeln!(
+                text,
+                "  vanished {}\n  restore at {}",
+                occasion(engine, repo, vanished)?,
+                stretch.last_seen.id.short()
+            )
         }
         None => writeln!(text, "  still there"),
     };
@@ -120,7 +140,9 @@ fn occasion(engine: &Engine, repo: &Repo, place: &Place) -> Result<String> {
     let session = snapshot.credit.session.as_deref().map(|id| sessions::find(engine, id)).transpose()?.flatten();
     let cause = match (snapshot.kind, session) {
         (Kind::First, _) => "with the first snapshot".into(),
-        (Kind::BranchSwitch | Kind::Stash | Kind::Pull | Kind::Reset, _) => format!("by git: {}", one_line(&snapshot.subject, 80)),
+        (Kind::BranchSwitch | Kind::Stash | Kind::Pull | Kind::Reset, _) => {
+            format!("by git: {}", one_line(&snapshot.subject, 80))
+        }
         (Kind::Imported, _) => format!("in imported history: {:?}", one_line(&snapshot.subject, 80)),
         (_, Some(session)) => format!("during {} of {}, {:?}", session.id, session.client, one_line(&session.goal, 60)),
         (_, None) => snapshot.credit.client.map_or("outside any session".into(), |client| format!("by {client}")),
@@ -132,7 +154,8 @@ pub fn search(engine: &Engine, request: Search) -> Result<SearchResults> {
     let repo = engine.repo(&request.repo)?;
     let mut notes = index_notes(engine, &repo)?;
     let (store, lower) = (repo.store()?, request.text.to_lowercase());
-    let (under, after) = (request.path.map(RepoPath::new).transpose()?, seq_of_since(engine, &repo, request.since.as_deref())?);
+    let (under, after) =
+        (request.path.map(RepoPath::new).transpose()?, seq_of_since(engine, &repo, request.since.as_deref())?);
     let wanted = Wanted { text: &request.text, under: under.as_ref(), after, hidden: None, limit: MOST_RESULTS };
     let found = sightings::find(&repo, &wanted)?;
     notes.extend(found.more.then(|| "There are more places than these. Narrow the search with a path.".into()));
@@ -169,6 +192,10 @@ fn paths_named(repo: &Repo, lower: &str, under: Option<&RepoPath>) -> Result<Vec
     let (store, now) = (repo.store()?, repo.present()?.tips.now);
     let known: Vec<Vec<u8>> = repo.index.db()?.column("SELECT path FROM paths ORDER BY id DESC", [])?;
     let known = known.into_iter().filter_map(|path| RepoPath::new(path).ok());
-    let named = known.filter(|path| path.to_string().to_lowercase().contains(lower) && under.is_none_or(|it| path.starts_with(it)));
-    named.take(MOST_RESULTS).map(|path| Ok(PathMatch { deleted: store.entry(now, &path)?.is_none(), path: path.to_string() })).collect()
+    let named = known
+        .filter(|path| path.to_string().to_lowercase().contains(lower) && under.is_none_or(|it| path.starts_with(it)));
+    named
+        .take(MOST_RESULTS)
+        .map(|path| Ok(PathMatch { deleted: store.entry(now, &path)?.is_none(), path: path.to_string() }))
+        .collect()
 }

@@ -107,7 +107,10 @@ fn pattern(text: &str) -> Result<Regex> {
             .next("Give an identifier, or a distinctive part of a line."));
     }
     let literal = text.lines().map(regex::escape).collect::<Vec<_>>().join(r"\r?\n");
-    RegexBuilder::new(&literal).case_insensitive(!text.contains(char::is_uppercase)).build().map_err(|error| Error::caused_by(&error))
+    RegexBuilder::new(&literal)
+        .case_insensitive(!text.contains(char::is_uppercase))
+        .build()
+        .map_err(|error| Error::caused_by(&error))
 }
 
 /// Newest first. A text of several lines can appear through a change to none of them, so every change to a file that
@@ -124,7 +127,9 @@ fn candidates(repo: &Repo, wanted: &Wanted<'_>, read_to: i64) -> Result<Vec<(i64
          WHERE {which} AND seq <= :read_to AND (:path IS NULL OR {UNDER_PATH}) ORDER BY changes.id DESC LIMIT {MOST_CANDIDATES}"
     );
     let (query, path) = (trigrams::query(longest), wanted.under.map(RepoPath::as_bytes));
-    repo.index.db()?.all(&sql, named_params! { ":query": query, ":path": path, ":read_to": read_to }, |row| row.try_into())
+    repo.index
+        .db()?
+        .all(&sql, named_params! { ":query": query, ":path": path, ":read_to": read_to }, |row| row.try_into())
 }
 
 pub fn find(repo: &Repo, wanted: &Wanted<'_>) -> Result<Found> {
@@ -162,6 +167,7 @@ pub fn find(repo: &Repo, wanted: &Wanted<'_>) -> Result<Found> {
     }
     spans.retain(|(vanished, appeared, _)| vanished.unwrap_or(*appeared) > wanted.after);
     spans.sort_by_key(|(vanished, appeared, path)| (-vanished.unwrap_or(*appeared), path.clone()));
-    let stretches = spans.into_iter().map(|(vanished, appeared, path)| files.stretch(path, appeared, vanished, read_to));
+    let stretches =
+        spans.into_iter().map(|(vanished, appeared, path)| files.stretch(path, appeared, vanished, read_to));
     Ok(Found { stretches: stretches.collect::<Result<_>>()?, more: more || !complete })
 }

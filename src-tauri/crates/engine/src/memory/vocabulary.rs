@@ -68,7 +68,8 @@ fn parts(text: &str) -> Vec<String> {
         for at in 1..=run.len() {
             let (before, lower_follows) = (run[at - 1], run.get(at + 1).is_some_and(|next| next.is_lowercase()));
             let starts_word = |c: &char| {
-                is_ideograph(*c) != is_ideograph(before) || (c.is_uppercase() && (before.is_lowercase() || lower_follows))
+                is_ideograph(*c) != is_ideograph(before)
+                    || (c.is_uppercase() && (before.is_lowercase() || lower_follows))
             };
             if run.get(at).is_none_or(starts_word) {
                 let word = &run[std::mem::replace(&mut start, at)..at];
@@ -95,9 +96,13 @@ fn joinings(first: &str, second: &str) -> Vec<String> {
 /// What a text is found by: its words, its identifiers whole, and its verbs joined with their particles.
 pub fn words(text: &str) -> Vec<String> {
     let mut words = parts(text);
-    let joined = words.windows(2).filter(|pair| PARTICLES.contains(&pair[1].as_str())).flat_map(|pair| joinings(&pair[0], &pair[1]));
+    let joined = words
+        .windows(2)
+        .filter(|pair| PARTICLES.contains(&pair[1].as_str()))
+        .flat_map(|pair| joinings(&pair[0], &pair[1]));
     let joined: Vec<_> = joined.collect();
-    let identifiers = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').map(parts).filter(|parts| parts.len() > 1);
+    let identifiers =
+        text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').map(parts).filter(|parts| parts.len() > 1);
     words.extend(joined.into_iter().chain(identifiers.map(|parts| parts.concat())));
     words
 }
@@ -123,13 +128,20 @@ pub fn notions(question: &str) -> Vec<Notion> {
         spellings.extend(parts.get(at + 1).into_iter().flat_map(|next| joinings(word, next)));
         spellings.extend(parts[..at].last().map(|previous| format!("{previous}{word}")));
         let is_form_of = |base: &str| spellings.iter().any(|word| same_root(word, base));
-        let kindred = KINDRED.iter().filter(|group| group.split(' ').any(is_form_of)).flat_map(|group| group.split(' '));
-        notions.push(Notion { word: word.clone(), common: listed(COMMON, word), kindred: kindred.collect(), spellings });
+        let kindred =
+            KINDRED.iter().filter(|group| group.split(' ').any(is_form_of)).flat_map(|group| group.split(' '));
+        notions.push(Notion {
+            word: word.clone(),
+            common: listed(COMMON, word),
+            kindred: kindred.collect(),
+            spellings,
+        });
     }
     notions
 }
 
 fn same_root(word: &str, base: &str) -> bool {
     let ending = word.strip_prefix(base.trim_end_matches(['e', 'y']));
-    word == base || ending.is_some_and(|ending| ["s", "es", "ies", "ed", "ied", "ing", "ly", "er", "ness"].contains(&ending))
+    word == base
+        || ending.is_some_and(|ending| ["s", "es", "ies", "ed", "ied", "ing", "ly", "er", "ness"].contains(&ending))
 }

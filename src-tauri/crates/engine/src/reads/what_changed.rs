@@ -62,7 +62,7 @@ pub fn what_changed(call: &ToolCall<'_>) -> Result<Reading> {
     }
     let changed: HashSet<_> = net.iter().flat_map(|it| it.old_path.iter().chain([&it.path])).cloned().collect();
     let undone: BTreeSet<_> =
-        edited.iter().copied().filter(|path| !changed.contains(path) && !by_git.contains(path)).collect();
+        edited.iter().copied().filter(|path| !changed.contains(*path) && !by_git.contains(*path)).collect();
     let all = net.len();
     net.retain(|it| unread > 0 || it.old_path.iter().chain([&it.path]).any(|path| edited.contains(path)));
     let mixed: BTreeSet<_> = net.iter().filter_map(|it| by_git.get(&it.path).copied()).collect();

@@ -40,8 +40,9 @@ pub fn admit(engine: &Engine, path: &Path, name: Option<&str>, worktree_of: Opti
     let _one_at_a_time = engine.repos.changing.lock();
     let watched = engine.all_repos();
     if let Some(repo) = watched.iter().find(|repo| repo.root == root) {
-        return Err(Error::new(format!("{text} is already watched, as {}", repo.name))
-            .next("`belay status` shows its state."));
+        return Err(
+            Error::new(format!("{text} is already watched, as {}", repo.name)).next("`belay status` shows its state.")
+        );
     }
     let is_free = |name: &str| watched.iter().all(|repo| repo.name.to_lowercase() != name.to_lowercase());
     let name = match name {
@@ -52,7 +53,8 @@ pub fn admit(engine: &Engine, path: &Path, name: Option<&str>, worktree_of: Opti
         None => free_name(&root, is_free),
     };
     // Named after the path alone, so that a history is found again even if the database is lost.
-    let readable: String = folder_name(&root).chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(24).collect();
+    let readable: String =
+        folder_name(&root).chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(24).collect();
     let history = format!("{readable}-{}.git", hex::encode(&Sha256::digest(text)[..6]));
     let id: Option<i64> = engine.db.durably(|db| {
         db.value(

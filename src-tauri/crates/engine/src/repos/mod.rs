@@ -86,7 +86,8 @@ fn relay(engine: &Engine, id: i64, event: belay_history::Event) {
     let Some(repo) = engine.repo_by_id(id) else { return };
     if matches!(event, belay_history::Event::Status) {
         let status = repo.status(engine);
-        let failing = status.state == RepoState::Failing || (status.state == RepoState::Offline && status.worktree_of.is_none());
+        let failing =
+            status.state == RepoState::Failing || (status.state == RepoState::Offline && status.worktree_of.is_none());
         if !repo.failure_told.swap(failing, Ordering::Relaxed) && failing && !engine.is_stopping() {
             let problem = status.problem.unwrap_or_else(|| format!("it is {}", status.state.as_str()));
             tracing::warn!(repo.name, problem, "not recording");

@@ -99,7 +99,7 @@ impl Repo {
                 watcher: engine.watcher.clone(),
                 git_env: engine.options.environment.clone(),
                 clock: engine.options.clock.clone(),
-                on_event: Arc::new(move |event| drop(relay.send((id, event)))),
+                on_event: Arc::new(move |event| relay.send((id, event)).unwrap_or_default()),
             })?)
         });
         *self.recorder.write() = started.map(Arc::new);
@@ -143,7 +143,11 @@ impl Repo {
             branch: recording.branch,
             progress: recording.progress.map(|(done, total)| Progress { done, total }),
             problem: recording.problem,
-            last_snapshot: store.tips().ok().flatten().and_then(|tips| Some(store.snapshot(tips.now).ok()?.time.into())),
+            last_snapshot: store
+                .tips()
+                .ok()
+                .flatten()
+                .and_then(|tips| Some(store.snapshot(tips.now).ok()?.time.into())),
             ..status
         }
     }

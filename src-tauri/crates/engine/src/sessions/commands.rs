@@ -44,7 +44,17 @@ pub fn record(engine: &Engine, repo: &Repo, ran: Ran<'_>) -> Result<()> {
     engine.db.lock().run(
         "INSERT INTO commands (repo, session, command, result, exit_code, output, time, snapshot, snapshot_time)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (repo.id, session, command, Named(result), ran.exit_code, output, engine.now(), Named(ran.snapshot), snapshot_time),
+        (
+            repo.id,
+            session,
+            command,
+            Named(result),
+            ran.exit_code,
+            output,
+            engine.now(),
+            Named(ran.snapshot),
+            snapshot_time,
+        ),
     )?;
     engine.emit(Event::Timeline { repo: repo.name.clone() });
     ran.session.map_or(Ok(()), |session| session.revised(engine))

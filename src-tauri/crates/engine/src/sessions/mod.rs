@@ -31,7 +31,9 @@ pub fn as_stored(text: &str) -> String {
 pub fn same_assistant(a: &str, b: &str) -> bool {
     let hooked = |name: &str| {
         let name = name.to_lowercase();
-        ["claude", "codex", "cursor", "gemini"].into_iter().find(|maker| name.starts_with(maker) && !name.contains("desktop"))
+        ["claude", "codex", "cursor", "gemini"]
+            .into_iter()
+            .find(|maker| name.starts_with(maker) && !name.contains("desktop"))
     };
     a == b || hooked(a).is_some_and(|maker| hooked(b) == Some(maker))
 }
@@ -140,7 +142,11 @@ fn lifetime(engine: &Engine) -> Duration {
 }
 
 fn expired(engine: &Engine) -> Result<Vec<Session>> {
-    select(engine, "INDEXED BY open_sessions WHERE ended IS NULL AND active <= ?", [engine.now().minus(lifetime(engine))])
+    select(
+        engine,
+        "INDEXED BY open_sessions WHERE ended IS NULL AND active <= ?",
+        [engine.now().minus(lifetime(engine))],
+    )
 }
 
 pub fn expire(engine: &Engine) -> Result<()> {

@@ -43,7 +43,20 @@ impl Session {
         let (number, id, repo, client, conversation, goal, started, ended, Named(outcome), notes, start, end) =
             row.try_into()?;
         let (Named(start_snapshot), Named(end_snapshot)) = (start, end);
-        Ok(Self { number, id, repo, client, conversation, goal, started, ended, outcome, notes, start_snapshot, end_snapshot })
+        Ok(Self {
+            number,
+            id,
+            repo,
+            client,
+            conversation,
+            goal,
+            started,
+            ended,
+            outcome,
+            notes,
+            start_snapshot,
+            end_snapshot,
+        })
     }
 
     pub fn credit(&self) -> Credit {
@@ -129,7 +142,11 @@ pub fn unknown(id: &str) -> Error {
 
 /// Most recently active first.
 pub fn open_in(engine: &Engine, repo: &Repo) -> Result<Vec<Session>> {
-    select(engine, "INDEXED BY open_sessions WHERE repo = ? AND ended IS NULL ORDER BY active DESC, number DESC", [repo.id])
+    select(
+        engine,
+        "INDEXED BY open_sessions WHERE repo = ? AND ended IS NULL ORDER BY active DESC, number DESC",
+        [repo.id],
+    )
 }
 
 /// Newest first.

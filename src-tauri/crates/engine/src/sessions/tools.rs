@@ -45,7 +45,9 @@ fn start_or_join(engine: &Engine, repo: &Repo, client: &Client, goal: &str) -> R
         return Ok((super::start(engine, repo, &client.name, goal, None)?, "Started"));
     };
     if !goal.trim().is_empty() {
-        engine.db.durably(|db| db.run("UPDATE sessions SET goal = ? WHERE number = ?", (as_stored(goal), session.number)))?;
+        engine
+            .db
+            .durably(|db| db.run("UPDATE sessions SET goal = ? WHERE number = ?", (as_stored(goal), session.number)))?;
     }
     session.revised(engine)?;
     super::resume(repo, &session)?;
@@ -99,7 +101,9 @@ pub fn end_session(engine: &Engine, client: &Client, arguments: EndArguments) ->
     let session = super::named(engine, &arguments.session_id)?;
     let repo = engine.repo_by_id(session.repo).filter(|repo| client.may_use(repo));
     let repo = repo.ok_or_else(|| super::session::unknown(&session.id))?;
-    if session.client != client.name && !(session.conversation.is_some() && same_assistant(&session.client, &client.name)) {
+    if session.client != client.name
+        && !(session.conversation.is_some() && same_assistant(&session.client, &client.name))
+    {
         return Err(Error::new(format!("{} belongs to the client {}", session.id, session.client))
             .next("End only the sessions that you started."));
     }

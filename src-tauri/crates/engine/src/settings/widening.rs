@@ -61,7 +61,9 @@ fn withhold_patterns(now: &[String], next: &mut Vec<String>, negated_opens: bool
     for closing in now.iter().filter(|pattern| !opens(pattern)) {
         let overridden_anew = match last(next, closing) {
             None => true,
-            Some(at) => next[at..].iter().any(|later| opens(later) && last(now, later).is_some_and(|was| Some(was) < last(now, closing))),
+            Some(at) => next[at..]
+                .iter()
+                .any(|later| opens(later) && last(now, later).is_some_and(|was| Some(was) < last(now, closing))),
         };
         if overridden_anew && holds(closing) {
             next.push(closing.clone());

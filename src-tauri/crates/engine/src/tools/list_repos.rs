@@ -19,7 +19,9 @@ pub fn list_repos(engine: &Engine, client: &Client, arguments: &Arguments) -> Re
     let usable = repos.iter().filter(|repo| client.may_use(repo));
     let mut items = usable.map(|repo| describe(engine, repo)).collect::<Result<Vec<_>>>()?;
     if items.is_empty() {
-        items.push("No repository is available. The person can add one in Belay's window, or with `belay add PATH`.".into());
+        items.push(
+            "No repository is available. The person can add one in Belay's window, or with `belay add PATH`.".into(),
+        );
     }
     items.extend(engine.problems().iter().map(|problem| format!("Problem: {problem}")));
     let text = budget.list(&items, |shown| format!("{} more; raise max_tokens to see them", items.len() - shown));

@@ -24,10 +24,13 @@ pub struct Owner {
 impl Owner {
     pub fn connect(home: &Home) -> Result<Self, ConnectError> {
         let file = address_file(home);
-        let reached = fs::read_to_string(&file).map(|address| Self { address }).and_then(|owner| owner.open().map(|_| owner));
+        let reached =
+            fs::read_to_string(&file).map(|address| Self { address }).and_then(|owner| owner.open().map(|_| owner));
         reached.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => ConnectError::NotRunning,
-            _ => ConnectError::Failed(Error::file("reach Belay through", &file)(error).next("Run this as the user who runs Belay.")),
+            _ => ConnectError::Failed(
+                Error::file("reach Belay through", &file)(error).next("Run this as the user who runs Belay."),
+            ),
         })
     }
 
@@ -36,7 +39,8 @@ impl Owner {
     }
 
     pub fn call<C: Call>(&self, request: C) -> Result<C::Answer> {
-        let message = serde_json::to_string(&Message { call: C::NAME.into(), request: serde_json::to_value(request)? })?;
+        let message =
+            serde_json::to_string(&Message { call: C::NAME.into(), request: serde_json::to_value(request)? })?;
         let exchange = || {
             let (mut stream, mut answer) = (self.open()?, String::new());
             stream.write_all(format!("{message}\n").as_bytes())?;
@@ -44,7 +48,8 @@ impl Owner {
             if answer.ends_with('\n') { Ok(answer) } else { Err(io::Error::from(io::ErrorKind::UnexpectedEof)) }
         };
         let answer = exchange().map_err(|cause| {
-            Error::new(format!("Belay stopped before it answered ({cause})")).next("Start it again; `belay status` shows how things stand.")
+            Error::new(format!("Belay stopped before it answered ({cause})"))
+                .next("Start it again; `belay status` shows how things stand.")
         })?;
         serde_json::from_str::<Result<C::Answer>>(&answer)?
     }

@@ -43,13 +43,15 @@ impl Listener {
             file.persist(&address_file)?;
             Ok::<_, io::Error>((listener, address, folder))
         };
-        let (listener, address, folder) = listen().map_err(Error::file("open the command line's channel in", &run_dir))?;
+        let (listener, address, folder) =
+            listen().map_err(Error::file("open the command line's channel in", &run_dir))?;
         let stopping = Arc::new(AtomicBool::new(false));
         let stopped = stopping.clone();
         let accepting = thread::spawn(move || {
             for connection in listener.incoming().take_while(|_| !stopped.load(Ordering::Relaxed)) {
                 let engine = engine.clone();
-                let started = connection.and_then(|stream| thread::Builder::new().spawn(move || answer(&engine, stream)));
+                let started =
+                    connection.and_then(|stream| thread::Builder::new().spawn(move || answer(&engine, stream)));
                 if let Err(error) = started {
                     tracing::warn!(%error, "could not take a call from the command line");
                     // The cause, such as a lack of file descriptors, is not gone at once.
@@ -73,7 +75,8 @@ impl Listener {
 /// A socket's path may have about 100 bytes. Where the home's is longer, the socket gets a private temporary folder.
 #[cfg(unix)]
 fn new_address(run_dir: &Path) -> io::Result<(String, Option<TempDir>)> {
-    let socket_in = |folder: &Path| folder.join("owner.sock").to_str().filter(|path| path.len() < 100).map(String::from);
+    let socket_in =
+        |folder: &Path| folder.join("owner.sock").to_str().filter(|path| path.len() < 100).map(String::from);
     if let Some(address) = socket_in(run_dir) {
         return Ok((address, None));
     }
@@ -95,7 +98,8 @@ fn answer(engine: &Engine, stream: Stream) -> io::Result<()> {
         return Ok(());
     }
     let call = || {
-        let message: Message = serde_json::from_str(&line).map_err(|cause| Error::new(format!("malformed call: {cause}")))?;
+        let message: Message =
+            serde_json::from_str(&line).map_err(|cause| Error::new(format!("malformed call: {cause}")))?;
         engine.call_json(Caller::CommandLine, &message.call, message.request)
     };
     let answer: Result<Value> = catch_unwind(AssertUnwindSafe(call))
