@@ -1,0 +1,117 @@
+use anyhow::{Result, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use belay_engine::api::{Entry, GetSessions, GetTimeline, RunGit, Search, SessionInfo};
+
+use crate::args::Log;
+use crate::output::{self, BOLD, Cell, DIM, PLAIN, Page, WARN, cell, short, time};
+use crate::terminal::Terminal;
+
+pub fn log(terminal: &Terminal, Log { target, path, session, all, limit }: Log) -> Result<()> {
+    let scope = terminal.scope(target.as_slice())?;
+    let request = GetTimeline {
+        path: scope.path_or(path),
+        repo: scope.repo,
+        limit: Some(limit.limit),
+        session,
+        every_save: Some(all),
+        fresh: Some(true),
+        ..Default::default()
+    };
+    let mut timeline = terminal.call(request.clone())?;
+    while let (Some(cursor), wanted @ 1..) = (timeline.next, limit.limit.saturating_sub(timeline.entries.len() as u32))
+    {
+        let page = terminal.call(GetTimeline { cursor: Some(cursor), limit: Some(wanted), ..request.clone() })?;
+        timeline.entries.extend(page.entries);
+        for session in page.sessions {
+            if timeline.sessions.iter().all(|known| known.id != session.id) {
+                timeline.sessions.push(session);
+            }
+        }
+        timeline.next = page.next;
+    }
+    terminal.show(&timeline, |page| {
+        let about = request.path.map_or(String::new(), |path| format!(" of {path}"));
+        page.table(timeline.entries.iter().map(entry_row), &format!("{} has no snapshots{about}.", request.repo));
+    })
+}
+
+fn entry_row(entry: &Entry) -> [Cell; 5] {
+    [
+        cell(WARN, short(&entry.id)),
+        cell(DIM, time(entry.time)),
+        cell(DIM, format_args!("+{} -{}", entry.added, entry.removed)),
+        cell(BOLD, entry.client.as_deref().unwrap_or_default()),
+        cell(PLAIN, &entry.subject),
+    ]
+}
+
+pub fn sessions(terminal: &Terminal, repo: Option<String>, limit: u32) -> Result<()> {
+    let repo = terminal.scope(repo.as_slice())?.repo;
+    let answer = terminal.call(GetSessions { repo, limit: Some(limit) })?;
+    terminal.show(&answer, |page| page.table(answer.sessions.iter().map(session_row), "No sessions yet."))
+}
+
+fn session_row(session: &SessionInfo) -> [Cell; 5] {
+    let state = match session.outcome {
+        _ if session.reverted => "reverted",
+        Some(outcome) => outcome.as_str(),
+        None if session.ended.is_none() => "open",
+        None => "ended",
+    };
+    [
+        cell(WARN, &session.id),
+        cell(DIM, time(session.started)),
+        cell(BOLD, &session.client),
+        cell(DIM, state),
+        cell(PLAIN, session.goal.lines().next().unwrap_or_default()),
+    ]
+}
+
+pub fn search(terminal: &Terminal, mut words: Vec<String>, since: Option<String>) -> Result<()> {
+    let text = words.pop().unwrap_or_default();
+    let scope = terminal.scope(&words)?;
+    let found = terminal.call(Search { path: scope.path_or(None), repo: scope.repo, text, since })?;
+    terminal.show(&found, |page| {
+        for sighting in &found.code {
+            let end = sighting.vanished.as_ref().map_or("is still there".into(), |entry| {
+                format!("vanished {}; last in {}", time(entry.time), short(&sighting.last_seen))
+            });
+            let span = format!("appeared {}, {end}", time(sighting.appeared.time));
+            page.table([[cell(BOLD, &sighting.path), cell(DIM, span)]], "");
+            page.lines(PLAIN, (sighting.line..).zip(&sighting.excerpt).map(|(n, line)| format!("{n:>6}  {line}")));
+        }
+        let gone = |deleted| if deleted { "deleted" } else { "" };
+        let paths = found.paths.iter().map(|found| [cell(PLAIN, &found.path), cell(DIM, gone(found.deleted))]);
+        section(page, "Files", paths);
+        section(page, "Snapshots", found.messages.iter().map(entry_row));
+        section(page, "Sessions", found.sessions.iter().map(session_row));
+        if found.code.len() + found.paths.len() + found.messages.len() + found.sessions.len() == 0 {
+            page.line(PLAIN, "No match.");
+        }
+        page.lines(WARN, &found.note);
+    })
+}
+
+fn section<const N: usize>(page: &mut Page, title: &str, rows: impl ExactSizeIterator<Item = [Cell; N]>) {
+    if rows.len() > 0 {
+        page.line(BOLD, format_args!("{title}:"));
+        page.table(rows, "");
+    }
+}
+
+pub fn git(terminal: &Terminal, words: &[String], project: bool) -> Result<()> {
+    let (scope, args) = terminal.scope_and_rest(words)?;
+    let answer = terminal.call(RunGit { repo: scope.repo, args: args.into(), project })?;
+    if terminal.json {
+        output::json(&answer)?;
+    } else {
+        output::bytes(&BASE64_STANDARD.decode(&answer.stdout)?)?;
+        let mut notes = Page::default();
+        notes.lines(PLAIN, answer.stderr.lines());
+        notes.print_to_stderr();
+    }
+    if answer.exit_code != 0 {
+        bail!("git exited with code {}", answer.exit_code);
+    }
+    Ok(())
+}

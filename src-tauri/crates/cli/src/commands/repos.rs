@@ -1,0 +1,110 @@
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use belay_engine::api::{
+    AddRepo, GetStatus, ImportOtama, ImportResult, ImportShadowgit, RemoveRepo, RepoState, RepoStatus, SetPaused,
+    WaitUntilRead,
+};
+
+use crate::args::{Import, OneOrAll};
+use crate::output::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, cell, name_of, time};
+use crate::scope::absolute;
+use crate::terminal::Terminal;
+
+/// More would push the other repositories off the screen; `--json` lists them all.
+const LEFT_OUT_SHOWN: usize = 10;
+
+pub fn add(terminal: &Terminal, path: &Path, name: Option<String>) -> Result<()> {
+    let name = terminal.call(AddRepo { path: absolute(path)?, name })?.name;
+    let label = format!("Reading {name}");
+    let repo = terminal.call_with_progress(&label, Some(&name), WaitUntilRead { repo: name.clone() })?;
+    if matches!(repo.state, RepoState::Failing | RepoState::Offline) {
+        let problem = repo.problem.as_deref().unwrap_or(repo.state.as_str());
+        bail!("{name} was added, but is not being recorded: {problem}\nBelay keeps trying; see `belay status`.");
+    }
+    terminal.show(&repo, |page| describe(page, &repo))
+}
+
+pub fn remove(terminal: &Terminal, repo: &str, delete_history: bool) -> Result<()> {
+    let repo = terminal.repo_name(repo)?;
+    let history = if delete_history { "is deleted" } else { "is kept, and comes back if you add the folder again" };
+    let done = format!("Removed {repo}. Its history {history}.");
+    terminal.act(RemoveRepo { repo, delete_history }, done)
+}
+
+pub fn set_paused(terminal: &Terminal, choice: OneOrAll, paused: bool) -> Result<()> {
+    let repo = terminal.one_or_all(choice)?;
+    let answer = terminal.call(SetPaused { repo: repo.clone(), paused })?;
+    let repos = terminal.repos()?;
+    terminal.show(&answer, |page| {
+        let verb = if paused { "Paused" } else { "Resumed" };
+        page.line(PLAIN, format_args!("{verb} {}.", repo.as_deref().unwrap_or("every repository")));
+        let still_paused = repos.iter().filter(|repo| !paused && repo.state == RepoState::Paused);
+        page.lines(WARN, still_paused.map(|repo| format!("{} is still paused.", repo.name)));
+    })
+}
+
+pub fn status(terminal: &Terminal) -> Result<()> {
+    let status = terminal.call(GetStatus {})?;
+    terminal.show(&status, |page| {
+        page.line(PLAIN, format_args!("Belay {} serves MCP at {}", status.version, status.url));
+        page.lines(BAD, &status.problems);
+        if status.repos.is_empty() {
+            page.line(PLAIN, "Nothing is being recorded. Start with `belay add PATH`.");
+        }
+        for repo in &status.repos {
+            page.line(PLAIN, "");
+            describe(page, repo);
+        }
+    })
+}
+
+fn describe(page: &mut Page, repo: &RepoStatus) {
+    let style = match repo.state {
+        RepoState::Watching => GOOD,
+        RepoState::Reading | RepoState::Polling | RepoState::Paused => WARN,
+        RepoState::Offline | RepoState::Failing => BAD,
+    };
+    let branch = repo.branch.as_ref().map_or(String::new(), |branch| format!("on {branch}"));
+    let head = [cell(BOLD, &repo.name), cell(style, repo.state.as_str()), cell(PLAIN, &repo.path), cell(DIM, branch)];
+    page.table([head], "");
+    page.lines(style, repo.problem.iter().map(|problem| format!("  {problem}")));
+    page.lines(WARN, repo.warnings.iter().map(|warning| format!("  {warning}")));
+    page.lines(PLAIN, repo.progress.map(|progress| format!("  read {} of {}", progress.done, progress.total)));
+    page.lines(DIM, repo.last_snapshot.map(|moment| format!("  last snapshot {}", time(moment))));
+    let shown = repo.left_out.iter().take(LEFT_OUT_SHOWN);
+    page.lines(WARN, shown.map(|left| format!("  left out: {} ({})", left.path, left.reason)));
+    if let Some(more @ 1..) = repo.left_out.len().checked_sub(LEFT_OUT_SHOWN) {
+        page.line(WARN, format_args!("  and {more} more, which `belay status --json` lists"));
+    }
+}
+
+pub fn import(terminal: &Terminal, source: Import) -> Result<()> {
+    let imported = match source {
+        Import::Shadowgit { repos_json } => terminal.call_with_progress(
+            "Importing",
+            None,
+            ImportShadowgit { file: repos_json.map(absolute).transpose()? },
+        ),
+        Import::Otama { toml } => terminal.call(ImportOtama { file: absolute(toml)? }),
+    }?;
+    terminal.show(&imported, |page| {
+        let rows = imported.entries.iter().map(|entry| {
+            let style = match entry.result {
+                ImportResult::Imported => GOOD,
+                ImportResult::Unchanged => DIM,
+                ImportResult::Waiting => WARN,
+                ImportResult::Failed => BAD,
+            };
+            [cell(style, name_of(entry.result)), cell(BOLD, &entry.name), cell(PLAIN, &entry.detail)]
+        });
+        page.table(rows, "The file lists nothing to import.");
+    })?;
+    match imported.entries.iter().filter(|entry| entry.result == ImportResult::Failed).count() {
+        0 => Ok(()),
+        failed => bail!(
+            "{failed} of {} could not be imported\nCorrect those and run this again: the rest is not imported twice.",
+            imported.entries.len()
+        ),
+    }
+}

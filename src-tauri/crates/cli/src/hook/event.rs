@@ -1,0 +1,95 @@
+//! Each assistant's hook input, put in the terms common to all.
+
+use std::path::{Path, PathBuf};
+
+use belay_engine::api::{HookEvent, HookMoment};
+use serde_json::Value;
+
+use super::outcome;
+
+/// Far more than the engine keeps of any text, so the seam of a cut is never stored.
+const LONGEST_TEXT: usize = 128 * 1024;
+
+/// Nothing for input that Belay has no use for.
+pub fn parse(assistant: &str, input: &Value) -> Option<HookEvent> {
+    // Cursor also runs the hooks in Claude Code's settings.
+    let assistant = if input.get("cursor_version").is_some() { "cursor" } else { assistant };
+    if !matches!(assistant, "claude-code" | "codex" | "cursor" | "gemini") {
+        return None;
+    }
+    let cwd = folder(&input["cwd"]);
+    let roots: Vec<_> = input["workspace_roots"].as_array().into_iter().flatten().filter_map(folder).collect();
+    let folders = if roots.is_empty() { vec![cwd.clone()?] } else { roots };
+    let moment = moment(assistant, input, cwd.as_ref().unwrap_or(&folders[0]))?;
+    let conversation = input["conversation_id"].as_str().or(input["session_id"].as_str())?;
+    Some(HookEvent { assistant: assistant.into(), conversation: conversation.into(), folders, moment })
+}
+
+fn moment(assistant: &str, input: &Value, cwd: &Path) -> Option<HookMoment> {
+    let text = |value: &Value| value.as_str().map(bounded);
+    let edited = |paths: Vec<&str>| {
+        (!paths.is_empty()).then(|| HookMoment::AfterEdit { paths: paths.iter().map(|path| cwd.join(path)).collect() })
+    };
+    let arguments = &input["tool_input"];
+    let tool = input["tool_name"].as_str().unwrap_or_default();
+    let is_shell = matches!(tool, "Bash" | "PowerShell" | "Shell" | "run_shell_command");
+
+    Some(match input["hook_event_name"].as_str()? {
+        "SessionStart" | "sessionStart" => HookMoment::Start,
+        "UserPromptSubmit" | "beforeSubmitPrompt" | "BeforeAgent" => {
+            HookMoment::Prompt { prompt: text(&input["prompt"])? }
+        }
+        "PreToolUse" | "preToolUse" | "BeforeTool" if is_shell => {
+            HookMoment::BeforeCommand { command: text(&arguments["command"])? }
+        }
+        "PostToolUse" | "postToolUse" | "AfterTool" | "PostToolUseFailure" | "postToolUseFailure" if is_shell => {
+            let outcome::Outcome { exit_code, failed, output } = outcome::of(assistant, input)?;
+            HookMoment::AfterCommand {
+                command: text(&arguments["command"])?,
+                exit_code,
+                failed,
+                output: bounded(&output),
+            }
+        }
+        "PostToolUse" | "AfterTool" if input["tool_response"]["error"].is_null() => match tool {
+            "Edit" | "MultiEdit" | "Write" | "write_file" | "replace" => {
+                edited(vec![arguments["file_path"].as_str()?])?
+            }
+            "NotebookEdit" => edited(vec![arguments["notebook_path"].as_str()?])?,
+            "apply_patch" => edited(patched_paths(arguments["command"].as_str()?))?,
+            _ => return None,
+        },
+        "afterFileEdit" => edited(vec![input["file_path"].as_str()?])?,
+        "Stop" | "stop" => HookMoment::EndOfTurn { closing_words: text(&input["last_assistant_message"]) },
+        "AfterAgent" => HookMoment::EndOfTurn { closing_words: text(&input["prompt_response"]) },
+        "afterAgentResponse" => HookMoment::EndOfTurn { closing_words: text(&input["text"]) },
+        "SessionEnd" | "sessionEnd" => HookMoment::End,
+        _ => return None,
+    })
+}
+
+fn folder(value: &Value) -> Option<PathBuf> {
+    let path = value.as_str()?;
+    // Cursor spells a Windows folder as in a URL: /c:/code.
+    let path = path.strip_prefix('/').filter(|rest| cfg!(windows) && rest.get(1..2) == Some(":")).unwrap_or(path);
+    Some(PathBuf::from(path)).filter(|path| path.is_absolute())
+}
+
+fn patched_paths(patch: &str) -> Vec<&str> {
+    const HEADINGS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+    patch
+        .lines()
+        .filter_map(|line| HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)))
+        .map(str::trim)
+        .collect()
+}
+
+/// The start and the end of a long text.
+fn bounded(text: &str) -> String {
+    if text.len() <= LONGEST_TEXT {
+        return text.into();
+    }
+    let (head, tail) =
+        (text.floor_char_boundary(LONGEST_TEXT / 2), text.ceil_char_boundary(text.len() - LONGEST_TEXT / 2));
+    format!("{}\n…\n{}", &text[..head], &text[tail..])
+}
