@@ -12,7 +12,7 @@ use std::{
 use belay_gate::{
     AllowedCommand, Change, CommandPolicy, Digest, Last, Permit, SafePath, Sandbox, Scope, Stop, Writer, Written,
 };
-use belay_history::{Note, Recorder, RepoPath, SnapshotId};
+use belay_history::{Hidden, Note, Recorder, RepoPath, SnapshotId};
 
 use super::{Answer, Status, desk::Job};
 use crate::{
@@ -69,7 +69,8 @@ pub struct Site<'a> {
     /// The snapshot that was taken as this was opened.
     pub now: SnapshotId,
     pub sandbox: Sandbox,
-    pub hidden: belay_history::Hidden,
+    pub exclude: Vec<String>,
+    pub hidden: Hidden,
     /// Belay's own folders, relative to the root, should a link or a mount have brought them inside.
     homes: Vec<SafePath>,
 }
@@ -85,7 +86,8 @@ impl<'a> Site<'a> {
             SafePath::parse(home.strip_prefix(sandbox.root()).ok()?.as_os_str().as_encoded_bytes()).ok()
         };
         let homes = [engine.home().config_dir(), engine.home().data_dir()].into_iter().filter_map(inside).collect();
-        Ok(Self { engine, repo, client, recorder, now, sandbox, hidden: engine.hidden(), homes })
+        let exclude = engine.config().history.exclude.clone();
+        Ok(Self { engine, repo, client, recorder, now, sandbox, hidden: Hidden::new(&exclude), exclude, homes })
     }
 
     /// Why a path is closed to the asker, if it is.

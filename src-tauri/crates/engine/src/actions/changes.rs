@@ -46,16 +46,6 @@ impl Action for FileChanges {
         let is_chosen = |path: String| !work.leave_out.contains(&path);
         let changes: Vec<_> = self.changes.iter().filter(|it| is_chosen(target(it).to_string())).cloned().collect();
         let paths: Vec<_> = self.paths.iter().filter(|path| is_chosen(path.to_string())).cloned().collect();
-        // The settings may have closed a path since the preview.
-        for change in &changes {
-            let (source, version) = match change {
-                Change::Set { path, before, .. } => (path, *before),
-                Change::Move { from, version, .. } => (from, Some(*version)),
-            };
-            let is_folder = version.is_some_and(|version| version.kind == Kind::Folder);
-            work.site.ensure_open(source, is_folder)?;
-            work.site.ensure_open(target(change), is_folder)?;
-        }
         let store = work.site.recorder.store();
         let content = |digest: &Digest| match self.contents.get(digest) {
             Some(content) => Ok(content.clone()),

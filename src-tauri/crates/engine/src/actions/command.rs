@@ -70,7 +70,6 @@ impl Action for Run {
         let (site, shown) = (&work.site, &self.shown);
         let stale = |what| Answer::new(Status::Stale, format!("{what} changed since the preview."));
         let folder = site.sandbox.folder_path(&self.cwd).map_err(|_| stale("The folder to run it in"))?;
-        site.ensure_open(&self.cwd, true)?;
         if site.command(&self.line, &self.cwd)?.0 != self.command {
             return Err(stale("The program that the command names"));
         }

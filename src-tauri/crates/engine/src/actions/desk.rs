@@ -40,6 +40,8 @@ pub struct Job {
     pub planned: Planned,
     /// Whether the client was in `chat` mode when it asked.
     pub is_chat: bool,
+    /// The `exclude` setting under which its paths were found to be open.
+    pub exclude: Vec<String>,
     pub leave_out: Mutex<Vec<String>>,
     pub stop: Stop,
     pub under_grant: AtomicBool,
@@ -58,6 +60,7 @@ impl Job {
             client: site.client.map(String::from),
             planned,
             is_chat,
+            exclude: site.exclude.clone(),
             leave_out: Mutex::default(),
             stop: Stop::default(),
             under_grant: false.into(),

@@ -74,6 +74,9 @@ pub fn execute(engine: &Engine, approved: Approved<Arc<Job>>, token: &str) -> Ex
 fn between_snapshots(engine: &Engine, job: &Job, permit: Permit, journal: PathBuf) -> Step<Executed> {
     let (repo, effect) = (&job.repo, job.planned.effect);
     let site = Site::open(engine, repo, job.client.as_deref())?;
+    if site.exclude != job.exclude {
+        return Err(Answer::new(Status::Stale, "The `exclude` setting changed since the preview."));
+    }
     let recorder = site.recorder.clone();
     // While a program runs, which may be minutes, saves must go on being recorded.
     let writes_files = matches!(effect, Effect::Edit | Effect::Restore);

@@ -35,7 +35,10 @@ pub fn plan_undo(engine: &Engine, PlanUndo { repo, session }: PlanUndo) -> Resul
 
 fn keep(engine: &Engine, repo: &str, tool: &str, arguments: Value) -> Result<Plan> {
     let repo = engine.repo(repo)?;
-    let site = Site::open(engine, &repo, None)?;
+    let site = Site::open(engine, &repo, None).map_err(|refusal| match repo.root.is_dir() {
+        true => refusal,
+        false => refusal.next("`belay restore --to DIR` writes a snapshot into a new folder, which may be this one."),
+    })?;
     let job = Job::new(&site, repo.clone(), tools::plan(tool, &site, arguments)?, false);
     // Each preview is a request of its own, so that applying one never spends another window's.
     let call = Call::new(OWNER, tool, &repo.name, &json!({ "preview": random_hex::<8>() }));
