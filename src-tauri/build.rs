@@ -16,8 +16,10 @@ mod desktop {
     const COMMANDS: &[&str] = &[
         "call",
         "call_about_requests",
-        "shell_status",
         "start_engine",
+        "start_server",
+        "has_tray",
+        "starts_at_login",
         "pick_path",
         "copy_text",
         "set_start_at_login",
@@ -28,7 +30,7 @@ mod desktop {
     ];
 
     const UI_SOURCES: &[&str] =
-        &["ui/src", "ui/index.html", "ui/prompt.html", "ui/vite.config.ts", "package-lock.json"];
+        &["ui/src", "ui/index.html", "ui/prompt.html", "ui/vite.config.ts", "icons/belay.svg", "package-lock.json"];
 
     pub fn build() -> Result<(), Box<dyn Error>> {
         build_pages()?;
@@ -51,7 +53,9 @@ mod desktop {
             changed = changed.max(last_change(Path::new(source))?);
         }
         if older_than("node_modules/.package-lock.json", last_change(Path::new("package-lock.json"))?) {
-            npm(&["ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"])?;
+            // An install needs none of the test tools, but whoever has them must not lose them.
+            let tools = if Path::new("node_modules/vitest").exists() { "--include=dev" } else { "--omit=dev" };
+            npm(&["ci", tools, "--ignore-scripts", "--no-audit", "--no-fund"])?;
         }
         if older_than("ui/dist/index.html", changed) {
             npm(&["run", "build"])?;

@@ -1,1 +1,130 @@
-fn main() {}
+//! The tray application: the engine and its server, with windows that are made when they are needed.
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod backend;
+mod commands;
+mod notifications;
+mod relay;
+mod tray;
+mod windows;
+
+use std::{env, process::ExitCode, thread};
+
+use tauri::{AppHandle, Manager, RunEvent};
+
+use crate::{backend::Backend, windows::Place};
+
+/// Login starts the app with this.
+const HIDDEN: &str = "--hidden";
+
+const USAGE: &str = "Usage: belay-app [--hidden]
+
+Runs Belay in the tray. With --hidden, it opens no window.
+The command line is a program of its own: see `belay --help`.";
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = env::args_os().skip(1).collect();
+    let hidden = match arguments.iter().map(|argument| argument.to_str()).collect::<Vec<_>>()[..] {
+        [] => false,
+        [Some(HIDDEN)] => true,
+        [Some("--help" | "-h")] => return say(USAGE),
+        [Some("--version" | "-V")] => return say(concat!("belay-app ", env!("CARGO_PKG_VERSION"))),
+        _ => {
+            eprintln!("belay-app: unexpected arguments {arguments:?}\n\n{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    if cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| env::var_os(name).is_none()) {
+        eprintln!("belay-app: there is no desktop to show the app on.\nRun `belay serve`, which needs none.");
+        return ExitCode::FAILURE;
+    }
+    match build(hidden) {
+        Ok(app) => app.run(on_run_event),
+        Err(error) => {
+            eprintln!("belay-app: could not start: {error}");
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+fn say(text: &str) -> ExitCode {
+    println!("{text}");
+    ExitCode::SUCCESS
+}
+
+fn build(hidden: bool) -> tauri::Result<tauri::App> {
+    tauri::Builder::default()
+        .plugin(tauri_plugin_single_instance::init(|app, arguments, _folder| {
+            if !arguments.iter().any(|argument| argument == HIDDEN) {
+                windows::open_main(app, Place::Unchanged);
+            }
+        }))
+        .plugin(tauri_plugin_autostart::Builder::new().arg(HIDDEN).build())
+        .plugin(tauri_plugin_clipboard_manager::init())
+        .plugin(tauri_plugin_dialog::init())
+        .plugin(tauri_plugin_notification::init())
+        .manage(Backend::default())
+        .invoke_handler(commands::handler())
+        .on_window_event(windows::on_event)
+        .setup(move |app| {
+            let app = app.handle().clone();
+            notifications::install(&app)?;
+            tray::install(&app)?;
+            if hidden {
+                windows::show_in_dock(&app, false);
+            } else {
+                windows::open_main(&app, Place::Unchanged);
+            }
+            #[cfg(unix)]
+            quit_on_signals(&app);
+            thread::spawn(move || start(&app, hidden));
+            Ok(())
+        })
+        .build(tauri::generate_context!())
+}
+
+/// A hidden start stays hidden only if all is well, and there is a tray to find Belay in.
+fn start(app: &AppHandle, hidden: bool) {
+    if let Err(error) = backend::start_server(app) {
+        eprintln!("belay-app: {error}");
+        windows::open_main(app, Place::Unchanged);
+    } else if hidden && !tray::host::appears() {
+        windows::open_main(app, Place::Unchanged);
+    }
+}
+
+/// Logging out ends programs with a signal, and what is pending must be stored then too.
+#[cfg(unix)]
+fn quit_on_signals(app: &AppHandle) {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
+        let app = app.clone();
+        tauri::async_runtime::spawn(async move {
+            if let Ok(mut signals) = signal(kind) {
+                signals.recv().await;
+                backend::quit(&app);
+            }
+        });
+    }
+}
+
+fn on_run_event(app: &AppHandle, event: RunEvent) {
+    match event {
+        // The last window was closed; Belay lives on in the tray.
+        RunEvent::ExitRequested { code: None, api, .. } => api.prevent_exit(),
+        // The system's own ways to quit, such as Cmd-Q, come straight here.
+        RunEvent::Exit => app.state::<Backend>().stop(),
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => windows::open_main(app, Place::Unchanged),
+        _ => {}
+    }
+}
+
+/// For what the shell does on its own account, where nobody waits for an answer.
+fn log_failure<T>(step: &str, result: Result<T, impl std::fmt::Display>) {
+    if let Err(error) = result {
+        tracing::warn!("could not {step}: {error}");
+    }
+}

@@ -1,0 +1,113 @@
+//! Desktop notifications. Their actions can fire twice, or by a click on something else,
+//! so one can open the prompt or deny, and never approve.
+
+use std::{collections::HashMap, thread};
+
+use belay_engine::api::{Deny, GetPending};
+use parking_lot::Mutex;
+use tauri::{AppHandle, Manager};
+use tauri_plugin_notification::{Action, ActionPerformed, ActionType, NotificationExt};
+
+use crate::{
+    backend, log_failure,
+    windows::{self, Place},
+};
+
+const REQUEST_ACTIONS: &str = "request";
+const DENY: &str = "deny";
+
+/// Notification servers show a few lines at most.
+const LONGEST_TEXT: usize = 200;
+
+#[derive(Default)]
+struct Announced {
+    last_id: i32,
+    tokens: HashMap<i32, String>,
+}
+
+pub fn install(app: &AppHandle) -> tauri_plugin_notification::Result<()> {
+    app.manage(Mutex::<Announced>::default());
+    // macOS may report the first action for a click on the menu that holds them, so the harmless one leads.
+    let actions = vec![Action::builder("review", "Review").build(), Action::builder(DENY, "Deny").build()];
+    app.notification().register_action_types(vec![ActionType::builder(REQUEST_ACTIONS).actions(actions).build()])?;
+    let handle = app.clone();
+    app.notification().on_action(move |action| on_action(&handle, action))
+}
+
+fn on_action(app: &AppHandle, action: &ActionPerformed) {
+    let announced = app.state::<Mutex<Announced>>();
+    let token = action.notification().and_then(|shown| announced.lock().tokens.get(&shown.id()).cloned());
+    match (token, action.action_id()) {
+        (Some(confirm_token), DENY) => {
+            let app = app.clone();
+            thread::spawn(move || log_failure("deny", backend::call(&app, Deny { confirm_token, reason: None })));
+        }
+        (Some(_), _) => windows::focus_prompt_or_approvals(app),
+        (None, DENY) => {}
+        (None, _) => windows::open_main(app, Place::Unchanged),
+    }
+}
+
+/// Announces each waiting request once, and takes back the notifications of those that wait no longer.
+pub fn follow_requests(app: &AppHandle) -> belay_engine::Result<()> {
+    let waiting = backend::call(app, GetPending {})?.pending;
+    let announced = app.state::<Mutex<Announced>>();
+    let mut announced = announced.lock();
+    let ended = announced.tokens.extract_if(|_, token| waiting.iter().all(|request| request.confirm_token != *token));
+    let ended: Vec<_> = ended.map(|(id, _)| id).collect();
+    for request in waiting {
+        if announced.tokens.values().any(|token| *token == request.confirm_token) {
+            continue;
+        }
+        announced.last_id += 1;
+        let id = announced.last_id;
+        announced.tokens.insert(id, request.confirm_token);
+        let title = visible(&format!("{} asks for approval", request.client));
+        let notification = app.notification().builder().id(id).title(title).body(body(&request.summary));
+        log_failure("show a notification", notification.action_type_id(REQUEST_ACTIONS).show());
+    }
+    drop(announced);
+    if !ended.is_empty() {
+        log_failure("remove a notification", app.notification().remove_active(ended));
+    }
+    Ok(())
+}
+
+pub fn recording_failed(app: &AppHandle, repo: &str, problem: &str) {
+    let title = visible(&format!("Belay is not recording {repo}"));
+    log_failure("show a notification", app.notification().builder().title(title).body(body(problem)).show());
+}
+
+/// Linux's notification servers read the body as markup.
+fn body(text: &str) -> String {
+    let text = visible(text);
+    if cfg!(target_os = "linux") { text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;") } else { text }
+}
+
+/// Spells out what would not be seen, such as a line break or a change of direction.
+fn visible(text: &str) -> String {
+    let kept: String = text.chars().take(LONGEST_TEXT).collect();
+    let spelt = kept.escape_debug().to_string().replace("\\'", "'").replace("\\\"", "\"").replace("\\\\", "\\");
+    if kept.len() < text.len() { spelt + "…" } else { spelt }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hidden_characters_are_spelt_out_and_the_rest_is_kept() {
+        assert_eq!(visible("Run 'a\u{202e}b'\nin C:\\仕事"), "Run 'a\\u{202e}b'\\nin C:\\仕事");
+    }
+
+    #[test]
+    fn a_cut_text_says_so() {
+        assert_eq!(visible(&"é".repeat(LONGEST_TEXT + 1)), "é".repeat(LONGEST_TEXT) + "…");
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn markup_stays_text() {
+        assert_eq!(body("<b>a & b</b>"), "&lt;b&gt;a &amp; b&lt;/b&gt;");
+    }
+}
