@@ -1,13 +1,16 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+/** These drive the real app as the tests do, but run only when asked for by `--mode`. */
+const ON_REQUEST: Record<string, string> = { "window-bench": "bench/window.ts", screenshots: "scripts/screenshots.ts" };
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["{ui/src,tests,bench,scripts}/**/*.test.{ts,tsx}"],
+    include: [ON_REQUEST[mode] ?? "{ui/src,tests,bench,scripts}/**/*.test.{ts,tsx}"],
     exclude: ["**/node_modules/**", "**/.venv/**"],
     // Most of these start real programs and windows: one file at a time, and limits that only a hang reaches.
     fileParallelism: false,
-    testTimeout: 180_000,
+    testTimeout: mode in ON_REQUEST ? 900_000 : 180_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 60_000, interval: 50 } },
   },
-});
+}));

@@ -1,0 +1,85 @@
+// Pictures every screen of the real app, in both themes, into target/screenshots. Run it with `npm run screenshots`.
+// It needs Debian's faketime and imagemagick.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { test } from "vitest";
+import { Folder, ROOT } from "../tests/clients/belay.ts";
+import { Assistant } from "../tests/clients/mcp.ts";
+import { App, MAIN_TITLE, newWorld, PROMPT_TITLE, untilServing } from "../tests/window/app.ts";
+import { Desktop } from "../tests/window/desktop.ts";
+import { actOutDays } from "./sample-history.ts";
+
+const pictures = new Folder(join(ROOT, "target", "screenshots"));
+
+async function open(theme: string, prepare?: typeof actOutDays) {
+  const world = newWorld("", 45682);
+  world.home.write({ ".claude.json": "{}\n", ".claude/settings.json": "{}\n", ".cursor/mcp.json": "{}\n" });
+  const past = await prepare?.(world);
+  const desktop = await Desktop.start(world);
+  const app = await App.open(desktop, { GTK_THEME: theme === "dark" ? "Adwaita:dark" : "Adwaita" });
+  await untilServing(world);
+  const shoot = async (name: string, title = MAIN_TITLE) => {
+    // Nothing says when the last frame has reached the screen.
+    await sleep(1200);
+    await desktop.run("import", "-window", await desktop.window(title), pictures.at(`${name}-${theme}.png`));
+  };
+  return { world, past, app, page: app.main, shoot };
+}
+
+test.each(["light", "dark"])("first run, %s", async (theme) => {
+  const { world, page, shoot } = await open(theme);
+  await page.fill("The folder's full path", world.project("api-service", { "README.md": "# API\n" }).path);
+  await page.click("Add");
+  await page.click("Connect", "[aria-label='Claude Code']");
+  await shoot("welcome");
+});
+
+test.each(["light", "dark"])("a few days in, %s", async (theme) => {
+  const { world, past, app, page, shoot } = await open(theme, actOutDays);
+  const { project, claude } = past as NonNullable<typeof past>;
+  const repo = "api-service";
+  const assistant = await Assistant.connect(world, { ...claude, url: "http://127.0.0.1:45682/mcp" });
+  await assistant.ok("start_session", { repo, description: "Widen the allowance for clock skew" });
+  const edits = [{ path: "src/auth/config.ts", old_text: "5_000", new_text: "30_000" }];
+  await assistant.request("edit_files", { repo, edits });
+  const prompt = await app.prompt();
+  await shoot("prompt", PROMPT_TITLE);
+  await assistant.request("run_command", { repo, command: "npm test -- --runInBand" });
+  await prompt.click("Next request");
+  await shoot("prompt-command", PROMPT_TITLE);
+  await prompt.click("Decide later");
+
+  await page.click(repo, "nav");
+  await page.click("Allow for clock skew on refresh");
+  await shoot("timeline");
+  await page.click("Restore…");
+  await shoot("restore");
+  await page.click("Cancel");
+  await page.click("Fix auth timeout");
+  await page.click("Side by side");
+  await shoot("session");
+  await page.click("Side by side");
+  await page.click("Undo session…");
+  await shoot("undo");
+  await page.click("Cancel");
+  await page.fill("Search messages", "timeout");
+  await page.click("gone", "[aria-label=Code]");
+  await shoot("search");
+  await page.fill("Search messages", "");
+  await page.click("Filters");
+  await page.click("left out");
+  await shoot("about");
+  for (const screen of ["Approvals", "Activity", "Assistants", "Settings"]) {
+    await page.click(screen, "nav");
+    await shoot(screen.toLowerCase());
+  }
+  await page.fill("Settling time", "soon");
+  await shoot("settings-problem");
+
+  project.write({ "public/logo.png": readFileSync(join(ROOT, "icons", "128x128@2x.png")) });
+  await page.click(repo, "nav");
+  await page.click("Edit public/logo.png");
+  await app.desktop.run("xdotool", "windowsize", await app.desktop.window(MAIN_TITLE), "800", "600");
+  await shoot("smallest");
+});

@@ -1,0 +1,139 @@
+// One of the app's real webviews, driven through WebKit's WebDriver. Things are found by the names that a person sees.
+import axe from "axe-core";
+import { expect } from "vitest";
+
+export const KEYS = {
+  tab: "\uE004",
+  enter: "\uE007",
+  escape: "\uE00C",
+  left: "\uE012",
+  right: "\uE014",
+  down: "\uE015",
+};
+
+const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
+const CONTROLS = "button, a, input, textarea, select, summary, [role=treeitem], [role=slider]";
+
+/** Runs in the page. An open dialog hides the rest; an exact name beats one that only holds the text. */
+const FIND = `
+  const [name, within] = arguments;
+  const root = document.querySelector(within ?? "dialog[open]") ?? (within ? null : document);
+  const nameOf = (control) => (control.ariaLabel ?? (control.labels?.[0] ?? control).textContent).trim();
+  const controls = [...(root?.querySelectorAll(${JSON.stringify(CONTROLS)}) ?? [])];
+  const found = controls.find((control) => nameOf(control) === name) ?? controls.find((control) => nameOf(control).includes(name));
+  if (!found || found.disabled) return null;
+  found.scrollIntoView({ block: "nearest" });
+  return found;`;
+
+export class Session {
+  private constructor(private readonly url: string) {}
+
+  static async open(driver: string, binary: string): Promise<Session> {
+    const capabilities = {
+      alwaysMatch: { "webkitgtk:browserOptions": { binary, args: [] }, timeouts: { script: 120_000 } },
+    };
+    const { sessionId } = await new Session(driver).send<{ sessionId: string }>("/session", { capabilities });
+    return new Session(`${driver}/session/${sessionId}`);
+  }
+
+  async send<T>(path: string, body?: object): Promise<T> {
+    const response = await fetch(this.url + path, body && { method: "POST", body: JSON.stringify(body) });
+    const { value } = await response.json();
+    if (!response.ok) throw new Error(`${path}: ${value.error}: ${value.message}`);
+    return value;
+  }
+
+  handles(): Promise<string[]> {
+    return this.send("/window/handles");
+  }
+
+  /** The window that commands go to. */
+  current: string | undefined;
+}
+
+export class Page {
+  constructor(
+    private readonly session: Session,
+    readonly handle: string,
+  ) {}
+
+  private async send<T>(path: string, body?: object): Promise<T> {
+    if (this.session.current !== this.handle) await this.session.send("/window", { handle: this.handle });
+    this.session.current = this.handle;
+    return this.session.send(path, body);
+  }
+
+  /** `script` is the body of a function, which may give a promise. */
+  run<T>(script: string, ...args: unknown[]): Promise<T> {
+    return this.send("/execute/sync", { script, args });
+  }
+
+  /** The text of each element that matches. */
+  texts(selector: string): Promise<string[]> {
+    return this.run(
+      "return [...document.querySelectorAll(arguments[0])].map((found) => found.innerText.replace(/\\s+/g, ' ').trim())",
+      selector,
+    );
+  }
+
+  async shows(text: string, selector = "body"): Promise<void> {
+    await expect.poll(async () => (await this.texts(selector)).join("\n")).toContain(text);
+  }
+
+  async lacks(selector: string): Promise<void> {
+    await expect.poll(() => this.texts(selector)).toEqual([]);
+  }
+
+  private async find(name: string, within?: string): Promise<string | undefined> {
+    return (await this.run<Record<string, string> | null>(FIND, name, within ?? null))?.[ELEMENT];
+  }
+
+  async canUse(name: string): Promise<boolean> {
+    return (await this.find(name)) !== undefined;
+  }
+
+  /** Waits until the control is there and enabled. It is looked for again if the page redraws it meanwhile. */
+  private async use(name: string, within: string | undefined, act: (element: string) => Promise<unknown>) {
+    const attempt = async () => {
+      const element = await this.find(name, within);
+      if (!element) return `no “${name}” to use in: ${await this.texts("body")}`;
+      await act(`/element/${element}`);
+      return "used";
+    };
+    await expect.poll(attempt).toBe("used");
+  }
+
+  click(name: string, within?: string): Promise<void> {
+    return this.use(name, within, (element) => this.send(`${element}/click`, {}));
+  }
+
+  /** Replaces the field's text. */
+  fill(name: string, text: string): Promise<void> {
+    return this.use(name, undefined, async (element) => {
+      await this.run("arguments[0].focus(); arguments[0].select()", { [ELEMENT]: element.replace("/element/", "") });
+      await this.send(`${element}/value`, { text: text || "\uE003" });
+    });
+  }
+
+  choose(name: string, option: string): Promise<void> {
+    return this.use(name, undefined, async (element) => {
+      const value = `./option[contains(., ${JSON.stringify(option)})]`;
+      const found = await this.send<Record<string, string>>(`${element}/element`, { using: "xpath", value });
+      await this.send(`/element/${found[ELEMENT]}/click`, {});
+    });
+  }
+
+  press(...keys: string[]): Promise<void> {
+    const actions = keys.flatMap((value) => ["keyDown", "keyUp"].map((type) => ({ type, value })));
+    return this.send("/actions", { actions: [{ type: "key", id: "keyboard", actions }] });
+  }
+
+  /** Fails on any of axe's findings, its best practices included. */
+  async isAccessible(): Promise<void> {
+    if (await this.run("return !window.axe")) await this.run(axe.source);
+    const findings = await this.run<string[]>(`
+      return axe.run({ preload: false }).then(({ violations }) =>
+        violations.flatMap(({ id, nodes }) => nodes.map((node) => id + ": " + node.html + " " + node.failureSummary)));`);
+    expect(findings).toEqual([]);
+  }
+}
