@@ -71,7 +71,7 @@ impl Drop for Leaving {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools().build())
             .with_server_info(Implementation::new("belay", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
@@ -85,6 +85,15 @@ impl ServerHandler for Handler {
         let offered = TOOLS.iter().filter(|tool| tool.is_offered_to(&client)).map(describe).collect();
         // The list depends on the token, and changes when the person changes the client.
         Ok(ListToolsResult::with_all_items(offered).with_cache_scope(CacheScope::Private).with_ttl_ms(0))
+    }
+
+    // Belay has no prompts and no resources. A client that asks gets empty lists, and so no error to show.
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        Err(ErrorData::resource_not_found("Belay has no resources; use read_file", Some(json!({ "uri": request.uri }))))
     }
 
     async fn call_tool(

@@ -7,7 +7,7 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 use super::product::{ENTRY_NAME, TRANSPORT_KEYS};
 
 pub fn read(text: &str) -> Result<Value, String> {
-    toml::from_str(text).map_err(|error| error.to_string())
+    toml_edit::de::from_str(text).map_err(|error| error.to_string())
 }
 
 pub fn set_entry(text: &str, section: &str, entry: &Map<String, Value>) -> Result<String, String> {
