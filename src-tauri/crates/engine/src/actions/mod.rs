@@ -5,6 +5,7 @@
 
 mod action;
 mod answer;
+mod bisect;
 mod calls;
 mod changes;
 mod command;
@@ -19,6 +20,7 @@ mod records;
 mod recovery;
 mod restore;
 mod tools;
+mod undo;
 mod wording;
 
 use std::{

@@ -15,6 +15,7 @@ use crate::{Engine, Error, Result, api::Event, home::make_private_dir};
 /// Settles the writes and the tokens that the last run left open. It runs before recording starts, so that history
 /// never takes in half a write.
 pub fn recover(engine: &Engine) -> Result<()> {
+    super::bisect::sweep(engine);
     let folder = journals(engine);
     let list = || make_private_dir(&folder).and_then(|()| fs::read_dir(&folder));
     let mut writes = HashMap::new();

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{
     Answer,
     action::{Planned, Site, Step},
-    command, commit, edits, paths, restore,
+    bisect, command, commit, edits, paths, restore, undo,
 };
 
 pub fn plan(tool: &str, site: &Site, arguments: Value) -> Step<Planned> {
@@ -18,6 +18,8 @@ pub fn plan(tool: &str, site: &Site, arguments: Value) -> Step<Planned> {
         "restore" => restore::plan(site, parse(arguments)?),
         "git_commit" => commit::plan(site, parse(arguments)?),
         "run_command" => command::plan(site, parse(arguments)?),
+        "undo_session" => undo::plan(site, parse(arguments)?),
+        "find_breaking_change" => bisect::plan(site, parse(arguments)?),
         _ => Err(Answer::refused(format!("there is no write tool {tool}"))),
     }
 }

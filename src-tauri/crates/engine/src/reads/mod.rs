@@ -16,7 +16,7 @@ pub use budget::{BYTES_PER_TOKEN, Budget};
 pub use git::{git_command, owner_git};
 pub use list::list_files;
 pub use patches::Patches;
-pub use point::{Point, resolve};
+pub use point::resolve;
 pub use read::read_file;
 pub use search::search_files;
 pub use steps::{changes_in, snapshots_between};

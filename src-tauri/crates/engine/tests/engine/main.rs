@@ -1,3 +1,6 @@
 mod actions;
+mod bisect;
 mod generated;
+mod reads;
+mod undo;
 mod world;

@@ -1,0 +1,102 @@
+//! `undo_session`: a three-way revert of one session, which keeps later work.
+
+mod edits;
+mod merge;
+mod outcome;
+
+use belay_gate::Digest;
+use belay_history::{Change, Store};
+use outcome::Outcome;
+use serde::Deserialize;
+
+use super::{
+    Answer,
+    action::{Effect, Planned, Site, Step},
+    changes::{FileChanges, MOST_COMPARED, MOST_PREVIEWED, from_history, unlisted},
+    wording::{files, named},
+};
+use crate::{
+    Result,
+    api::{FileDiff, LeftOut, Preview},
+    diffs::{change_diff, file_diff},
+    reads::{self, Edge},
+    sessions,
+    text::one_line,
+};
+
+#[derive(Deserialize)]
+pub struct UndoSession {
+    #[serde(rename = "sessionId")]
+    session: String,
+}
+
+pub fn plan(site: &Site, UndoSession { session }: UndoSession) -> Step<Planned> {
+    let (engine, repo, store) = (site.engine, site.repo, site.recorder.store());
+    let session = sessions::named(engine, &session)?;
+    let end = reads::resolve(engine, repo, &session.id, Edge::End)?.snapshot;
+    let end = if session.ended.is_some() { end } else { site.now };
+    let outcome = Outcome::new(site, &edits::of_session(engine, &store, &session, end)?, end)?;
+    let name = format!("{} ('{}')", session.id, one_line(&session.goal, 80));
+    let conflicts: Vec<_> = outcome.conflicts.iter().map(|(path, why)| format!("{path} ({why})")).collect();
+    // The owner's preview may be empty: it still lists every conflict.
+    if outcome.changes.is_empty() && site.client.is_some() {
+        return Err(match conflicts.is_empty() {
+            true => Answer::refused(format!("There is nothing to undo: {name} changed nothing that still stands.")),
+            false => Answer::refused(format!(
+                "{name} cannot be undone, because of a conflict in {}.",
+                named(&conflicts)
+            ))
+            .next("Nothing was overwritten. what_changed with since and until set to the session shows what to edit."),
+        });
+    }
+
+    let paths: Vec<_> = outcome.changes.iter().map(|change| change.path.clone()).collect();
+    let uncertain: Vec<_> = paths.iter().filter(|path| outcome.uncertain.contains(*path)).collect();
+    let mut summary = format!("Undo {name} in {}, which changes {}.", repo.name, files(&paths));
+    if !uncertain.is_empty() {
+        summary +=
+            &format!(" Changed during the session, but not certainly by {}: {}.", session.client, named(&uncertain));
+    }
+    let left =
+        if conflicts.is_empty() { String::new() } else { format!(" Left alone, in conflict: {}.", named(&conflicts)) };
+    let mut warnings = unlisted(paths.len());
+    if let (Some(then), Some(now)) = (store.snapshot(end)?.branch, store.snapshot(site.now)?.branch)
+        && then != now
+    {
+        warnings.push(format!("The session ended on the branch {then}, and the project is now on {now}."));
+    }
+    if session.ended.is_none() {
+        warnings.push("The session is still open, so its assistant may go on editing.".into());
+    }
+    let mut budget = MOST_COMPARED;
+    let diffs = outcome.changes.iter().take(MOST_PREVIEWED).map(|change| diff(&store, &outcome, change, &mut budget));
+    let left_alone = outcome
+        .conflicts
+        .iter()
+        .map(|(path, why)| LeftOut { path: path.to_string(), reason: format!("conflict: {why}") });
+    let preview = Preview {
+        summary: summary + &left,
+        files: diffs.collect::<Result<_>>()?,
+        warnings,
+        left_alone: left_alone.collect(),
+        uncertain: uncertain.iter().map(ToString::to_string).collect(),
+        choosable: true,
+        ..Preview::default()
+    };
+    let action = FileChanges {
+        changes: outcome.changes.iter().map(from_history).collect::<Step<_>>()?,
+        contents: outcome.merged.into_values().map(|bytes| (Digest::of(&bytes), bytes)).collect(),
+        paths,
+        done: format!("Undid {} in {{files}}.{left}", session.id),
+    };
+    Ok(action.planned(Effect::Restore, preview, &[]))
+}
+
+fn diff(store: &Store, outcome: &Outcome, change: &Change, budget: &mut u64) -> Result<FileDiff> {
+    if change.new.is_none_or(|version| !outcome.merged.contains_key(&version.blob)) {
+        return change_diff(store, change, budget);
+    }
+    let (old, new) = (outcome.content(store, change.old)?, outcome.content(store, change.new)?);
+    let note = Some("Later work in this file is kept.".into());
+    Ok(FileDiff { note, ..file_diff(change.path.to_string(), old.as_deref(), new.as_deref()) })
+}
