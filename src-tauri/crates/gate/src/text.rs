@@ -170,7 +170,12 @@ fn nearest(text: &[u8], old: &[u8]) -> String {
     }
     let first = best.0.saturating_sub(offset.min(MOST_PLACES_SHOWN));
     let shown = first..first + old.lines().count().min(2 * MOST_PLACES_SHOWN);
-    format!(" The nearest lines are:\n{}", numbered(text, |line| shown.contains(&line)))
+    let squeezed = |text: &[u8]| text.iter().copied().filter(|byte| !matches!(byte, b' ' | b'\t')).collect::<Vec<_>>();
+    let hint = match squeezed(text).contains_str(squeezed(old)) {
+        true => " The file has it with other spaces or tabs, perhaps at the ends of lines.",
+        false => "",
+    };
+    format!("{hint} The nearest lines are:\n{}", numbered(text, |line| shown.contains(&line)))
 }
 
 fn numbered(text: &[u8], wanted: impl Fn(usize) -> bool) -> String {

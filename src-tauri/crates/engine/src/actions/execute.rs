@@ -91,11 +91,15 @@ fn between_snapshots(engine: &Engine, job: &Job, permit: Permit, journal: PathBu
     if writes_files && written.is_none() {
         return Ok(answer.into());
     }
-    answer.summary = if writes_files { visible(&answer.summary) } else { answer.summary };
+    if let Some(written) = &written {
+        answer.summary = visible(&answer.summary);
+        answer = answer.with("leftovers", listed(&written.leftovers));
+    }
+    let subject = one_line(if writes_files { &answer.summary } else { job.summary() }.trim_end_matches('.'), 100);
     let session = work.site.session();
     let note = Note {
-        subject: (effect != Effect::Edit)
-            .then(|| one_line(if writes_files { &answer.summary } else { job.summary() }, 100)),
+        // History words an edit by itself, from what changed.
+        subject: (effect != Effect::Edit).then_some(subject),
         kind: match effect {
             Effect::Edit => Kind::Edit,
             Effect::Restore => Kind::Restore,

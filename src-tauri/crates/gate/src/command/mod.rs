@@ -58,8 +58,10 @@ impl CommandPolicy<'_> {
             .filter_map(|entry| split_command(entry).ok())
             .filter(|entry| program_key(&entry[0]) == program_key(name) && arguments.starts_with(&entry[1..]))
             .collect();
-        if entries.is_empty() {
-            let command = shell_words::join(words.iter().take(3));
+        if entries.is_empty() && name.contains('=') {
+            return Err(CommandError::Malformed("starts by setting a variable, which takes a shell"));
+        } else if entries.is_empty() {
+            let command = format!("{:.100}", join_command(&words));
             let allowed = if self.allowed.is_empty() { "which is empty".into() } else { self.allowed.join(", ") };
             return Err(CommandError::NotAllowed { command, allowed });
         }

@@ -53,10 +53,17 @@ pub fn split_command(line: &str) -> Result<Vec<String>, CommandError> {
     }
 }
 
-/// The words as one line, quoted where they need it.
+/// The words as one line for a person to read, which [`split_command`] takes apart into the same words.
 pub fn join_command(words: &[String]) -> String {
-    let plain =
-        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=+./:,@%~^".contains(c));
-    let quoted = words.iter().map(|word| if plain(word) { word.into() } else { shell_words::quote(word) });
-    quoted.collect::<Vec<_>>().join(" ")
+    let quote = |word: &String| {
+        let has_escape = word.contains(['"', '$', '`', '\n']) || word.contains(r"\\") || word.ends_with('\\');
+        if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=+./:,@%~^".contains(c)) {
+            word.clone()
+        } else if word.contains('\'') && !has_escape {
+            format!("\"{word}\"")
+        } else {
+            format!("'{}'", word.replace('\'', r#"'"'"'"#))
+        }
+    };
+    words.iter().map(quote).collect::<Vec<_>>().join(" ")
 }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-/// No system opens a longer path by name.
+/// No system opens a longer path, or stores a longer name.
 const LONGEST_PATH: usize = 4096;
+const LONGEST_NAME: usize = 255;
 
 /// Says why a path (relative to the root, separated by `/`; `true` for a folder) is closed to assistants, if it is.
 pub type Closed<'a> = &'a dyn Fn(&[u8], bool) -> Option<String>;
@@ -49,6 +50,8 @@ impl SafePath {
         let names: Vec<_> = text.split(is_separator).filter(|name| !matches!(*name, b"" | b".")).collect();
         let problem = if text.len() > LONGEST_PATH {
             "is longer than 4,096 bytes"
+        } else if names.iter().any(|name| name.chars().count() > LONGEST_NAME) {
+            "has a name longer than 255 characters"
         } else if text.contains(&0) {
             "contains a NUL byte"
         } else if text.first().is_some_and(is_separator) {

@@ -26,7 +26,8 @@ impl Place {
 
     pub fn metadata(&self) -> io::Result<Option<Metadata>> {
         match self.dir.symlink_metadata(&self.name) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            // Nothing can stand under a name that the file system rejects.
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::InvalidFilename) => Ok(None),
             other => other.map(Some),
         }
     }

@@ -61,12 +61,17 @@ pub struct Writer<'a> {
 /// Dropping it removes the journal. Record the result first, so that a crash never leaves it unknown whether the
 /// write happened.
 #[derive(Debug)]
-pub struct Written(Option<PathBuf>);
+pub struct Written {
+    journal: PathBuf,
+    /// Old content that could not be removed. The journal then stays, so that recovery tries again.
+    pub leftovers: Vec<String>,
+}
 
 impl Drop for Written {
     fn drop(&mut self) {
-        // One that stays is settled by the next recovery.
-        let _ = self.0.as_ref().map(std::fs::remove_file);
+        if self.leftovers.is_empty() {
+            let _ = std::fs::remove_file(&self.journal);
+        }
     }
 }
 
@@ -79,11 +84,8 @@ impl Writer<'_> {
             let is_clean = recovered.changed_since.is_empty() && recovered.problems.is_empty();
             return Err(if is_clean { cause } else { WriteError::Incomplete { cause: Box::new(cause), recovered } });
         }
-        let problems = journal.tidy(self.sandbox, self.between_steps).problems;
-        for problem in &problems {
-            tracing::warn!(problem, "a write left a temporary file behind");
-        }
-        Ok(Written(problems.is_empty().then(|| self.journal.to_owned())))
+        let leftovers = journal.tidy(self.sandbox, self.between_steps).problems;
+        Ok(Written { journal: self.journal.to_owned(), leftovers })
     }
 
     fn carry_out(&self, journal: &Journal, stamps: &[Option<Stamp>]) -> Result<(), WriteError> {

@@ -33,9 +33,11 @@ fn shell_operators_and_broken_lines_are_refused() {
 fn an_entry_allows_whole_words_from_the_start() {
     let project = Project::empty();
     assert_eq!(check(&project, &["git status"], "git 'status' -s").unwrap().line(), "git status -s");
-    for line in ["git", "git statusx", "git -C x status", "gitk status", "A=1 git status", "/usr/bin/git status"] {
+    for line in ["git", "git statusx", "git -C x status", "gitk status", "/usr/bin/git status"] {
         assert!(matches!(check(&project, &["git status"], line), Err(CommandError::NotAllowed { .. })), "{line}");
     }
+    assert!(matches!(check(&project, &["git"], "A=1 git status"), Err(CommandError::Malformed(_))));
+    assert_eq!(check(&project, &["git"], r#"git log -S "f('x')""#).unwrap().line(), r#"git log -S "f('x')""#);
     assert!(matches!(check(&project, &[""], "git"), Err(CommandError::NotAllowed { .. })));
 }
 
@@ -106,6 +108,7 @@ proptest! {
 
     #[test]
     fn quoted_words_come_back_as_they_were(words in prop::collection::vec("[a-c é'\"\\\\$`;|&<>()#*\n\t]{0,6}", 1..5)) {
+        prop_assert_eq!(&split_command(&belay_gate::join_command(&words)).unwrap(), &words);
         prop_assert_eq!(split_command(&shell_words::join(&words)).unwrap(), words);
     }
 

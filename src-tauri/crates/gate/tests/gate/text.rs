@@ -40,7 +40,8 @@ fn a_legacy_encoding_takes_ascii_edits_only() {
 #[test]
 fn a_missing_text_is_answered_with_the_nearest_lines() {
     let error = edit("use a;\n\nfn main() {\n\tlet timeout = 30;\n}\n", "fn main() {\n  let timeout = 30;", "", false);
-    let expected = "old_text was not found. The nearest lines are:\n3: fn main() {\n4: \tlet timeout = 30;";
+    let expected = "old_text was not found. The file has it with other spaces or tabs, perhaps at the ends of lines. \
+        The nearest lines are:\n3: fn main() {\n4: \tlet timeout = 30;";
     assert_eq!(error.unwrap_err().to_string(), expected);
 }
 

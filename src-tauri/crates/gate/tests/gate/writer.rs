@@ -166,6 +166,15 @@ fn damaged_content_stops_the_write_before_any_file_changes() {
     assert_eq!(listing(&project), listing(&Project::with([("a", "old")])));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_the_file_system_rejects_leaves_nothing_behind() {
+    let project = Project::empty();
+    let changes = [write(&project, "a"), write(&project, &format!("new/{}", "é".repeat(200)))];
+    assert!(matches!(apply(&project, &changes, &|| Ok(())), Err(WriteError::Write { .. })));
+    assert!(listing(&project).is_empty() && !project.beside("journal").exists());
+}
+
 #[test]
 fn many_files_are_written_together() {
     let project = Project::empty();
