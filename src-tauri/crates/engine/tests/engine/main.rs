@@ -3,4 +3,5 @@ mod bisect;
 mod generated;
 mod reads;
 mod undo;
+mod week;
 mod world;
