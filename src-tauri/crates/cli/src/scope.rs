@@ -28,7 +28,10 @@ impl Terminal {
         let first = words.first().map_or(".", String::as_str);
         let named = self.repos()?.into_iter().find(|repo| repo.name == first);
         let is_name = named.is_some();
-        let repo = named.map_or_else(|| self.holder_of(first), Ok)?;
+        let repo = named.map_or_else(|| self.holder_of(first), Ok).with_context(|| match words.first() {
+            Some(word) => format!("{word} is neither a repository's name nor a path in one"),
+            None => "name a repository, since the current folder is in none".into(),
+        })?;
         let root = Path::new(&repo.path);
         let (base, paths) = match words {
             [_, rest @ ..] if is_name || (!rest.is_empty() && resolve(first)? == root) => (root, rest),

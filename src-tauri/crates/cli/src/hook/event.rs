@@ -93,3 +93,87 @@ fn bounded(text: &str) -> String {
         (text.floor_char_boundary(LONGEST_TEXT / 2), text.ceil_char_boundary(text.len() - LONGEST_TEXT / 2));
     format!("{}\n…\n{}", &text[..head], &text[tail..])
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    fn after(assistant: &str, event: &str, mut input: Value) -> Option<HookMoment> {
+        input["hook_event_name"] = json!(event);
+        input["session_id"] = json!("one");
+        input["cwd"] = json!(std::env::temp_dir());
+        parse(assistant, &input).map(|event| event.moment)
+    }
+
+    #[test]
+    fn a_command_that_did_not_run_to_its_end_has_not_passed() {
+        for (assistant, event, mut input, has_failed) in [
+            ("claude-code", "PostToolUse", json!({ "tool_input": { "run_in_background": true } }), false),
+            ("claude-code", "PostToolUse", json!({ "tool_response": { "interrupted": true } }), false),
+            ("claude-code", "PostToolUseFailure", json!({ "error": "Exit code 130", "is_interrupt": true }), false),
+            ("cursor", "postToolUse", json!({ "tool_output": "all good" }), false),
+            ("gemini", "AfterTool", json!({ "tool_response": { "llmContent": "Command was cancelled" } }), false),
+            ("gemini", "AfterTool", json!({ "tool_response": { "llmContent": "Output: \nSignal: 9" } }), true),
+        ] {
+            input["tool_name"] = json!("Bash");
+            input["tool_input"]["command"] = json!("npm test");
+            let moment = after(assistant, event, input);
+            assert!(
+                matches!(moment, Some(HookMoment::AfterCommand { exit_code: None, failed, .. }) if failed == has_failed),
+                "{assistant}: {moment:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_patch_names_both_ends_of_a_move_and_nothing_from_its_lines() {
+        let patch = "*** Update File: a b\r\n*** Move to: c\r\n+*** Add File: quoted\r\n*** Delete File: d\r\n";
+        let moment =
+            after("codex", "PostToolUse", json!({ "tool_name": "apply_patch", "tool_input": { "command": patch } }));
+        let paths = ["a b", "c", "d"].map(|name| std::env::temp_dir().join(name)).into();
+        assert_eq!(moment, Some(HookMoment::AfterEdit { paths }));
+    }
+
+    #[test]
+    fn a_huge_prompt_keeps_its_start_and_end() {
+        let moment =
+            after("codex", "UserPromptSubmit", json!({ "prompt": format!("a{}z", "新".repeat(LONGEST_TEXT)) }));
+        let Some(HookMoment::Prompt { prompt }) = moment else { panic!("{moment:?}") };
+        assert!(prompt.starts_with("a新") && prompt.ends_with("新z") && prompt.len() < LONGEST_TEXT + 10);
+    }
+
+    fn any_json() -> impl Strategy<Value = Value> {
+        let key = "command|file_path|stdout|llmContent|error|exitCode|exit_code|interrupted";
+        let text = "(Exit [Cc]ode:? -?[0-9]{0,22}|Output: |\\*\\*\\* Add File: |\n|\\PC){0,6}";
+        let leaf = prop_oneof![
+            Just(Value::Null),
+            any::<bool>().prop_map(Value::from),
+            any::<i64>().prop_map(Value::from),
+            text.prop_map(Value::from)
+        ];
+        prop_oneof![leaf.clone(), prop::collection::vec((key, leaf), 0..8).prop_map(Value::from_iter)]
+    }
+
+    proptest! {
+        #![proptest_config(belay_testkit::seeded(500))]
+
+        #[test]
+        fn fields_of_any_shape_give_a_sound_event_or_none(
+            assistant in "claude-code|codex|cursor|gemini",
+            event in "[Pp]ostToolUse(Failure)?|AfterTool|afterFileEdit",
+            tool in "Bash|Edit|apply_patch",
+            fields in prop::collection::vec(("tool_input|tool_response|tool_output|error|file_path", any_json()), 0..8),
+        ) {
+            let mut input = Value::from_iter(fields);
+            input["tool_name"] = json!(tool);
+            match after(&assistant, &event, input) {
+                Some(HookMoment::AfterEdit { paths }) => prop_assert!(paths.iter().all(|path| path.has_root())),
+                Some(HookMoment::AfterCommand { exit_code: Some(1..), failed, .. }) => prop_assert!(failed),
+                _ => {}
+            }
+        }
+    }
+}

@@ -113,3 +113,52 @@ fn edit(file: &mut SettingsFile, change: impl FnOnce(&str) -> Result<String, Str
     file.text = change(&file.text).map_err(|reason| file.left_alone(reason))?;
     file.check_writable()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const TOML_LINES: &str = "((# note||a = 1|b = '''x\ny'''|\\[tui\\]|\\[mcp_servers(\\.other|\\.belay(\\.env|\\.http_headers)?)?\\]|\
+        \\[\\[mcp_servers\\]\\]|(mcp_servers\\.)?(other\\.|belay\\.)?url = 'u'|(mcp_servers|belay) = (1|\\{\\}|\\{ c = 2 \\}))\r?\n){0,6}";
+    const JSON_MEMBERS: &str = "\\{((\"a\": 1|\"mcpServers\": (null|\\{( |\n|// note\n)(\"other\": \\{\\},)?\
+        (\"belay\": (7|\\{\\}|\\{\"headers\": 1, \"env\": \\{\\},?\\}))?\\})),( |\r?\n\t| /\\* note \\*/| // note\n)){0,3}\\}";
+
+    /// What the file says, apart from Belay's entry.
+    fn the_rest(product: Product, machine: &Machine) -> Value {
+        let text = std::fs::read_to_string(product.servers_file(machine)).unwrap();
+        let mut content = if product == Product::Codex { toml::read(&text) } else { json::read(&text) }.unwrap();
+        let servers = content.as_object_mut().unwrap().remove(product.section()).unwrap_or_default();
+        let others = servers.as_object().into_iter().flatten().filter(|(name, _)| *name != ENTRY_NAME);
+        serde_json::json!([content, others.collect::<std::collections::BTreeMap<_, _>>()])
+    }
+
+    proptest! {
+        #![proptest_config(belay_testkit::seeded(200))]
+
+        #[test]
+        fn a_file_of_any_layout_gets_the_entry_and_keeps_the_rest_or_is_refused(
+            (product, text) in prop_oneof![(Just(Product::Codex), TOML_LINES), (Just(Product::Cursor), JSON_MEMBERS)],
+        ) {
+            let home = tempfile::tempdir().unwrap();
+            let machine = Machine::under(home.path());
+            std::fs::create_dir(product.folder(&machine)).unwrap();
+            std::fs::write(product.servers_file(&machine), &text).unwrap();
+            let Ok(mut settings) = Settings::read(product, &machine) else { return Ok(()) };
+            let before = the_rest(product, &machine);
+            if settings.set_entry("url", "token").is_err() {
+                return Ok(());
+            }
+            settings.save().unwrap();
+
+            let mut settings = Settings::read(product, &machine).unwrap();
+            prop_assert_eq!((settings.token(), settings.fault("url")), (Some("token"), None));
+            prop_assert_eq!(&the_rest(product, &machine), &before);
+            settings.remove_all().unwrap();
+            settings.save().unwrap();
+            prop_assert!(!Settings::read(product, &machine).unwrap().has_entry());
+            prop_assert_eq!(the_rest(product, &machine), before);
+        }
+    }
+}

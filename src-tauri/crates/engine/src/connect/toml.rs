@@ -34,14 +34,23 @@ fn edit(text: &str, change: impl FnOnce(&mut Table) -> Result<(), String>) -> Re
     let untouched = document.to_string();
     change(document.as_table_mut())?;
     let edited = document.to_string();
-    Ok(if edited == untouched {
-        text.to_owned()
-    } else if text.contains("\r\n") {
-        // The library writes LF everywhere but inside multi-line strings.
-        edited.replace("\r\n", "\n").replace('\n', "\r\n")
-    } else {
-        edited
-    })
+    Ok(if edited == untouched { text.to_owned() } else { with_line_ends_of(text, &edited) })
+}
+
+/// The library writes LF. Each line that stays gets its own end back, which in a multi-line string is part of the value.
+fn with_line_ends_of(original: &str, edited: &str) -> String {
+    let usual = if original.contains("\r\n") { "\r\n" } else { "\n" };
+    let whole: Vec<_> = original.split_inclusive('\n').collect();
+    let (old, new): (Vec<_>, Vec<_>) = (original.lines().collect(), edited.lines().collect());
+    let operations = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
+    let lines = operations.iter().flat_map(|operation| operation.iter_changes(&old, &new));
+    lines
+        .filter(|line| line.new_index().is_some())
+        .map(|line| match line.old_index().map(|index| whole[index]) {
+            Some(kept) if kept.ends_with('\n') => kept.to_owned(),
+            _ => format!("{}{usual}", line.value()),
+        })
+        .collect()
 }
 
 /// The table under `key`, made if it is missing.

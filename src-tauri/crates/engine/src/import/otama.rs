@@ -13,7 +13,8 @@ const ROOTS: &str = "project_roots";
 
 pub fn import(engine: &Engine, ImportOtama { file }: ImportOtama, caller: Caller) -> Result<Imported> {
     let content = toml::read(&read(&file)?).map_err(|cause| {
-        Error::file("read", &file)(cause.trim_end()).next(r"A Windows path goes in single quotes: 'C:\code'.")
+        let hint = if cause.contains('\\') { r" A Windows path goes in single quotes: 'C:\code'." } else { "" };
+        Error::file("read", &file)(cause.trim_end()).next(format!("Correct that line.{hint}"))
     })?;
     let Some(table) = content["projects"].as_object() else {
         return Err(Error::new(format!("{} has no [projects] table", file.display())).next("Name otama's otama.toml."));
