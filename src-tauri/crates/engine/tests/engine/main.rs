@@ -1,7 +1,13 @@
 mod actions;
 mod bisect;
+mod database;
 mod generated;
+mod memory;
 mod reads;
+mod repos;
+mod sessions;
+mod settings;
+mod timeline;
 mod undo;
 mod week;
 mod world;

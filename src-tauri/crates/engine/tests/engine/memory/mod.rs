@@ -1,0 +1,3 @@
+mod hooks;
+mod recall;
+mod search;
