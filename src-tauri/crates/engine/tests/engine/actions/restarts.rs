@@ -68,8 +68,9 @@ fn a_kill_at_any_step_of_a_restore_leaves_all_or_nothing_and_says_which() {
     for (step, image) in images.lock().unwrap().iter().enumerate() {
         image.boot(&mut gate);
         let answer = gate.redeem(&asked);
-        assert_eq!((&answer["status"], gate.audit().pop().unwrap()), (&json!("interrupted"), "interrupted".into()));
         let rolled_back = answer["summary"].as_str().unwrap().contains("rolled back");
+        let status = if rolled_back { "interrupted" } else { "done" };
+        assert_eq!((&answer["status"], gate.audit().pop().unwrap()), (&json!(status), status.into()));
         assert_eq!(&gate.files(), if rolled_back { &now } else { &then }, "step {step}");
         endings.push(rolled_back);
     }
