@@ -16,7 +16,8 @@ async function open(theme: string, prepare?: typeof actOutDays) {
   const world = newWorld("", 45682);
   world.home.write({ ".claude.json": "{}\n", ".claude/settings.json": "{}\n", ".cursor/mcp.json": "{}\n" });
   const past = await prepare?.(world);
-  const desktop = await Desktop.start(world);
+  const desktop = await Desktop.start(world, "1920x1080x24");
+  await Promise.all([desktop.startPanel(), desktop.startNotifications()]);
   const app = await App.open(desktop, { GTK_THEME: theme === "dark" ? "Adwaita:dark" : "Adwaita" });
   await untilServing(world);
   const shoot = async (name: string, title = MAIN_TITLE) => {
@@ -32,6 +33,7 @@ test.each(["light", "dark"])("first run, %s", async (theme) => {
   await page.fill("The folder's full path", world.project("api-service", { "README.md": "# API\n" }).path);
   await page.click("Add");
   await page.click("Connect", "[aria-label='Claude Code']");
+  await page.shows("Waiting for its first call");
   await shoot("welcome");
 });
 

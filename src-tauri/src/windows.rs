@@ -61,7 +61,8 @@ pub fn open_main(app: &AppHandle, place: Place) {
     });
 }
 
-/// Opens in the top right corner, above other windows, and leaves the keyboard where it is.
+/// Opens above other windows, and leaves the keyboard where it is.
+/// Its place is the middle of the right edge, since notifications take the corners.
 pub fn open_prompt(app: &AppHandle) {
     open(app, |app| {
         if app.get_webview_window(PROMPT).is_some() {
@@ -78,7 +79,8 @@ pub fn open_prompt(app: &AppHandle) {
         if let Some(monitor) = app.primary_monitor()?.or(app.available_monitors()?.pop()) {
             let (area, scale) = (monitor.work_area(), monitor.scale_factor());
             let (corner, size) = (area.position.to_logical::<f64>(scale), area.size.to_logical::<f64>(scale));
-            prompt = prompt.position(corner.x + size.width - PROMPT_WIDTH - PROMPT_MARGIN, corner.y + PROMPT_MARGIN);
+            let above = ((size.height - PROMPT_HEIGHTS.end()) / 2.0).max(0.0);
+            prompt = prompt.position(corner.x + size.width - PROMPT_WIDTH - PROMPT_MARGIN, corner.y + above);
         }
         prompt.build().map(drop)
     });

@@ -110,6 +110,14 @@ export class Desktop {
     return (await this.windows(title))[0] as string;
   }
 
+  /** Types a path into GTK's own folder picker, which takes a moment to enable its button. */
+  async pickFolder(title: string, path: string): Promise<void> {
+    const picker = await this.window(title);
+    await this.run("xdotool", "windowactivate", "--sync", picker, "key", "alt+Home", "ctrl+l", "type", path);
+    const confirm = () => this.run("xdotool", "key", "alt+o").then(() => this.windows(title));
+    await expect.poll(confirm, { interval: 500 }).toEqual([]);
+  }
+
   /** As the person would: the window manager asks the window to close. */
   async close(title: string): Promise<void> {
     await this.run("xdotool", "windowactivate", "--sync", await this.window(title), "key", "alt+F4");

@@ -3,23 +3,25 @@ import axe from "axe-core";
 import { expect } from "vitest";
 
 export const KEYS = {
-  tab: "\uE004",
+  backspace: "\uE003",
   enter: "\uE007",
-  escape: "\uE00C",
+  home: "\uE011",
   left: "\uE012",
   right: "\uE014",
   down: "\uE015",
 };
 
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
+type Element = { [ELEMENT]: string };
+
 const CONTROLS = "button, a, input, textarea, select, summary, [role=treeitem], [role=slider]";
 
 /** Runs in the page. An open dialog hides the rest; an exact name beats one that only holds the text. */
 const FIND = `
-  const [name, within] = arguments;
+  const [name, kinds, within] = arguments;
   const root = document.querySelector(within ?? "dialog[open]") ?? (within ? null : document);
   const nameOf = (control) => (control.ariaLabel ?? (control.labels?.[0] ?? control).textContent).trim();
-  const controls = [...(root?.querySelectorAll(${JSON.stringify(CONTROLS)}) ?? [])];
+  const controls = [...(root?.querySelectorAll(kinds) ?? [])];
   const found = controls.find((control) => nameOf(control) === name) ?? controls.find((control) => nameOf(control).includes(name));
   if (!found || found.disabled) return null;
   found.scrollIntoView({ block: "nearest" });
@@ -84,43 +86,47 @@ export class Page {
     await expect.poll(() => this.texts(selector)).toEqual([]);
   }
 
-  private async find(name: string, within?: string): Promise<string | undefined> {
-    return (await this.run<Record<string, string> | null>(FIND, name, within ?? null))?.[ELEMENT];
+  private find(name: string, kinds: string, within?: string): Promise<Element | null> {
+    return this.run(FIND, name, kinds, within ?? null);
   }
 
   async canUse(name: string): Promise<boolean> {
-    return (await this.find(name)) !== undefined;
+    return (await this.find(name, CONTROLS)) !== null;
   }
 
   /** Waits until the control is there and enabled. It is looked for again if the page redraws it meanwhile. */
-  private async use(name: string, within: string | undefined, act: (element: string) => Promise<unknown>) {
+  private async use(name: string, kinds: string, act: (element: Element) => Promise<unknown>, within?: string) {
     const attempt = async () => {
-      const element = await this.find(name, within);
+      const element = await this.find(name, kinds, within);
       if (!element) return `no “${name}” to use in: ${await this.texts("body")}`;
-      await act(`/element/${element}`);
+      await act(element).catch((error: Error) => {
+        // The control has closed its own window, before the driver could answer.
+        if (!error.message.includes("no such window")) throw error;
+      });
       return "used";
     };
     await expect.poll(attempt).toBe("used");
   }
 
+  private tell<T>(element: Element, command: string, body = {}): Promise<T> {
+    return this.send(`/element/${element[ELEMENT]}/${command}`, body);
+  }
+
   click(name: string, within?: string): Promise<void> {
-    return this.use(name, within, (element) => this.send(`${element}/click`, {}));
+    return this.use(name, CONTROLS, (element) => this.tell(element, "click"), within);
   }
 
   /** Replaces the field's text. */
   fill(name: string, text: string): Promise<void> {
-    return this.use(name, undefined, async (element) => {
-      await this.run("arguments[0].focus(); arguments[0].select()", { [ELEMENT]: element.replace("/element/", "") });
-      await this.send(`${element}/value`, { text: text || "\uE003" });
+    return this.use(name, "input, textarea", async (element) => {
+      await this.run("arguments[0].focus(); arguments[0].select()", element);
+      await this.tell(element, "value", { text: text || KEYS.backspace });
     });
   }
 
   choose(name: string, option: string): Promise<void> {
-    return this.use(name, undefined, async (element) => {
-      const value = `./option[contains(., ${JSON.stringify(option)})]`;
-      const found = await this.send<Record<string, string>>(`${element}/element`, { using: "xpath", value });
-      await this.send(`/element/${found[ELEMENT]}/click`, {});
-    });
+    const query = { using: "xpath", value: `./option[contains(., ${JSON.stringify(option)})]` };
+    return this.use(name, "select", async (list) => this.tell(await this.tell(list, "element", query), "click"));
   }
 
   press(...keys: string[]): Promise<void> {

@@ -39,7 +39,7 @@ test("undoing a session keeps the work that came after it", async () => {
   await page.shows("It was easy.");
   await page.isAccessible();
   await page.click("Undo session…");
-  await page.click("Undo in 2 files");
+  await page.click("Undo 2 files");
   await page.lacks("dialog");
   expect(project.read("a.txt")).toBe(lines("top", "my own ending"));
   expect(existsSync(project.at("extra.txt"))).toBe(false);
@@ -97,7 +97,7 @@ test("the timeline works from the keyboard, and new saves do not move what is be
   await page.shows("2 saves", "[role=tree]");
 
   await page.run("document.querySelector('[role=tree]').focus()");
-  await page.press("\uE011", KEYS.right);
+  await page.press(KEYS.home, KEYS.right);
   await expect.poll(() => page.texts(".single")).toHaveLength(2);
   await page.press(KEYS.down);
   await expect.poll(() => page.texts(".code-line code")).toEqual(["1", "2"]);

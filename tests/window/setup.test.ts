@@ -19,13 +19,7 @@ test("the first run records a folder of projects, connects an assistant, and sta
   await page.shows("missing", "[role=alert]");
 
   await page.click("Choose…");
-  const picker = await desktop.window("Choose a folder to record");
-  await desktop.run("xdotool", "windowactivate", "--sync", picker, "key", "ctrl+l", "type", world.home.at("code"));
-  await expect
-    .poll(() => desktop.run("xdotool", "key", "Return").then(() => desktop.windows("Choose a folder to record")), {
-      interval: 1000,
-    })
-    .toEqual([]);
+  await desktop.pickFolder("Choose a folder to record", world.home.at("code"));
   await expect.poll(() => page.run("return document.querySelector('input').value")).toBe(world.home.at("code"));
   await page.click("It holds several projects");
   await page.click("Add");

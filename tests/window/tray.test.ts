@@ -22,7 +22,7 @@ async function inTray(config = "") {
   return { world, desktop, app, api, tray, states };
 }
 
-test("the tray pauses, resumes, and switches Start at login", async () => {
+test("the tray pauses, resumes, switches Start at login, adds a folder and copies the address", async () => {
   const { world, desktop, api, tray, states } = await inTray();
   expect(await desktop.windows(MAIN_TITLE)).toEqual([]);
   const watching = await tray.icon();
@@ -46,6 +46,11 @@ test("the tray pauses, resumes, and switches Start at login", async () => {
   await expect.poll(() => existsSync(entry)).toBe(true);
   await tray.click("Start at login ✓");
   await expect.poll(() => existsSync(entry)).toBe(false);
+
+  await tray.click("Add repository…");
+  await desktop.pickFolder("Add a repository", world.project("zine", { "c.txt": "c\n" }).path);
+  await expect.poll(states).toEqual(["watching", "paused", "watching"]);
+  await desktop.window(MAIN_TITLE);
 
   await tray.click("Copy MCP address");
   const { url } = await world.json<{ url: string }>(["status"]);

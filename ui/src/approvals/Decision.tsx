@@ -1,9 +1,8 @@
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { useCallAction } from "../api/queries";
 import type { Request } from "../api/types";
 import { Button, Choice, Form, TextBox } from "../parts/controls";
 import { Problem } from "../parts/Notice";
-import { useSettled } from "../parts/state";
 
 /** Longer than a double click or a repeating key, so that neither can approve what has only just appeared. */
 const INACTIVE_MS = 800;
@@ -14,6 +13,17 @@ const GRANTS = [
   ["60", "1 hour"],
 ] as const;
 
+/** Counts from the frame after the one that draws the preview: a new or hidden window can be long in drawing. */
+function useHasBeenSeen(shown: boolean): boolean {
+  const [seen, setSeen] = useState(false);
+  useEffect(() => {
+    const frame = () => new Promise(requestAnimationFrame);
+    const wait = () => setTimeout(() => setSeen(true), INACTIVE_MS);
+    if (shown) frame().then(frame).then(wait);
+  }, [shown]);
+  return shown && seen;
+}
+
 type Props = { request: Request; previewShown: boolean; leftOut: ReadonlySet<string>; onDecided: () => void };
 
 export function Decision({ request, previewShown, leftOut, onDecided }: Props) {
@@ -23,7 +33,7 @@ export function Decision({ request, previewShown, leftOut, onDecided }: Props) {
   const approve = useCallAction("approve");
   const deny = useCallAction("deny");
   const busy = approve.isPending || deny.isPending;
-  const active = useSettled(previewShown, INACTIVE_MS, false) && !busy;
+  const active = useHasBeenSeen(previewShown) && !busy;
 
   const granted = grantable?.kind === "edits" ? "edits" : "this command";
   const approval = { confirm_token, leave_out: [...leftOut], grant_minutes: minutes ? Number(minutes) : null };

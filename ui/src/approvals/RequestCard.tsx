@@ -29,10 +29,9 @@ export function RequestCard({ request, controls, onDecided }: Props) {
     <article className="request" aria-label="Request">
       <header className="request-head" data-tauri-drag-region={controls ? "deep" : undefined}>
         <div className="row muted">
-          <span className="grow clip" title={request.folder}>
+          <span className="grow" title={request.folder}>
             <Plain oneLine>{facts(request.client, request.repo, request.branch)}</Plain>
           </span>
-          {waiting && request.expires && <Countdown created={request.created} expires={request.expires} />}
           {controls}
         </div>
         <h2>
@@ -43,12 +42,13 @@ export function RequestCard({ request, controls, onDecided }: Props) {
             Task: <Plain oneLine>{request.task}</Plain>
           </p>
         )}
-        <p className="muted">
-          {request.can_undo ? (
-            "You can undo this afterwards."
-          ) : (
-            <span className="caution">Belay cannot undo this.</span>
-          )}{" "}
+        <p className="row muted">
+          <span className={request.can_undo ? "grow" : "grow caution"}>
+            {request.can_undo ? "You can undo this afterwards." : "Belay cannot undo this."}
+          </span>
+          {waiting && request.expires && <Countdown created={request.created} expires={request.expires} />}
+        </p>
+        <p className="small muted">
           Token <code className="small">{confirm_token}</code>
         </p>
       </header>

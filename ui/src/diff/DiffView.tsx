@@ -66,8 +66,8 @@ export function DiffView({ files, sideBySide = false, sides, guardEnd, lead, fil
             <Path>{file.path}</Path>
             {file.change !== "modified" && <Badge tone={TONES[file.change]}>{file.change}</Badge>}
             <span className="grow" />
-            {fileControls?.(file)}
             <Counts added={file.added} removed={file.removed} />
+            {fileControls?.(file)}
           </div>
         );
       }

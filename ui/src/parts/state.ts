@@ -11,8 +11,8 @@ export function useNow(everyMs: number): number {
 }
 
 /** Follows a value once it has stayed the same for a moment. */
-export function useSettled<T>(value: T, delayMs: number, initial: T = value): T {
-  const [settled, setSettled] = useState(initial);
+export function useSettled<T>(value: T, delayMs: number): T {
+  const [settled, setSettled] = useState(value);
   useEffect(() => {
     const timer = setTimeout(() => setSettled(value), delayMs);
     return () => clearTimeout(timer);

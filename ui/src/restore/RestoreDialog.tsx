@@ -85,7 +85,7 @@ export function RestoreDialog({ repo, recovery, onApplied, onClose }: Props) {
             plan.data && apply.mutateAsync({ plan: plan.data.plan, leave_out: unticked }).then(onApplied, () => {})
           }
         >
-          {restore ? "Restore" : "Undo in"} {count(chosen, "file")}
+          {restore ? "Restore" : "Undo"} {chosen > 0 && count(chosen, "file")}
         </Button>
       </div>
     </Dialog>

@@ -40,6 +40,7 @@ export function FilterBar({ repo, search, filters, onSearch, onFilter }: Props) 
           className="grow search"
           type="search"
           label="Search messages, files and code that once existed"
+          placeholder="Search messages, files and past code"
           value={search}
           onChange={onSearch}
           onKeyDown={(event) => event.key === "Escape" && onSearch("")}

@@ -3,16 +3,21 @@ import { count, facts } from "../format/amounts";
 import { duration, MINUTE } from "../format/time";
 import { Badge, type Tone } from "../parts/figures";
 import { Plain } from "../parts/Plain";
+import { isPlainSaving } from "./rows";
 
 const KINDS: Record<string, string> = {
   checkpoint: "Checkpoint",
-  edit: "Approved edit",
+  edit: "Edit by the assistant",
   command: "By a command",
   restore: "Restore",
   imported: "Imported",
 };
 
-export const authorOf = (entry: Entry) => entry.client ?? "You";
+/** A file event has no author: of a plain save, Belay knows only in whose session it fell. */
+export function authorOf(entry: Entry): string {
+  if (entry.client === null) return "You";
+  return isPlainSaving(entry) ? `In a session of ${entry.client}` : entry.client;
+}
 
 /** The line under an entry's subject. In a session's card, the card names the client. */
 export function describe(entry: Entry, inCard = false): string {

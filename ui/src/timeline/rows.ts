@@ -20,7 +20,7 @@ export type Burst = { key: string; whole: Entry; members: Entry[] };
 /** Names the start of an entry, which stays the same while later saves are gathered into it. */
 const startKey = (entry: Entry) => `${entry.from}@${entry.started}`;
 
-const isPlainSaving = (entry: Entry) => entry.kind === "save" || entry.kind === "group";
+export const isPlainSaving = (entry: Entry) => entry.kind === "save" || entry.kind === "group";
 
 function continues({ whole: newer, members }: Burst, older: Entry): boolean {
   return (
