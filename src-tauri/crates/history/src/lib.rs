@@ -17,6 +17,7 @@ mod settings;
 mod store;
 mod summary;
 mod system_git;
+mod upkeep;
 mod watch;
 
 pub use error::{Error, Result};
@@ -36,4 +37,5 @@ pub use store::commit::{Credit, Kind, Since, Snapshot};
 pub use store::diff::Change;
 pub use store::refs::Tips;
 pub use store::tree::{Entry, Mode, Version};
+pub use upkeep::thin::Thinned;
 pub use watch::Watcher;

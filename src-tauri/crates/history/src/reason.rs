@@ -24,8 +24,6 @@ pub enum Reason {
     Unreadable(String),
     /// Removed from all history by the owner.
     Purged,
-    /// This version was dropped to keep history within its size limit.
-    Thinned,
 }
 
 impl fmt::Display for Reason {
@@ -41,7 +39,6 @@ impl fmt::Display for Reason {
             Self::Special => "a special file (socket, pipe or device)",
             Self::Unreadable(cause) => return write!(f, "unreadable: {cause}"),
             Self::Purged => "purged from history",
-            Self::Thinned => "thinned out of history",
         })
     }
 }

@@ -46,6 +46,14 @@ impl Git {
         Self(command)
     }
 
+    /// Also reads, and never writes, the objects of another repository.
+    pub fn borrowing(mut self, objects: &Path) -> Self {
+        // Quoted, since the variable is a list and a path may hold its separator.
+        let quoted = objects.as_os_str().as_encoded_bytes().replace("\\", "\\\\").replace("\"", "\\\"");
+        self.0.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &*crate::path::os_path(&[b"\"", &quoted[..], b"\""].concat()));
+        self
+    }
+
     pub fn run(self, args: &[&str]) -> Result<Vec<u8>> {
         self.feed(args, b"")
     }

@@ -19,7 +19,7 @@ impl Index {
     /// The index of `tree`, with all that the cache still knows about its files.
     pub fn load(store: &Store, tree: Option<Oid>) -> Result<Self> {
         let Some(tree) = tree else { return Ok(Self::default()) };
-        let cached = std::fs::read(store.own_file(FILE)).ok().and_then(|bytes| decode(&bytes));
+        let cached = Self::cached(store);
         let (mut index, changes) =
             match cached.and_then(|(old, index)| Some((index, store.diff(Some(old), tree).ok()?))) {
                 Some(usable) => usable,
@@ -27,6 +27,11 @@ impl Index {
             };
         index.follow(&changes);
         Ok(index)
+    }
+
+    /// The index as it was last saved, and the tree that it described.
+    pub fn cached(store: &Store) -> Option<(Oid, Self)> {
+        decode(&std::fs::read(store.own_file(FILE)).ok()?)
     }
 
     pub fn save(&self, store: &Store, tree: Oid) -> Result<()> {

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::stamp::Stamp;
-use crate::path::{split, with_folders};
+use crate::path::{join, split, with_folders};
 use crate::{Change, Reason, Version};
 
 /// The files of the newest snapshot, with what is needed to tell without reading them that they are unchanged.
@@ -45,6 +45,12 @@ impl Index {
     pub fn file(&self, path: &[u8]) -> Option<&Known> {
         let (folder, name) = split(path);
         self.folders.get(folder)?.file(name)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (Vec<u8>, Version)> {
+        self.folders
+            .iter()
+            .flat_map(|(path, folder)| folder.files.iter().map(|(name, known)| (join(path, name), known.version)))
     }
 
     pub fn len(&self) -> usize {

@@ -113,7 +113,9 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
-    pub fn new(settings: &Settings, purged: Vec<RepoPath>) -> Self {
+    pub fn new(settings: &Settings, mut purged: Vec<RepoPath>) -> Self {
+        // A pattern that let a secret in must not undo its purge, so only the path spelled out from the root does.
+        purged.retain(|path| !settings.include.contains(&format!("/{path}")));
         let lists = [&settings.exclude, &settings.include].map(|lines| lines.join("\n").into_bytes());
         let digest =
             lists.iter().map(Vec::as_slice).chain(purged.iter().map(RepoPath::as_bytes)).fold(EDITION, mix_bytes);
@@ -196,13 +198,13 @@ impl<'a> Rules<'a> {
         if policy.hidden.excludes(path, is_dir) {
             return Verdict::LeftOut(Reason::Excluded);
         }
+        if policy.purged.iter().any(|purged| purged.as_bytes() == path) {
+            return Verdict::LeftOut(Reason::Purged);
+        }
         let include =
             if policy.include.is_empty() { Match::None } else { policy.include.matched(os_path(path), is_dir) };
         if include.is_ignore() {
             return Verdict::Included;
-        }
-        if policy.purged.iter().any(|purged| purged.as_bytes() == path) {
-            return Verdict::LeftOut(Reason::Purged);
         }
         let reason = match &self.inherited {
             Verdict::Included if include.is_none() => return Verdict::Included,

@@ -4,6 +4,7 @@
 mod schedule;
 pub(crate) mod status;
 mod tracker;
+mod upkeep;
 mod worker;
 mod writer;
 
@@ -60,6 +61,7 @@ pub struct Note {
 pub struct Recorder {
     shared: Arc<Shared>,
     writer: Arc<Mutex<Writer>>,
+    upkeep: Mutex<()>,
     worker: Mutex<Option<JoinHandle<()>>>,
 }
 
@@ -141,7 +143,12 @@ impl Recorder {
         let (for_worker, its_writer) = (shared.clone(), writer.clone());
         let worker =
             thread::Builder::new().name("recorder".to_owned()).spawn(move || worker::run(&for_worker, &its_writer));
-        Ok(Self { worker: Mutex::new(Some(worker.during("start recording", &shared.root)?)), shared, writer })
+        Ok(Self {
+            worker: Mutex::new(Some(worker.during("start recording", &shared.root)?)),
+            upkeep: Mutex::new(()),
+            shared,
+            writer,
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -217,7 +224,7 @@ impl Recorder {
             if self.shared.awaits_first.load(Ordering::SeqCst) {
                 return Err(error);
             }
-            self.writer.lock().amend(close).or_else(|_| self.shared.store.tips()?.ok_or(error))
+            self.amend(close).or_else(|_| self.shared.store.tips()?.ok_or(error))
         })
     }
 

@@ -39,6 +39,7 @@ pub(super) struct Writer {
     pub last_pass: Instant,
     /// What was repaired or could not be imported, for the owner to read.
     pub notices: Vec<String>,
+    pub suspects_damage: bool,
     flood: Option<(Vec<u8>, usize)>,
 }
 
@@ -54,6 +55,7 @@ impl Writer {
             churn_allowed_at: now,
             last_pass: now,
             notices: Vec::new(),
+            suspects_damage: false,
             flood: None,
         }
     }
@@ -61,7 +63,12 @@ impl Writer {
     /// Records the folder, lets `then` stage more, and makes all of it durable together.
     pub fn record<T>(&mut self, look: Look, note: &Note, then: impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
         self.shared.may_go_on()?;
-        let outcome = self.pass(look, note, &then);
+        let mut outcome = self.pass(look, note, &then);
+        if matches!(outcome, Err(Error::Damaged(_))) {
+            (self.ledger, self.suspects_damage) = (None, true);
+            self.tracker.iter_mut().for_each(Tracker::distrust_watches);
+            outcome = self.pass(look, note, &then);
+        }
         self.last_pass = Instant::now();
         self.report(outcome)
     }
@@ -81,13 +88,10 @@ impl Writer {
 
     pub fn ledger(&mut self) -> Result<&mut Ledger> {
         let store = &self.shared.store;
-        if self.ledger.is_none() || !store.git_dir().exists() {
+        // Refs that are not as this writer left them were damaged, or moved by someone else.
+        if self.ledger.as_ref().is_none_or(|ledger| !store.tips().is_ok_and(|tips| tips == ledger.tips())) {
             self.ledger = None;
-            let ledger = Ledger::open(store.clone(), store.prepare()?, self.shared.clock.clone())?;
-            if let (None, Some(main)) = (ledger.now(), &self.shared.shares_objects_with) {
-                store.link_packs_of(main)?;
-            }
-            self.ledger = Some(ledger);
+            self.ledger = Some(self.open_ledger()?);
         }
         Ok(self.ledger.as_mut().expect("it was just opened"))
     }
@@ -113,6 +117,7 @@ impl Writer {
 
     fn pass<T>(&mut self, look: Look, note: &Note, then: &impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
         let shared = self.shared.clone();
+        self.import()?;
         self.check()?;
         let tracker = self.tracker.as_mut().expect("the check made it");
         if look == Look::Barrier && !tracker.subscription.as_ref().is_ok_and(|it| it.catch_up()) {
@@ -161,15 +166,18 @@ impl Writer {
         Ok(value)
     }
 
-    fn is_first(&self) -> bool {
+    pub fn is_first(&self) -> bool {
         self.ledger.as_ref().and_then(Ledger::now).is_none_or(|now| now.kind == Kind::Imported)
     }
 
+    pub fn check_free_space(&self) -> Result<()> {
+        let (free, wanted) =
+            (fs4::available_space(self.shared.store.git_dir()), self.shared.wishes.lock().settings.min_free_bytes);
+        free.ok().filter(|free| *free < wanted).map_or(Ok(()), |free| Err(Error::LowDisk { free, wanted }))
+    }
+
     fn scan(&mut self, batch: &Batch) -> Result<Scan> {
-        let (free, wanted) = (fs4::available_space(self.shared.store.git_dir()), self.settings.min_free_bytes);
-        if let Some(free) = free.ok().filter(|free| *free < wanted) {
-            return Err(Error::LowDisk { free, wanted });
-        }
+        self.check_free_space()?;
         let scan = self.tracker.as_mut().expect("it is open").scan(&self.shared, batch)?;
         self.shared.status.lock().files_read += scan.files_read;
         Ok(scan)

@@ -269,10 +269,7 @@ pub struct Since {
 impl Store {
     /// An id from before a rewrite leads to the same snapshot under its new id, or to [`Error::Thinned`].
     pub fn snapshot(&self, id: SnapshotId) -> Result<Snapshot> {
-        self.commit(id).or_else(|error| match self.follow(id)? {
-            new if new != id => self.commit(new),
-            _ => Err(error),
-        })
+        self.commit(self.follow(id)?)
     }
 
     /// Exactly the commit with this id.
@@ -283,10 +280,10 @@ impl Store {
 
     /// Every snapshot from `newest` back to the first, along last parents.
     pub fn back_from(&self, newest: SnapshotId) -> impl Iterator<Item = Result<Snapshot>> + '_ {
-        let mut next = Some(newest);
+        let mut next = Some(self.follow(newest));
         std::iter::from_fn(move || {
-            let snapshot = self.snapshot(next.take()?);
-            next = snapshot.as_ref().ok().and_then(|snapshot| snapshot.parents.last().copied());
+            let snapshot = next.take()?.and_then(|id| self.commit(id));
+            next = snapshot.as_ref().ok().and_then(|snapshot| snapshot.parents.last().copied()).map(Ok);
             Some(snapshot)
         })
     }

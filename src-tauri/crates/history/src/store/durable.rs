@@ -101,6 +101,14 @@ pub(crate) fn remove_if_present(path: &Path) -> Result<()> {
     }
 }
 
+/// What a folder holds; nothing if it is gone.
+pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        listing => listing.and_then(|listing| listing.map(|entry| Ok(entry?.path())).collect()).during("list", folder),
+    }
+}
+
 /// What a folder holds; nothing if it cannot be listed.
 pub(crate) fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())

@@ -8,7 +8,7 @@ use git2::Oid;
 use jiff::Timestamp;
 
 use super::Store;
-use super::durable::{self, TEMPORARY, children};
+use super::durable::{self, TEMPORARY, children, list};
 use crate::error::During;
 use crate::{Error, Result};
 
@@ -17,7 +17,10 @@ const FORMAT: u32 = 1;
 const HEAD: &str = "ref: refs/heads/main\n";
 /// Git's own upkeep stays off: it does not know which objects a snapshot in progress counts on.
 const CONFIG: &str = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tlongpaths = true\n\
-                      [gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n";
+                      [gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n\
+                      [pack]\n\twindowMemory = 64m\n\twriteReverseIndex = false\n";
+/// When a worktree's history linked its packs. Commits from before then are another history's.
+pub(crate) const SHARED_UNTIL: &str = "shared-until";
 
 /// The right to write to a history. The operating system takes it back when the process dies.
 pub(crate) struct WriteLock(File);
@@ -95,7 +98,7 @@ impl Store {
             }
         }
         let mut empty =
-            self.loose_objects().into_iter().filter(|(_, path)| path.metadata().is_ok_and(|it| it.len() == 0));
+            self.loose_objects()?.into_iter().filter(|(_, path)| path.metadata().is_ok_and(|it| it.len() == 0));
         empty.try_for_each(|(_, path)| self.set_aside(&path))
     }
 
@@ -116,26 +119,27 @@ impl Store {
         fs::rename(path, folder.join(format!("{}-{name}", Timestamp::now().as_millisecond()))).during("set aside", path)
     }
 
-    pub(crate) fn loose_objects(&self) -> Vec<(Oid, PathBuf)> {
+    pub(crate) fn loose_objects(&self) -> Result<Vec<(Oid, PathBuf)>> {
         let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let folders = children(&self.git_dir().join("objects")).filter(|folder| name(folder).len() == 2);
+        let folders = list(&self.git_dir().join("objects"))?.into_iter().filter(|folder| name(folder).len() == 2);
         let identify =
             |path: PathBuf| Some(((name(path.parent()?) + &name(&path)).parse::<crate::BlobId>().ok()?.0, path));
-        folders.flat_map(|folder| children(&folder)).filter_map(identify).collect()
+        let files = folders.map(|folder| list(&folder)).collect::<Result<Vec<_>>>()?;
+        Ok(files.into_iter().flatten().filter_map(identify).collect())
     }
 
     /// The `.pack` files that have an index.
-    pub(crate) fn packs(&self) -> Vec<PathBuf> {
+    pub(crate) fn packs(&self) -> Result<Vec<PathBuf>> {
         let is_pack =
             |path: &PathBuf| path.extension().is_some_and(|it| it == "pack") && path.with_extension("idx").exists();
-        children(&self.pack_folder()).filter(is_pack).collect()
+        Ok(list(&self.pack_folder())?.into_iter().filter(is_pack).collect())
     }
 
     /// Shares another history's packs through hard links. Neither history then depends on the other, so each can be
     /// thinned or deleted by itself. Where links cannot be made, the first snapshot stores its own copies.
     pub(crate) fn link_packs_of(&self, other: &Self) -> Result<()> {
-        durable::replace(&self.own_file("shared-until"), Timestamp::now().to_string().as_bytes())?;
-        for pack in other.packs() {
+        durable::replace(&self.own_file(SHARED_UNTIL), Timestamp::now().to_string().as_bytes())?;
+        for pack in other.packs().unwrap_or_default() {
             let link = |from: &Path| fs::hard_link(from, self.pack_folder().join(from.file_name().unwrap_or_default()));
             link(&pack).and_then(|()| link(&pack.with_extension("idx"))).ok();
         }
@@ -143,9 +147,9 @@ impl Store {
         durable::flush(&self.pack_folder())
     }
 
-    /// The size of the history's files. A pack that several histories share is split between them.
+    /// The size of the history's files, without damaged ones. A pack that several histories share is split between them.
     pub fn disk_bytes(&self) -> u64 {
-        size(self.git_dir())
+        size(self.git_dir()).saturating_sub(size(&self.own_file("damaged")))
     }
 }
 

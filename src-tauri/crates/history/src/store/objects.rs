@@ -84,7 +84,7 @@ impl Store {
             // Packing may have moved the object between the lookup and the read.
             Err(_) => {
                 self.close_files();
-                read()?.map_err(|error| damaged(id, &error))?
+                read()?.map_err(|error| unreadable(id, error))?
             }
         };
         if hash(kind, &content) != id {
@@ -114,6 +114,9 @@ impl Store {
     }
 }
 
-fn damaged(id: Oid, error: &git2::Error) -> Error {
-    Error::Damaged(format!("object {id} cannot be read ({})", error.message()))
+fn unreadable(id: Oid, error: git2::Error) -> Error {
+    match error.class() {
+        git2::ErrorClass::Os | git2::ErrorClass::NoMemory => error.into(),
+        _ => Error::Damaged(format!("object {id} cannot be read ({})", error.message())),
+    }
 }

@@ -170,9 +170,28 @@ impl Fixture {
         wait_for(&format!("{file} to be stored"), || self.text_at(self.stored().id, file).as_deref() == Some(text));
     }
 
+    /// The existing files that the project's git tracks or lists as untracked.
+    pub fn listed_by_git(&self) -> Vec<String> {
+        let listed = self.git(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+        let on_disk = files_in(self.root()).into_keys().map(|path| path.to_string());
+        on_disk.filter(|path| listed.split('\0').any(|listed| listed == path)).collect()
+    }
+
+    /// Replaces the file of the loose object that `revision` names.
+    pub fn damage(&self, revision: &str, content: &[u8]) {
+        let id = self.history(&["rev-parse", revision]);
+        overwrite(&self.git_dir().join("objects").join(&id[..2]).join(&id[2..]), content);
+    }
+
     pub fn has_warning(&self, words: &str) -> bool {
         self.recorder.status().warnings.iter().any(|warning| warning.contains(words))
     }
+}
+
+/// Git's files are read-only.
+pub fn overwrite(file: &Path, content: &[u8]) {
+    std::fs::remove_file(file).unwrap();
+    std::fs::write(file, content).unwrap();
 }
 
 fn start(setup: Setup, days_ahead: &Arc<AtomicI64>) -> Recorder {

@@ -1,3 +1,11 @@
+mod crashes;
+mod damage;
 mod fixture;
+mod import;
 mod main_line;
+mod project_git;
+mod random;
 mod recording;
+mod restore;
+mod rules;
+mod size;

@@ -180,7 +180,9 @@ fn a_restart_with_nothing_changed_reads_no_file() {
         repo.recorder.status().files_read == 0
     });
     assert_eq!(repo.save().id, first);
-    repo.restart_after(|repo| drop(repo.write("dir0/file0", "9")));
+    repo.restart_after(|repo| {
+        repo.write("dir0/file0", "9");
+    });
     assert_eq!(repo.stored().subject, "Edit dir0/file0");
 }
 
