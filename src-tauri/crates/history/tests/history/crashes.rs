@@ -31,8 +31,9 @@ fn cut_short_everywhere(operation: impl Fn(&Fixture) -> Result<()>, check: impl 
         let checkpoint = repo.checkpoint("Keep").id;
         let (calls, (cut, was_cut)) = (Arc::new(AtomicUsize::new(0)), std::sync::mpsc::channel());
         let (nth, git_dir, killed) = (steps.len(), repo.git_dir(), repo.beside("killed.git"));
+        let own = std::thread::current().id();
         repo.store().on_step(move |step| {
-            if calls.fetch_add(1, Ordering::SeqCst) != nth {
+            if std::thread::current().id() != own || calls.fetch_add(1, Ordering::SeqCst) != nth {
                 return Ok(());
             }
             copy(&git_dir, &killed);

@@ -74,7 +74,7 @@ fn saves_go_on_during_a_purge_even_of_content_that_nothing_reached() {
 
 #[test]
 fn old_versions_of_a_churning_binary_go_first_and_text_stays() {
-    let repo = Fixture::with([("a.txt", "0")]);
+    let repo = Fixture::with([("a.txt", "start")]);
     let (mut saves, mut checkpoint) = (Vec::new(), None);
     for round in 0..12 {
         if round % 2 == 0 {
