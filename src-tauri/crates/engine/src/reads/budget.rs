@@ -100,7 +100,10 @@ mod tests {
         #![proptest_config(belay_testkit::seeded(500))]
 
         #[test]
-        fn nothing_exceeds_its_budget(bytes in 0..120_usize, items in prop::collection::vec("[aé語\n]{0,12}", 0..12)) {
+        fn nothing_exceeds_its_budget(
+            bytes in 0..120_usize,
+            items in prop::collection::vec("[aé語\n]{0,12}", 0..12),
+        ) {
             let budget = Budget(bytes);
             let listed = budget.list(&items, |shown| shown.to_string());
             prop_assert!(listed.len() <= bytes);

@@ -7,10 +7,10 @@ use belay_git::{Command, GitError, Output, Reader, Source};
 use belay_history::Hidden;
 use serde::Deserialize;
 
-use super::{Budget, view::View};
+use super::{Budget, Edge, point::resolve_stored, view::View};
 use crate::api::{GitOutput, RunGit};
 use crate::tools::{Reading, ToolCall};
-use crate::{Engine, Error, Result, repos::Repo, text};
+use crate::{Engine, Error, Result, repos::Repo, sessions, text};
 
 /// Most clients abandon a call after 60 s, and would never see a later answer.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -99,9 +99,16 @@ fn run(
     timeout: Duration,
 ) -> Result<Output> {
     let store = repo.store()?;
-    let ids = |id: &str| match store.renamed(&id.to_ascii_lowercase()) {
-        Ok(present) => Ok(present.map(|id| id.to_string())),
-        Err(error) => Err(error.to_string()),
+    let ids = |name: &str| {
+        let present = match name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            true => store.renamed(&name.to_ascii_lowercase()).map_err(Error::from),
+            // A file's name may start like a session's id.
+            false if !name.contains("@{") && sessions::find(engine, name).is_ok_and(|found| found.is_none()) => {
+                Ok(None)
+            }
+            false => resolve_stored(engine, repo, name, Edge::End).map(|point| Some(point.snapshot)),
+        };
+        present.map(|id| id.map(|id| id.to_string())).map_err(|error| error.to_string())
     };
     let source = match on_project {
         true => Source::Project { root: &repo.root },

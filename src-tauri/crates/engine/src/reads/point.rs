@@ -44,26 +44,17 @@ pub(super) fn resolve_stored(engine: &Engine, repo: &Repo, text: &str, edge: Edg
 
     let now = engine.now().timestamp().to_zoned_datetime(engine.options.zone.clone());
     let shown = one_line(text, 100);
+    // A history has no reflog, so `HEAD@{1 hour ago}` stands for its time.
+    let dated = text.strip_suffix('}').and_then(|text| text.split_once("@{")).map(|(_, time)| time);
     // `100d` could be a time or the start of an id; an id that exists is the likelier.
-    let unknown = match store.resolve(if text.eq_ignore_ascii_case("now") { "now" } else { text }) {
-        Ok(id) => return Ok(point(id)?),
-        Err(HistoryError::UnknownRevision(_)) => format!("\"{shown}\" is not a time, a snapshot or a session"),
-        Err(error) => return Err(error.into()),
-    };
-    let time = match time::parse(text, &now, edge) {
-        Ok(time) => Moment::from(time),
-        Err(Unclear::NotATime) if text.starts_with("HEAD~") => {
-            return Err(Error::new(format!("the main line of {} does not go back as far as {shown}", repo.name))
-                .next("`git_command` with `log --oneline` lists it."));
+    if dated.is_none() {
+        match store.resolve(if text.eq_ignore_ascii_case("now") { "now" } else { text }) {
+            Err(HistoryError::UnknownRevision(_)) => {}
+            found => return Ok(point(found?)?),
         }
-        Err(Unclear::NotATime) => return Err(Error::new(unknown).next(EXAMPLES)),
-        Err(Unclear::ClockChange) => {
-            return Err(Error::new(format!("the clocks were changed around \"{shown}\", so it names no single time"))
-                .next("Give it with its offset, as in 2026-10-25T02:30:00+02:00."));
-        }
-    };
-    // "14:00" said in the morning may well mean yesterday's. The end of today, or a date, can only mean the present.
-    if time > engine.now() && (edge == Edge::Start || (text.contains([':', 'p', 'P']) && !text.contains('-'))) {
+    }
+    let time = Moment::from(time::parse(dated.unwrap_or(text), &now, edge).map_err(|why| explain(why, &shown))?);
+    if time > engine.now() && edge == Edge::Start {
         let now = engine.now().local(&engine.options.zone);
         return Err(Error::new(format!("\"{shown}\" is in the future; it is now {now}")).next(EXAMPLES));
     }
@@ -77,4 +68,19 @@ pub(super) fn resolve_stored(engine: &Engine, repo: &Repo, text: &str, edge: Edg
     let (asked, began) = (time.local(&engine.options.zone), first.time.local(&engine.options.zone));
     Err(Error::new(format!("nothing is recorded as early as {asked}: the history of {} begins at {began}", repo.name))
         .next(format!("Its first snapshot is {}.", first.id.short())))
+}
+
+fn explain(why: Unclear, text: &str) -> Error {
+    match why {
+        Unclear::NotATime if text.starts_with("HEAD~") => {
+            Error::new(format!("the main line does not go back as far as {text}"))
+                .next("`git_command` with `log --oneline` lists it.")
+        }
+        Unclear::NotATime => Error::new(format!("\"{text}\" is not a time, a snapshot or a session")).next(EXAMPLES),
+        Unclear::WhichDay => Error::new(format!("\"{text}\" is still to come today")).next(EXAMPLES),
+        Unclear::ClockChange => {
+            Error::new(format!("the clocks were changed around \"{text}\", so it names no single time"))
+                .next("Give it with its offset, as in 2026-10-25T02:30:00+02:00.")
+        }
+    }
 }

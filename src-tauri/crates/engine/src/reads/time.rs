@@ -17,6 +17,8 @@ pub(super) enum Unclear {
     NotATime,
     /// The clocks were changed then, so it came twice or never.
     ClockChange,
+    /// A time of day that is still to come today, and so may mean yesterday's.
+    WhichDay,
 }
 
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
@@ -39,6 +41,9 @@ pub(super) fn parse(text: &str, now: &ZonedDateTime, edge: Edge) -> Result<Times
         let whole = date.to_zoned_datetime(zone);
         let bound = whole.and_then(|day| if edge == Edge::Start { Ok(day) } else { day.end_of_day() });
         return bound.map(|time| time.timestamp()).map_err(|_| Unclear::NotATime);
+    }
+    if clock(&words).is_some_and(|time| time > now.time()) {
+        return Err(Unclear::WhichDay);
     }
     let local = day_and_clock(&words, now.date()).ok_or(Unclear::NotATime)?;
     zone.to_ambiguous_timestamp(local).unambiguous().map_err(|_| Unclear::ClockChange)
@@ -170,5 +175,6 @@ mod tests {
             assert_eq!(read(text, Edge::End), Err(Unclear::NotATime), "{text}");
         }
         assert_eq!(read("2026-03-29 02:30", Edge::End), Err(Unclear::ClockChange));
+        assert_eq!(read("14:00", Edge::End), Err(Unclear::WhichDay));
     }
 }

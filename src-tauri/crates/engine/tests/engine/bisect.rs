@@ -111,12 +111,13 @@ fn bad_requests_are_refused_before_any_prompt() {
 
 #[test]
 fn dependencies_work_in_the_copy_and_never_lead_back() {
-    let check = "#!/bin/sh\necho x > node_modules/cache; test -f built && test ! -e .env &&
+    let check = "#!/bin/sh\necho x > node_modules/cache; test -f built && test ! -e .env -a ! -e cmake &&
         grep fine node_modules/relative/state && grep fine node_modules/absolute/state &&
         grep fine \"$(cat .venv/lib/python3/site-packages/app.pth)/state\"";
     let world = world(check);
     let (project, root) = (&world.project, world.project.root());
     project.chmod("check.sh", 0o755).write(".env", "KEY=1").write("setup.sh", "touch built");
+    project.write(".gitignore", "node_modules\n.venv\ncmake\n").write("cmake/CMakeCache.txt", "");
     project.symlink("node_modules/relative", "..").symlink("node_modules/absolute", root);
     project.write(".venv/pyvenv.cfg", "").write(".venv/lib/python3/site-packages/app.pth", root.to_str().unwrap());
     let good = world.snapshot();

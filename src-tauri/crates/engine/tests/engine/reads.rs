@@ -91,6 +91,7 @@ fn every_form_of_at_finds_its_snapshot() {
         (&between.to_string(), "second"),
         (&second[..8], "second"),
         ("HEAD~2", "second"),
+        ("HEAD@{1.hour.ago}", "second"),
         (&session, "third"),
     ] {
         assert!(
@@ -98,6 +99,7 @@ fn every_form_of_at_finds_its_snapshot() {
             "{at}"
         );
     }
+    assert_has(&git(&world, &format!("diff HEAD@{{4.hours.ago}}..{session}")), &["-first\n+third"]);
     for (at, cause) in [
         ("a while back", "`2 hours ago`"),
         ("2 days ago", "begins at"),

@@ -122,6 +122,8 @@ impl Git {
         if let Err(error) = set_entries(&job, reset.chain(settled)) {
             warnings.push(format!("The index could not be brought up to the commit; `git reset` does that ({error})."));
         }
+        // The new entries have no file times yet, so every later look would read those files again. It may fail freely.
+        let _ = job.output(&["update-index", "-q", "--refresh"]);
         let description = job.line(&["log", "-1", "--no-show-signature", "--format=%h %s", &id, "--"])?;
         let (short_id, subject) = description.split_once(' ').unwrap_or((&description, ""));
         Ok(Committed { id, short_id: short_id.into(), subject: subject.into(), output, warnings })

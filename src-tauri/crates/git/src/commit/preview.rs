@@ -1,6 +1,7 @@
 //! What a commit would hold, worked out in a scratch index and a scratch object store.
 
 use std::fs;
+use std::io::{self, Read};
 use std::path::Path;
 
 use belay_history::{Hidden, RepoPath};
@@ -79,7 +80,8 @@ pub(super) fn preview(project: &Project, paths: &[RepoPath], hidden: &Hidden) ->
     }
     let scope = Scope { project, paths, hidden, base: &base, keeps_staged: operation.is_some() };
     let staged = scope.stage(&job)?;
-    let files = files(&job, &scope, &staged.changes)?;
+    let mut files = files(&job, &scope, &staged.changes)?;
+    files.retain(|file| !is_unchanged_in_lfs(&project.root, file));
 
     if let Some(path) = paths.iter().find(|path| !files.iter().any(|file| file.path.starts_with(path))) {
         return refuse(format!("{path} has no changes to commit, or is ignored or missing"));
@@ -88,7 +90,7 @@ pub(super) fn preview(project: &Project, paths: &[RepoPath], hidden: &Hidden) ->
         let but = if staged.left_out.is_empty() { "" } else { ", but for files that are closed to assistants" };
         return refuse(format!("there is nothing to commit: no file has changed{but}"));
     }
-    let conflicted = project.plain.output(&["ls-files", "-z", "--unmerged"])?;
+    let conflicted = project.on_index_copy("conflicts")?.output(&["ls-files", "-z", "--unmerged"])?;
     let unresolved = |file: &&CommitFile| {
         matches!(&file.new, Content::Bytes(bytes) if bytes.lines().any(|line| line.starts_with(b"<<<<<<< ")))
             && conflicted.contains_str([b"\t", file.path.as_bytes(), b"\0"].concat())
@@ -114,6 +116,23 @@ pub(super) fn preview(project: &Project, paths: &[RepoPath], hidden: &Hidden) ->
         paths: paths.to_vec(),
         base,
     })
+}
+
+/// With filters off, a file in LFS differs from its stored pointer even when it is the file that the pointer names.
+fn is_unchanged_in_lfs(root: &Path, file: &CommitFile) -> bool {
+    let Content::Bytes(pointer) = &file.old else { return false };
+    let named = pointer
+        .starts_with(b"version https://git-lfs")
+        .then(|| pointer.lines().find_map(|line| line.strip_prefix(b"oid sha256:")));
+    let hash = || -> io::Result<String> {
+        let (mut content, mut digest) = (fs::File::open(root.join(file.path.to_path()))?, Sha256::new());
+        let mut buffer = vec![0; 1 << 16];
+        while let length @ 1.. = content.read(&mut buffer)? {
+            digest.update(&buffer[..length]);
+        }
+        Ok(hex::encode(digest.finalize()))
+    };
+    file.modes.is_none() && named.flatten().is_some_and(|named| hash().is_ok_and(|hash| hash.as_bytes() == named))
 }
 
 /// Git that reads the project's objects, and writes new ones to a scratch folder.

@@ -54,8 +54,8 @@ const READING: &[(&str, &str)] = &[
     ("submodule.recurse", "false"),
 ];
 
-/// Given what may be a snapshot id, whole or abbreviated: its present id, `None` if it is not a snapshot's, or why
-/// the snapshot is gone.
+/// Given what may be a snapshot's id, a session's id or `HEAD@{TIME}`: the snapshot's present id, `None` to leave the
+/// name to git, or why there is no such snapshot.
 pub type IdMap<'a> = &'a dyn Fn(&str) -> std::result::Result<Option<String>, String>;
 
 #[derive(Clone, Copy)]
@@ -139,7 +139,10 @@ impl Read<'_> {
         let captured = self.job.capture(args, b"", self.reader.max_bytes)?;
         let (cut, said_no) = (captured.ending == Ending::Overflowed, captured.ending == Ending::Exited(1));
         let mut output = Output { stdout: captured.stdout, cut, said_no, ..Output::default() };
-        if self.command.has(&["--is-ancestor"]) || (self.command.name == "cat-file" && self.command.has(&["-e"])) {
+        if self.command.has(&["--quiet"]) && self.command.name == "diff" {
+            output.notes.push(if said_no { "There are differences." } else { "There are no differences." }.into());
+        } else if self.command.has(&["--is-ancestor"]) || (self.command.name == "cat-file" && self.command.has(&["-e"]))
+        {
             output.notes.push(if said_no { "No." } else { "Yes." }.into());
         }
         Ok(output)

@@ -59,7 +59,7 @@ impl Read<'_> {
         Ok(operands)
     }
 
-    /// Replaces ids that thinning rewrote, and makes the path in `REV:path` relative to the watched folder.
+    /// Replaces the names that only Belay knows, and makes the path in `REV:path` relative to the watched folder.
     fn respell(&self, word: &str) -> Result<String> {
         if word.is_empty() || word.contains(['\n', '\r']) {
             return refuse(format!("the operand {word:?} is neither a revision nor a path"));
@@ -68,8 +68,9 @@ impl Read<'_> {
         let mut spelled = String::new();
         for side in revision.split_inclusive("..") {
             let name = side.trim_start_matches(['^', '.']);
-            let (id, rest) = name.split_at(name.bytes().take_while(u8::is_ascii_hexdigit).count());
-            let is_id = id.len() >= SHORTEST_ID && (matches!(rest, "" | "..") || rest.starts_with(['~', '^']));
+            let (id, rest) = name.split_at(name.find(['~', '^']).unwrap_or(name.trim_end_matches('.').len()));
+            let is_id = id.len() >= SHORTEST_ID && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let is_id = is_id || id.starts_with("session-") || id.contains("@{");
             let present = match self.reader.source {
                 Source::History { ids, .. } if is_id => ids(id).map_err(GitError::Refused)?,
                 _ => None,
@@ -103,7 +104,11 @@ impl Read<'_> {
             return Ok(Objects::new());
         }
         let batch = ["cat-file", "--batch-check=%(objectname) %(objecttype)"];
-        let answers = self.job.feed(&batch, (names.join("\n") + "\n").as_bytes())?;
+        let answers = self.job.feed(&batch, (names.join("\n") + "\n").as_bytes());
+        let answers = answers.map_err(|error| match error {
+            GitError::Failed { output, .. } => GitError::Failed { subcommand: self.command.name.into(), output },
+            other => other,
+        })?;
         let known = names.into_iter().zip(answers.lines()).filter_map(|(name, answer)| {
             let (id, kind) = answer.to_str().ok()?.rsplit_once(' ')?;
             matches!(kind, "commit" | "tag" | "tree" | "blob").then(|| (name, (id.to_owned(), kind.to_owned())))

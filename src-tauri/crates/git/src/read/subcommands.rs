@@ -68,7 +68,10 @@ impl Read<'_> {
         if self.reader.hidden.is_none() || !reads_files {
             return self.run(&call.args());
         }
-        self.run_concealed(call, self.names_only(build(&chooses)))
+        // `--follow` cannot exclude a file, and is refused if it meets a hidden one. That must not depend on a match.
+        let is_blind = self.command.has(&["--follow"]) && self.command.has_role(Role::Searches);
+        let narrows = |flag: &Flag| flag.role == Role::Searches || matches!(flag.name, "-n" | "--max-count" | "--skip");
+        self.run_concealed(call, self.names_only(build(&|flag| chooses(flag) && !(is_blind && narrows(flag)))))
     }
 
     /// On a history, the saves behind a main-line commit are left out unless they are asked for.
@@ -152,12 +155,22 @@ impl Read<'_> {
         if let Some(path) = operands.paths.first() {
             return refuse(format!("git {} takes revisions, and {path} is a path", self.command.name));
         }
-        let mut call = self.call(operands, |_| true);
+        let mut call = self.call(operands, |flag| flag.name != "--dirty");
         if self.on_history() && self.command.subcommand == Subcommand::Describe {
             // A history has no tags to describe a commit by.
             call = call.with(&["--always"]);
         }
-        self.run(&[call.options, call.revisions].concat())
+        let mut output = self.run(&[call.options, call.revisions].concat())?;
+        // Git's own `--dirty` would look into submodules.
+        if let Some(flag) = self.command.flags.iter().find(|flag| flag.name == "--dirty") {
+            let mut diff = Call::default().with(&["diff", "--shortstat", "HEAD"]).with(NO_DRIVERS);
+            diff.revisions.extend(self.on_history().then(|| NOW.into()));
+            if !self.job.output(&diff.args())?.is_empty() {
+                output.stdout.pop();
+                output.stdout.extend(flag.value.as_deref().unwrap_or("-dirty").bytes().chain(*b"\n"));
+            }
+        }
+        Ok(output)
     }
 
     /// `branch NAME` and `tag NAME` would create one, so both always run with `--list`.

@@ -14,7 +14,7 @@ pub(super) enum Role {
     Shows,
     /// Only changes how the answer looks.
     Styles,
-    /// Asks for what Belay does anyway, and is dropped.
+    /// Is dropped: Belay does it anyway, or it makes no difference to an answer in plain text.
     Redundant,
 }
 
@@ -44,7 +44,11 @@ const COMMITS: &[Group] = &[
 const LOG: &[Group] = &[
     (Selects, "--follow -g --walk-reflogs -m --diff-merges= --no-diff-merges --root"),
     (Shows, "-L= -c --cc"),
-    (Styles, "--decorate? --no-decorate --source --no-notes --mailmap --use-mailmap --no-mailmap"),
+    (
+        Styles,
+        "--decorate? --no-decorate --decorate-refs= --decorate-refs-exclude= --notes? --source --no-notes --mailmap \
+         --use-mailmap --no-mailmap",
+    ),
     (Redundant, "--no-show-signature"),
 ];
 
@@ -55,16 +59,15 @@ const DIFF: &[Group] = &[
         Shows,
         "-p -u --patch -U? --unified? --raw --patch-with-raw --patch-with-stat --stat? --numstat --shortstat \
          --dirstat? --summary --compact-summary --name-only --name-status --word-diff? --check --stat-width= \
-         --stat-name-width= --stat-count=",
+         --stat-name-width= --stat-count= --binary",
     ),
     (
         Styles,
         "-s --no-patch -w --ignore-all-space -b --ignore-space-change --ignore-space-at-eol --ignore-cr-at-eol \
-         --ignore-blank-lines -W --function-context --inter-hunk-context= --minimal --patience --histogram \
-         --diff-algorithm= --word-diff-regex= --full-index \
-         -D --irreversible-delete -a --text",
+         --ignore-blank-lines -I= --ignore-matching-lines= -W --function-context --inter-hunk-context= --minimal \
+         --patience --histogram --diff-algorithm= --word-diff-regex= --full-index -D --irreversible-delete -a --text",
     ),
-    (Redundant, "--no-ext-diff --no-textconv --no-prefix --relative --exit-code"),
+    (Redundant, "--no-ext-diff --no-textconv --no-prefix --relative --exit-code --color-moved? --ignore-submodules?"),
 ];
 
 const REFS: &[Group] = &[
@@ -73,7 +76,7 @@ const REFS: &[Group] = &[
     (Redundant, "--no-column"),
 ];
 
-pub(super) const EVERYWHERE: &[Group] = &[(Redundant, "--color? --no-color")];
+pub(super) const EVERYWHERE: &[Group] = &[(Redundant, "--color? --no-color -z")];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Subcommand {
@@ -99,7 +102,7 @@ pub(super) enum Subcommand {
 pub(super) const SUBCOMMANDS: &[(&str, Subcommand, &[&[Group]])] = &[
     ("log", Subcommand::Log, &[WALK, COMMITS, LOG, DIFF]),
     ("show", Subcommand::Show, &[WALK, COMMITS, LOG, DIFF]),
-    ("diff", Subcommand::Diff, &[DIFF, &[(Selects, "--cached --staged --merge-base"), (Styles, "--abbrev?")]]),
+    ("diff", Subcommand::Diff, &[DIFF, &[(Selects, "--cached --staged --merge-base"), (Styles, "--abbrev? --quiet")]]),
     (
         "status",
         Subcommand::Status,
@@ -127,15 +130,15 @@ pub(super) const SUBCOMMANDS: &[(&str, Subcommand, &[&[Group]])] = &[
         &[&[
             (
                 Searches,
-                "-e= --and --or --not --all-match -i --ignore-case -w --word-regexp -v --invert-match -I -a --text \
-                 -E --extended-regexp -G --basic-regexp -F --fixed-strings -P --perl-regexp",
+                "-e= --and --or --not --all-match -i --ignore-case -w --word-regexp -v --invert-match -I -a --text -E \
+                 --extended-regexp -G --basic-regexp -F --fixed-strings -P --perl-regexp",
             ),
             (Selects, "--cached --untracked --max-depth= -r --recursive -L --files-without-match"),
             (
                 Styles,
                 "-n --line-number --column -h -H -l --files-with-matches --name-only -c --count -o --only-matching \
-                 -A= --after-context= -B= --before-context= -C= --context= -p --show-function -W \
-                 --function-context --break --heading -m= --max-count=",
+                 -A= --after-context= -B= --before-context= -C= --context= -p --show-function -W --function-context \
+                 --break --heading -m= --max-count=",
             ),
             (Redundant, "--no-textconv --full-name"),
         ]],
@@ -181,7 +184,7 @@ pub(super) const SUBCOMMANDS: &[(&str, Subcommand, &[&[Group]])] = &[
         &[&[(
             Styles,
             "--all --tags --contains --abbrev? --candidates= --exact-match --long --match= --exclude= --always \
-             --first-parent",
+             --dirty? --first-parent",
         )]],
     ),
     (
@@ -211,4 +214,4 @@ pub(super) const NEVER: &str = "--output --ext-diff --textconv --filters --no-in
     --open-files-in-pager --file --exclude --exclude-from --exclude-per-directory --pathspec-from-file --stdin \
     --show-signature --remerge-diff --recurse-submodules --submodule --delete --move --copy --force --edit \
     --edit-description --set-upstream-to --unset-upstream --create-reflog --message --sign --annotate --verify \
-    --dirty --broken --batch --objects --help";
+    --broken --batch --objects --help";

@@ -164,3 +164,12 @@ fn filters_and_signing_apply_to_the_commit_but_not_to_the_preview() {
     assert_eq!(project.git(&["show", "HEAD:data.big"]), "CONTENT");
     assert!(project.git(&["cat-file", "commit", "HEAD"]).contains("gpgsig"));
 }
+
+#[test]
+fn a_file_that_lfs_already_holds_is_not_previewed_as_changed() {
+    let sha256_of_abc = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
+    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{sha256_of_abc}\nsize 3\n");
+    let project = Project::with([("same.bin", &pointer), ("changed.bin", &pointer)]).committed();
+    project.write("same.bin", "abc").write("changed.bin", "abd");
+    assert_eq!(names(&preview(&project, &[]).unwrap()), ["changed.bin"]);
+}

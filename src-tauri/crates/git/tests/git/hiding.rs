@@ -140,6 +140,8 @@ fn a_search_does_not_tell_whether_a_secret_matches() {
         let output = read(&project, Source::Project { root: project.root() }, line).unwrap();
         assert!(output.stdout.is_empty() && output.notes.is_empty() && output.files.is_empty(), "{line}: {output:?}");
     }
+    let [hit, miss] = ["hunter2", "other"].map(|text| ask_project(&project, &format!("log --follow -S{text} config")));
+    assert_eq!(hit, miss);
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn reading_leaves_the_project_and_its_git_folder_byte_for_byte() {
     }
     assert_eq!(ask_project(&project, "status --short"), " M a.txt\n?? new.txt\n");
     assert_eq!(ask_project(&project, "tag"), "v1\n");
-    assert_eq!(ask_project(&project, "describe --tags"), "v1\n");
+    assert_eq!(ask_project(&project, "describe --tags --dirty"), "v1-dirty\n");
     assert_eq!(ask_project(&project, "branch --show-current"), "main\n");
     assert_eq!(all_bytes(project.root()), before);
 }
@@ -41,6 +41,9 @@ fn no_program_that_the_project_configures_is_run() {
         assert!(!ask_project(&project, line).starts_with("error"), "{line}");
         assert!(!mark.exists(), "{line}");
     }
+    let (git, hidden) = (crate::fixture::git(&project), crate::fixture::hidden());
+    git.preview_commit(project.root(), &[], &hidden, crate::fixture::PATIENCE).unwrap();
+    assert!(!mark.exists());
     project.git(&["status"]);
     assert!(mark.exists());
 }

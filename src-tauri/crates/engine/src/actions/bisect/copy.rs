@@ -20,6 +20,9 @@ const MOST_COPIED: u64 = 4 << 30;
 /// Python and some build tools compare file times in whole seconds, and would reuse what an earlier step compiled.
 const TIME_STEP: Duration = Duration::from_secs(1);
 
+/// Marks of a cache, and of a build folder whose absolute paths would build from the live folder and into it.
+const NOT_PORTABLE: &[&str] = &["CACHEDIR.TAG", "CMakeCache.txt", "build.ninja"];
+
 pub(super) struct Copy<'a> {
     pub root: PathBuf,
     live: &'a Path,
@@ -84,8 +87,8 @@ impl<'a> Copy<'a> {
             return Vec::from_iter((found.is_file() || found.is_symlink()).then(|| (path.to_owned(), found.len())));
         }
         let holds_dependencies = name.file_name() == b"node_modules" || full.join("pyvenv.cfg").exists();
-        let is_cache = name.file_name() == b"__pycache__" || full.join("CACHEDIR.TAG").exists();
-        if (is_cache && !holds_dependencies) || self.stop.is_stopped() {
+        let is_cache = name.file_name() == b"__pycache__" || NOT_PORTABLE.iter().any(|mark| full.join(mark).exists());
+        if (is_cache && !holds_dependencies && !in_dependencies) || self.stop.is_stopped() {
             return Vec::new();
         }
         let inside = fs::read_dir(&full).into_iter().flatten().flatten();

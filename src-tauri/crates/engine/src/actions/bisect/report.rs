@@ -95,7 +95,8 @@ fn notes(trials: &Trials, has_failed: bool) -> Vec<String> {
         notes.push(format!("These were too large or unreadable, and are not in the copy: {}.", names(&copy.missing)));
     }
     if has_failed {
-        notes.push("The copy has no .git, no secrets, no excluded files and nothing from above the folder.".into());
+        notes.push("The copy has no .git, secrets, excluded files or build caches, and nothing from above it.".into());
+        notes.push("If both ends give one result, an editable install or a link may lead to the live folder.".into());
     }
     notes
 }
