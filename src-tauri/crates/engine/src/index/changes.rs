@@ -137,7 +137,11 @@ fn write(db: &Connection, part: &Part) -> Result<bool> {
             let tokens = trigrams::of_lines(file.lines.iter().map(|(line, _)| line.as_str()));
             db.run("INSERT INTO trigrams (rowid, tokens) VALUES (?, ?)", (db.last_insert_rowid(), tokens))?;
         }
-        files.push((path, file));
+        // A file that only began or ceased to be recorded was not edited.
+        if !part.snapshot.left_out.iter().chain(&part.snapshot.taken_in).any(|rule| file.change.path.starts_with(rule))
+        {
+            files.push((path, file));
+        }
     }
     db.run("UPDATE progress SET seq = ?, files = ?", part.reached)?;
     // What git moves in and out of the folder is nobody's attempt, and takes none back.

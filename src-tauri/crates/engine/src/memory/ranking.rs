@@ -8,7 +8,7 @@ use std::{collections::HashMap, sync::Arc};
 use super::vocabulary::{Notion, notions, words};
 use crate::{
     Engine, Result,
-    api::CommandResult,
+    api::{CommandResult, Outcome},
     database::Queries,
     index,
     repos::Repo,
@@ -17,12 +17,16 @@ use crate::{
 
 /// From what the session was for, down to what merely occurred in it.
 const PLACES: [(&str, f64); 4] = [("goal", 1.0), ("said", 0.8), ("files", 0.6), ("commands code", 0.45)];
+/// A word that runs through a session's goal, notes and code is more its subject than one that occurs once.
+const FURTHER_PLACE_WEIGHT: f64 = 0.25;
 const KINDRED_WEIGHT: f64 = 0.7;
 const COMMON_WEIGHT: f64 = 0.2;
 /// A session that scores less than this share of the best one is about something else.
-const RELEVANT_SHARE: f64 = 0.45;
+const RELEVANT_SHARE: f64 = 0.3;
 /// A question has no more words that matter; a pasted log would only be slow.
 const MOST_NOTIONS: usize = 40;
+/// Of the sessions most like a failed one, the one that came soonest after it is taken for its sequel.
+const SEQUEL_CANDIDATES: usize = 4;
 
 pub struct Ranking {
     /// Sessions' numbers, best first.
@@ -123,22 +127,37 @@ pub fn rank(engine: &Engine, family: &[Arc<Repo>], question: &str, among: Option
     Ok(Some(Ranking { sessions: ranked.into_iter().map(|(session, _)| session).collect(), unknown }))
 }
 
-/// For each session in which the notion occurs, the weight of its best occurrence.
+/// For an attempt that failed or was reverted, the next session that is about the same goal: likely its fix.
+pub fn sequel(engine: &Engine, family: &[Arc<Repo>], repo: &Repo, session: &Session) -> Result<Option<i64>> {
+    if matches!(session.outcome, None | Some(Outcome::Worked)) && !session.is_reverted(repo)? {
+        return Ok(None);
+    }
+    let alike = rank(engine, family, &session.goal, None)?.map(|ranking| ranking.sessions).unwrap_or_default();
+    Ok(alike.into_iter().filter(|other| *other > session.number).take(SEQUEL_CANDIDATES).min())
+}
+
+/// For each session in which the notion occurs, how strongly it does.
 fn occurrences(family: &[Arc<Repo>], notion: &Notion) -> Result<HashMap<i64, f64>> {
     let spellings: Vec<&str> = notion.spellings.iter().map(String::as_str).collect();
-    let mut weights = HashMap::<i64, f64>::new();
-    for (terms, strength) in [(&spellings, 1.0), (&notion.kindred, KINDRED_WEIGHT)] {
+    let mut by_place = HashMap::<i64, [f64; PLACES.len()]>::new();
+    for (terms, strength) in [(&notion.kindred, KINDRED_WEIGHT), (&spellings, 1.0)] {
+        if terms.is_empty() {
+            continue;
+        }
         // Words are letters and digits only, so nothing in them can end the quotes.
         let any = terms.iter().map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(" OR ");
-        for (repo, (columns, weight)) in
-            family.iter().flat_map(|repo| PLACES.map(|place| (repo, place))).filter(|_| !any.is_empty())
-        {
+        for (place, (columns, weight)) in PLACES.iter().enumerate() {
             let query = format!("{{{columns}}}: ({any})");
-            for session in repo.index.db()?.column("SELECT rowid FROM recall WHERE recall MATCH ?", [query])? {
-                let best = weights.entry(session).or_default();
-                *best = best.max(weight * strength);
+            for repo in family {
+                for session in repo.index.db()?.column("SELECT rowid FROM recall WHERE recall MATCH ?", [&query])? {
+                    by_place.entry(session).or_default()[place] = weight * strength;
+                }
             }
         }
     }
-    Ok(weights)
+    let combined = |weights: [f64; PLACES.len()]| {
+        let best = weights.into_iter().fold(0.0, f64::max);
+        best + (weights.iter().sum::<f64>() - best) * FURTHER_PLACE_WEIGHT
+    };
+    Ok(by_place.into_iter().map(|(session, weights)| (session, combined(weights))).collect())
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{
     briefing::briefing,
-    ranking::rank,
+    ranking::{rank, sequel},
     record::{Detail, PREAMBLE, Record},
     search::{open_path, with_notes},
 };
@@ -72,7 +72,7 @@ fn answer(
     budget: Budget,
 ) -> Result<String> {
     let touching = path.map(|path| touching(engine, family, path)).transpose()?;
-    let (found, unknown) = match (rank(engine, family, query, touching.as_deref())?, touching) {
+    let (mut found, unknown) = match (rank(engine, family, query, touching.as_deref())?, touching) {
         (None, None) => return briefing(engine, repo, family, budget),
         (None, Some(touching)) => (touching, Vec::new()),
         (Some(ranking), _) => (ranking.sessions, ranking.unknown),
@@ -83,14 +83,23 @@ fn answer(
         let next = "`search_history` finds code that once existed, and `what_changed` shows the person's own edits.";
         return Ok(budget.cut(format!("No session in {}{}. {next}\n", repo.name, asked.join(" and")), "Cut."));
     }
+    let numbered = |number: i64| -> Result<_> {
+        Ok(sessions::select(engine, "WHERE number = ?", [number])?.pop().and_then(|session| with_repo(family, session)))
+    };
+    if let Some((member, best)) = numbered(found[0])?.filter(|_| path.is_none())
+        && let Some(sequel) = sequel(engine, family, member, &best)?
+        && found.get(1) != Some(&sequel)
+    {
+        found.retain(|number| *number != sequel);
+        found.insert(found.len().min(2), sequel);
+    }
     let mut opening = format!("{} in {}, best first. {PREAMBLE}", counted(found.len(), "matching session"), repo.name);
     if !unknown.is_empty() {
         opening += &format!("\nNo session mentions: {}.", one_line(&unknown.join(", "), 120));
     }
     let (mut items, mut telling) = (vec![opening], true);
     for number in found.iter().take(MOST_SESSIONS) {
-        let session = sessions::select(engine, "WHERE number = ?", [number])?.pop();
-        let Some((member, session)) = session.and_then(|session| with_repo(family, session)) else { continue };
+        let Some((member, session)) = numbered(*number)? else { continue };
         let record = Record::of(engine, member, &session)?;
         let told = if telling { record.told(Detail::USUAL)? } else { String::new() };
         let used = items.iter().map(String::len).sum::<usize>() + told.len();

@@ -124,7 +124,9 @@ pub fn notions(question: &str) -> Vec<Notion> {
         if notions.iter().any(|known| known.word == *word) {
             continue;
         }
-        let mut spellings = vec![word.clone()];
+        // The stemmer keeps "deploy" and "deployment" apart.
+        let noun = word.strip_suffix("ment").or(word.strip_suffix("ments")).filter(|verb| verb.len() > 4);
+        let mut spellings = vec![word.clone(), noun.map_or_else(|| format!("{word}ment"), String::from)];
         spellings.extend(parts.get(at + 1).into_iter().flat_map(|next| joinings(word, next)));
         spellings.extend(parts[..at].last().map(|previous| format!("{previous}{word}")));
         let is_form_of = |base: &str| spellings.iter().any(|word| same_root(word, base));

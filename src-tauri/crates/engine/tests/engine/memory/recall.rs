@@ -79,6 +79,15 @@ fn a_change_that_was_taken_back_reads_reverted_whatever_was_claimed() {
 }
 
 #[test]
+fn a_reverted_attempt_brings_along_the_session_that_followed_it_up() {
+    let world = World::with(&[("http.ts", BEFORE)]);
+    world.attempt("Raise the limit against login timeouts", "http.ts", RAISED);
+    world.save("http.ts", BEFORE);
+    let fix = world.attempt("Find the cause of login timeouts", "pool.ts", "release()\n");
+    assert_has(&world.recall("raise the limit"), &["2 matching sessions", &fix]);
+}
+
+#[test]
 fn a_session_that_undid_its_own_work_reads_reverted() {
     let world = World::with(&[("http.ts", BEFORE)]);
     let session = world.start("Try a longer timeout");
