@@ -3,6 +3,7 @@
 mod http;
 mod mcp;
 mod owner;
+mod released;
 
 use std::{
     io::{Read, Write},
