@@ -2,6 +2,7 @@ mod actions;
 mod bisect;
 mod database;
 mod generated;
+mod manual;
 mod memory;
 mod reads;
 mod repos;
