@@ -9,7 +9,11 @@ use crate::{Error, Result, api::Config};
 /// A missing file is an empty one.
 pub fn read(path: &Path) -> Result<String> {
     match fs::read(path) {
-        Ok(bytes) => Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned()),
+        Ok(bytes) => match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) => Ok(text.into_owned()),
+            // An `exclude` with a mangled letter would silently match nothing.
+            _ => Err(Error::new(format!("{} is not UTF-8", path.display())).next("Save it as UTF-8.")),
+        },
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
         Err(error) => Err(Error::file("read", path)(error)),
     }

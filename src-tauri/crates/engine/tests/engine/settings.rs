@@ -66,6 +66,7 @@ fn a_file_saved_on_windows_reads_the_same() {
         world.configure("");
         assert_eq!(world.write_settings(bytes).config.history.exclude, ["é"]);
     }
+    assert_has(&world.write_settings(b"[history]\nexclude = [\"\xe9\"]").problem.unwrap(), &["not UTF-8"]);
 }
 
 #[test]
