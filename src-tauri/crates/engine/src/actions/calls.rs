@@ -22,11 +22,14 @@ use crate::{
     api::Mode,
     clients::Client,
     repos::Repo,
+    text::clip_middle,
     tools::{ToolAnswer, ToolCall},
 };
 
 /// How soon a waiting call notices that its caller has gone, or that its token's time is up.
 const GLANCE: Duration = Duration::from_millis(100);
+/// A long command is asked about many times, and the final answer brings the output again.
+const OUTPUT_SO_FAR: usize = 1500;
 
 /// Answers one call of a write tool. It blocks for up to `approval_wait_seconds`. Once the caller is gone the wait
 /// ends and no token is spent, but work that has begun goes on.
@@ -154,7 +157,7 @@ fn waiting(desk: &Desk, open: &Open, engine: &Engine) -> Answer {
     let job = &open.action;
     let answer = Answer::new(Status::Pending, job.summary()).for_token(&open.token);
     if open.state == State::Running {
-        answer.now(Status::Running).with("output", job.output())
+        answer.now(Status::Running).with("output", clip_middle(&job.output(), OUTPUT_SO_FAR))
     } else if job.is_chat {
         answer.next(
             "Nothing has changed yet. Tell the person the summary and any warnings. Only if they agree, call this tool \

@@ -46,6 +46,9 @@ impl Action for FileChanges {
         let is_chosen = |path: String| !work.leave_out.contains(&path);
         let changes: Vec<_> = self.changes.iter().filter(|it| is_chosen(target(it).to_string())).cloned().collect();
         let paths: Vec<_> = self.paths.iter().filter(|path| is_chosen(path.to_string())).cloned().collect();
+        if changes.is_empty() {
+            return Err(Answer::refused("No file was left to change.").next("Choose at least one file that differs."));
+        }
         let store = work.site.recorder.store();
         let content = |digest: &Digest| match self.contents.get(digest) {
             Some(content) => Ok(content.clone()),

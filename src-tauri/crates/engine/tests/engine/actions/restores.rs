@@ -104,6 +104,7 @@ fn the_owner_previews_chooses_and_applies_once() {
     assert_eq!(apply(&first).unwrap().paths, ["edited"]);
     assert_eq!(["edited", "added/deep"].map(|path| gate.project.read(path)), ["1", "2"]);
     assert_says(apply(&first).unwrap_err(), "applied already");
+    assert_says(apply(&plan(&gate, &at, &["added"])).unwrap_err(), "No file was left to change");
     assert_says(apply(&second).unwrap_err(), "edited changed since the preview");
 }
 
