@@ -1,5 +1,5 @@
 // The window's speed and memory, on the real app under Xvfb. Run it with `npm run bench:window`.
-import { readdirSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import type { Folder, World } from "../tests/clients/belay.ts";
@@ -41,9 +41,23 @@ function memory(pid: number): string {
   return `${total.toFixed(0)} MB PSS (${parts.map(({ name, mb }) => `${name} ${mb.toFixed(0)}`).join(", ")})`;
 }
 
+/** Reads the screen itself, which Xvfb keeps in a file in XWD format. Gives 0xRRGGBB. */
+function pixel(world: World, x: number, y: number): number {
+  const screen = openSync(world.home.at("Xvfb_screen0"), "r");
+  const word = (position: number) => {
+    const bytes = Buffer.alloc(4);
+    readSync(screen, bytes, { position });
+    return bytes;
+  };
+  const [header = 0, bytesPerLine = 0, colours = 0] = [0, 48, 76].map((field) => word(field).readUInt32BE());
+  const colour = word(header + 12 * colours + y * bytesPerLine + 4 * x).readUIntLE(0, 3);
+  closeSync(screen);
+  return colour;
+}
+
 async function inTray() {
   const world = newWorld();
-  const desktop = await Desktop.start(world);
+  const desktop = await Desktop.start(world, "1280x860x24", "-fbdir", world.home.path);
   await desktop.startPanel();
   const pid = desktop.spawn(BELAY_APP, ["--hidden"]).pid as number;
   await untilServing(world);
@@ -64,25 +78,14 @@ test("a request, with no window open", async () => {
       path: "new.ts",
       content: source(40, n),
     });
-    // The page makes the prompt taller once it has laid out the preview.
-    const height = async () => {
-      const geometry = await desktop.run(
-        "xdotool",
-        "search",
-        "--onlyvisible",
-        "--name",
-        PROMPT_TITLE,
-        "getwindowgeometry",
-      );
-      return Number(geometry.match(/x(\d+)$/)?.[1]);
-    };
-    await expect.poll(height, { interval: 25 }).toBeGreaterThan(400);
+    // The green of an added line, at a place that the prompt covers.
+    await expect.poll(() => pixel(world, 1240, 320), { interval: 5 }).toBe(0xe3f5ea);
     times.push(performance.now() - start);
     await world.ok(["deny", confirm_token]);
     await expect.poll(() => desktop.windows(PROMPT_TITLE)).toEqual([]);
     await sleep(1000);
   }
-  report("First request to its preview", `${Math.round(times[0] ?? 0)} ms`);
+  report("First request, to its diff on the screen", `${Math.round(times[0] ?? 0)} ms`);
   report("Later requests", spread(times.slice(1)));
 });
 
@@ -169,7 +172,7 @@ test("the timeline and the diff", async () => {
   const length = async () => Number(await world.ok(["git", "year", "rev-list", "--count", "HEAD"]));
   await expect.poll(length, { timeout: 600_000, interval: 2000 }).toBeGreaterThan(SNAPSHOTS);
   const indexing = async () =>
-    (await world.json<{ note: string | null }>(["search", "--repo", "year", "no such text"])).note;
+    (await world.json<{ note: string | null }>(["search", "year", "no such text"])).note;
   await expect.poll(indexing, { timeout: 600_000, interval: 2000 }).toBeNull();
 
   const openings: number[] = [];

@@ -33,10 +33,20 @@ export class Desktop {
     this.env = { ...world.env, XDG_RUNTIME_DIR: runtime, LANG: "C.UTF-8", NO_AT_BRIDGE: "1", GIO_USE_VFS: "local" };
   }
 
-  static async start(world: World, screen = "1280x860x24"): Promise<Desktop> {
+  static async start(world: World, screen = "1280x860x24", ...serverFlags: string[]): Promise<Desktop> {
     const desktop = new Desktop(world);
     const { env } = desktop;
-    const display = desktop.spawn("Xvfb", ["-displayfd", "1", "-screen", "0", screen, "-nolisten", "tcp", "-noreset"]);
+    const display = desktop.spawn("Xvfb", [
+      "-displayfd",
+      "1",
+      "-screen",
+      "0",
+      screen,
+      "-nolisten",
+      "tcp",
+      "-noreset",
+      ...serverFlags,
+    ]);
     env.DISPLAY = `:${await firstLine(display)}`;
     const address = `--address=unix:path=${env.XDG_RUNTIME_DIR}/bus`;
     env.DBUS_SESSION_BUS_ADDRESS = await firstLine(
