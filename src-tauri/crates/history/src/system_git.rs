@@ -1,7 +1,9 @@
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use bstr::ByteSlice;
 
@@ -63,19 +65,37 @@ impl Git {
         Ok(self.run(args)?.lines().next().unwrap_or_default().to_str_lossy().into_owned())
     }
 
-    pub fn feed(mut self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    pub fn feed(self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        self.feed_until(args, input, || false)
+    }
+
+    /// Ends git early if `is_cancelled` comes to say so.
+    pub fn feed_until(mut self, args: &[&str], input: &[u8], is_cancelled: impl Fn() -> bool) -> Result<Vec<u8>> {
+        const CHECK_EVERY: Duration = Duration::from_millis(100);
         let failed = |message| Error::Git { command: args[0].to_owned(), message };
         let command = self.0.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|cause| failed(format!("git could not be started: {cause}")))?;
-        let mut stdin = child.stdin.take().expect("stdin is piped");
-        let output = std::thread::scope(|scope| {
+        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (Some(mut stdin), Some(mut stdout), Some(mut stderr)) = pipes else { unreachable!("all three are piped") };
+        let (mut output, mut complaint) = (Vec::new(), Vec::new());
+        let (finished, finishing) = mpsc::channel();
+        let read = std::thread::scope(|scope| {
             // If git stops reading, its exit status says why.
             scope.spawn(move || stdin.write_all(input).ok());
-            child.wait_with_output()
+            scope.spawn(|| stderr.read_to_end(&mut complaint).ok());
+            scope.spawn(|| finished.send(stdout.read_to_end(&mut output)).ok());
+            loop {
+                match finishing.recv_timeout(CHECK_EVERY) {
+                    Ok(read) => return read,
+                    Err(_) if is_cancelled() => drop(child.kill()),
+                    Err(_) => {}
+                }
+            }
         });
-        match output.map_err(|cause| failed(cause.to_string()))? {
-            output if output.status.success() => Ok(output.stdout),
-            output => Err(failed(output.stderr.trim().to_str_lossy().into_owned())),
+        match child.wait().and_then(|status| read.map(|_| status)).map_err(|cause| failed(cause.to_string()))? {
+            status if status.success() => Ok(output),
+            _ if is_cancelled() => Err(Error::Stopped),
+            _ => Err(failed(complaint.trim().to_str_lossy().into_owned())),
         }
     }
 }

@@ -8,6 +8,7 @@ CREATE TABLE repos (
     paused INTEGER NOT NULL DEFAULT 0,
     archived INTEGER NOT NULL DEFAULT 0,
     -- The row stays, so that project_roots does not add it again and adding it by hand finds its sessions.
+    -- 1 if the person removed it; 2 for a worktree that only went with its repository.
     removed INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 

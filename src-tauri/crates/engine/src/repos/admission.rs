@@ -75,7 +75,7 @@ pub fn admit(engine: &Engine, path: &Path, name: Option<&str>, worktree_of: Opti
 
 /// Whether the person removed this folder, and has not added it since.
 pub fn was_removed(engine: &Engine, root: &Path) -> Result<bool> {
-    let removed = engine.db.lock().value("SELECT removed FROM repos WHERE path = ?", [root.to_string_lossy()])?;
+    let removed = engine.db.lock().value("SELECT removed = 1 FROM repos WHERE path = ?", [root.to_string_lossy()])?;
     Ok(removed.unwrap_or(false))
 }
 

@@ -170,7 +170,33 @@ pub fn set_archived(engine: &Engine, repo: &Repo, archived: bool) -> Result<()> 
     Ok(())
 }
 
-/// A repository's worktrees go with it, since their objects are in its history.
+/// After the database went back to its backup: what is being watched is the truth, and the indexes may name
+/// sessions that the database no longer has.
+pub fn reconcile(engine: &Engine) -> Result<()> {
+    let _one_at_a_time = engine.repos.changing.lock();
+    let repos = engine.all_repos();
+    engine.db.durably(|db| {
+        db.execute_batch("PRAGMA defer_foreign_keys = ON; UPDATE repos SET removed = 1 WHERE NOT removed")?;
+        for repo in &repos {
+            let history = repo.git_dir.file_name().unwrap_or_default().to_string_lossy();
+            let flags = [&repo.paused, &repo.archived].map(|flag| flag.load(Ordering::Relaxed));
+            db.run(
+                "REPLACE INTO repos (id, name, path, history, worktree_of, paused, archived) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (repo.id, &repo.name, repo.root.to_string_lossy(), history, repo.worktree_of, flags[0], flags[1]),
+            )?;
+        }
+        Ok(())
+    })?;
+    for repo in &repos {
+        repo.stop("the database is being repaired");
+        let discarded = repo.index.discard();
+        repo.start(engine);
+        discarded?;
+    }
+    Ok(())
+}
+
+/// A repository's worktrees go with it, and come back if it is added again.
 pub fn remove(engine: &Engine, request: RemoveRepo) -> Result<Done> {
     let id = match engine.repo(&request.repo) {
         Ok(repo) => repo.id,
@@ -179,10 +205,12 @@ pub fn remove(engine: &Engine, request: RemoveRepo) -> Result<Done> {
     };
     let _one_at_a_time = engine.repos.changing.lock();
     let ids = engine.db.lock().column("SELECT id FROM repos WHERE ? IN (id, worktree_of) ORDER BY id DESC", [id])?;
+    let named = id;
     for id in ids {
         let repo = engine.repo_by_id(id).map_or_else(|| load(engine, id), Ok)?;
         sessions::end_all(engine, &repo)?;
-        engine.db.durably(|db| db.run("UPDATE repos SET removed = 1 WHERE id = ?", [id]))?;
+        let mark = "UPDATE repos SET removed = iif(id = ?2, 1, 2) WHERE id = ?1 AND (id = ?2 OR NOT removed)";
+        engine.db.durably(|db| db.run(mark, [id, named]))?;
         engine.repos.list.write().retain(|other| other.id != id);
         actions::forget_repo(engine, &repo);
         repo.stop("it was removed");

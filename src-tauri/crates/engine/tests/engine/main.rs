@@ -10,5 +10,6 @@ mod sessions;
 mod settings;
 mod timeline;
 mod undo;
+mod upkeep;
 mod week;
 mod world;

@@ -164,6 +164,10 @@ impl Recorder {
         self.shared.status.lock().clone()
     }
 
+    pub fn state(&self) -> State {
+        self.shared.status.lock().state
+    }
+
     /// Waits until the whole folder has been compared with history, or until that has failed.
     pub fn wait_until_read(&self) -> Result<()> {
         let mut status = self.shared.status.lock();
@@ -183,7 +187,7 @@ impl Recorder {
     /// may be only partly included; the next snapshot completes it.
     fn record<T>(&self, note: &Note, then: impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
         self.shared.may_go_on()?;
-        if self.shared.awaits_first.load(Ordering::SeqCst) && self.shared.status.lock().state == State::Reading {
+        if self.shared.awaits_first.load(Ordering::SeqCst) && self.state() == State::Reading {
             return Err(Error::Reading);
         }
         let is_others = |write: &Write| write.thread != thread::current().id() && write.holds_until > Instant::now();
@@ -289,6 +293,7 @@ impl Recorder {
     /// Stores what is pending, and lets go of the folder and the history for good.
     pub fn stop(&self) {
         self.halt(|wishes| wishes.is_stopped = true);
+        self.shared.store.end_upkeep();
         self.writer.lock().ledger = None;
         self.shared.inbox.ring();
         // The last owner may be an event handler, on the worker itself.
@@ -300,7 +305,7 @@ impl Recorder {
 
     fn halt(&self, wish: impl Fn(&mut Wishes)) {
         // Reading a large folder takes long and promises nothing yet, so it is cut short.
-        if self.shared.status.lock().state == State::Reading {
+        if self.state() == State::Reading {
             wish(&mut self.shared.wishes.lock());
         }
         let mut writer = self.writer.lock();

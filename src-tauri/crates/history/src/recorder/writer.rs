@@ -101,6 +101,11 @@ impl Writer {
         let shared = self.shared.clone();
         let settings = shared.wishes.lock().settings.clone();
         let now = self.ledger()?.now().cloned();
+        if !shared.root.is_dir() {
+            // It may be gone for good, as an archived worktree is, and then its index would only take up memory.
+            self.tracker.take().iter_mut().for_each(|tracker| tracker.save(&shared.store));
+            return Err(Error::Offline(shared.root.clone()));
+        }
         let tracker = match &mut self.tracker {
             Some(tracker) => tracker,
             none => none.insert(Tracker::new(&shared.store, now.as_ref(), &settings)?),

@@ -110,6 +110,11 @@ impl Store {
         }
     }
 
+    /// The folder of what repairs have set aside, if there is any.
+    pub fn damaged_data(&self) -> Option<PathBuf> {
+        Some(self.own_file("damaged")).filter(|folder| folder.exists())
+    }
+
     /// Moves a damaged file to `belay/damaged/`, where it stays until the owner deletes it.
     pub(crate) fn set_aside(&self, path: &Path) -> Result<()> {
         let folder = self.own_file("damaged");

@@ -14,6 +14,7 @@ pub(crate) mod tree;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
@@ -30,6 +31,7 @@ struct Inner {
     git_dir: PathBuf,
     handles: Mutex<objects::Handles>,
     on_step: Mutex<Option<StepHook>>,
+    has_upkeep_ended: AtomicBool,
 }
 
 impl Store {
@@ -43,7 +45,12 @@ impl Store {
 
     pub(crate) fn at(git_dir: PathBuf) -> Self {
         objects::configure_library();
-        Self(Arc::new(Inner { git_dir, handles: Mutex::default(), on_step: Mutex::default() }))
+        Self(Arc::new(Inner {
+            git_dir,
+            handles: Mutex::default(),
+            on_step: Mutex::default(),
+            has_upkeep_ended: false.into(),
+        }))
     }
 
     pub fn git_dir(&self) -> &Path {
@@ -54,6 +61,15 @@ impl Store {
     /// which is how tests cut an operation short at every point.
     pub fn on_step(&self, hook: impl Fn(&'static str) -> io::Result<()> + Send + Sync + 'static) {
         *self.0.on_step.lock() = Some(Arc::new(hook));
+    }
+
+    /// Cuts short the long jobs on this history, which nothing may write to any more.
+    pub(crate) fn end_upkeep(&self) {
+        self.0.has_upkeep_ended.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn has_upkeep_ended(&self) -> bool {
+        self.0.has_upkeep_ended.load(Ordering::Relaxed)
     }
 
     pub(crate) fn step(&self, name: &'static str) -> Result<()> {

@@ -65,10 +65,9 @@ impl Store {
         }
         self.step("write a pack")?;
         let base = self.pack_folder().join("pack");
-        let name = git.feed(
-            &[&["pack-objects", "-q", "--delta-base-offset", &base.to_string_lossy()], options].concat(),
-            &input,
-        )?;
+        let base = base.to_string_lossy();
+        let args = [&["pack-objects", "-q", "--delta-base-offset", &base], options].concat();
+        let name = git.feed_until(&args, &input, || self.has_upkeep_ended())?;
         let pack = self.pack_folder().join(format!("pack-{}.pack", name.trim().as_bstr()));
         [&pack, &pack.with_extension("idx"), &self.pack_folder()]
             .into_iter()

@@ -76,6 +76,9 @@ impl Recorder {
                 return Err(Error::Failing("history was repaired meanwhile; try again".to_owned()));
             }
             for id in since.ids {
+                if store.has_upkeep_ended() {
+                    return Err(Error::Stopped);
+                }
                 let old = store.commit(id)?;
                 rewrite.take(&batch, &old, revise(&batch, old.clone())?)?;
                 last = Some(id);

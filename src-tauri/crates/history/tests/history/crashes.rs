@@ -7,8 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use belay_history::{Checkpoint, Result, SnapshotId, State};
+use belay_testkit::noise;
 
-use crate::fixture::{Fixture, files_in, noise, path};
+use crate::fixture::{Fixture, files_in, path};
 
 fn copy(from: &Path, to: &Path) {
     for (file, (_, content)) in files_in(from) {

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use belay_history::{Error, Recorder, SnapshotId, State, Store};
-use belay_testkit::Project;
+use belay_testkit::{Project, noise};
 
-use crate::fixture::{Fixture, eager, files_in, noise, overwrite, setup};
+use crate::fixture::{Fixture, eager, files_in, overwrite, setup};
 
 /// Four saves of `dir/a` after the first snapshot, holding "1" to "4".
 fn with_saves() -> (Fixture, [SnapshotId; 4]) {

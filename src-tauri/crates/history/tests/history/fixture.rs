@@ -225,15 +225,3 @@ pub fn files_in(root: &Path) -> Files {
     }
     files
 }
-
-/// Bytes that do not compress, and differ with `seed`.
-pub fn noise(seed: u64, length: usize) -> Vec<u8> {
-    let mut state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
-    let next = || {
-        state ^= state << 13;
-        state ^= state >> 7;
-        state ^= state << 17;
-        (state >> 32) as u8
-    };
-    [0].into_iter().chain(std::iter::repeat_with(next)).take(length).collect()
-}

@@ -1,9 +1,9 @@
 //! The project's own repository: it is read, named in snapshots, and never written.
 
 use belay_history::{Kind, Recorder, Setup};
-use belay_testkit::Project;
+use belay_testkit::{Project, noise};
 
-use crate::fixture::{Fixture, files_in, noise, on_request, setup};
+use crate::fixture::{Fixture, files_in, on_request, setup};
 
 fn with_two_branches() -> Fixture {
     let project = Project::with([("a", "main"), ("mine", "1")]).committed();

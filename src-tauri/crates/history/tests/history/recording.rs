@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use belay_history::{Error, Kind, Note, Reason, Recorder, Settings, Setup, State};
-use belay_testkit::{Project, wait_for};
+use belay_testkit::{Project, noise, wait_for};
 
-use crate::fixture::{Fixture, eager, files_in, noise, on_request, path, session, setup};
+use crate::fixture::{Fixture, eager, files_in, on_request, path, session, setup};
 
 #[track_caller]
 fn assert_now_is_the_folder(repo: &Fixture) {

@@ -3,9 +3,9 @@
 use std::sync::mpsc;
 
 use belay_history::{Error, Reason, SnapshotId};
-use belay_testkit::Project;
+use belay_testkit::{Project, noise};
 
-use crate::fixture::{Fixture, noise, on_request, path};
+use crate::fixture::{Fixture, on_request, path};
 
 fn text(seed: u64, bytes: usize) -> String {
     noise(seed, bytes / 2).iter().map(|byte| format!("{byte:02x}")).collect()
