@@ -16,6 +16,8 @@ pub enum Error {
     /// Recording does not work at present. It is tried again by itself.
     #[error("recording is failing: {0}")]
     Failing(String),
+    #[error("Belay ran into a bug of its own while recording")]
+    Panicked,
     #[error("recording has stopped")]
     Stopped,
     #[error("only {} MB of disk are free, and min_free_mb asks for {}", free >> 20, wanted >> 20)]

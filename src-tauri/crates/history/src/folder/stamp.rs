@@ -41,7 +41,12 @@ impl Stamp {
         let is_coarse =
             changed.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() % 10_000_000 == 0);
         let tick = if is_coarse { COARSE_TICK } else { FINE_TICK };
-        if read_at.duration_since(changed).is_ok_and(|age| age > tick) { Self::of(metadata) } else { Self::UNKNOWN }
+        // A time far in the future is as safe as one in the past: the next write replaces it.
+        if read_at.duration_since(changed).unwrap_or_else(|ahead| ahead.duration()) > tick {
+            Self::of(metadata)
+        } else {
+            Self::UNKNOWN
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! One pass of recording: look at the folder, stage snapshots, publish them, and report.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
@@ -63,11 +64,11 @@ impl Writer {
     /// Records the folder, lets `then` stage more, and makes all of it durable together.
     pub fn record<T>(&mut self, look: Look, note: &Note, then: impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
         self.shared.may_go_on()?;
-        let mut outcome = self.pass(look, note, &then);
+        let mut outcome = self.guarded_pass(look, note, &then);
         if matches!(outcome, Err(Error::Damaged(_))) {
             (self.ledger, self.suspects_damage) = (None, true);
             self.tracker.iter_mut().for_each(Tracker::distrust_watches);
-            outcome = self.pass(look, note, &then);
+            outcome = self.guarded_pass(look, note, &then);
         }
         self.last_pass = Instant::now();
         self.report(outcome)
@@ -118,6 +119,14 @@ impl Writer {
         tracker.check_root(&shared)?;
         tracker.check_git(&shared);
         Ok(tracker)
+    }
+
+    /// A bug must show as `failing`, rather than end the worker and leave the folder looking watched.
+    fn guarded_pass<T>(&mut self, look: Look, note: &Note, then: &impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(|| self.pass(look, note, then))).unwrap_or_else(|_| {
+            self.tracker = None;
+            Err(Error::Panicked)
+        })
     }
 
     fn pass<T>(&mut self, look: Look, note: &Note, then: &impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {

@@ -49,10 +49,8 @@ pub(crate) fn replace_after(
 
 /// Moves a temporary file into place. Unlike `persist`, `fs::rename` replaces a file that is open on Windows.
 pub(crate) fn rename(file: NamedTempFile, path: &Path) -> Result<()> {
-    let mut temporary = file.into_temp_path();
-    fs::rename(&temporary, path).during("write", path)?;
-    temporary.disable_cleanup(true);
-    Ok(())
+    let (_, temporary) = file.keep().map_err(|failure| failure.error).during("write", path)?;
+    fs::rename(&temporary, path).inspect_err(|_| drop(fs::remove_file(&temporary))).during("write", path)
 }
 
 /// Flushes a file, or the names in a folder, through the drive's own cache.

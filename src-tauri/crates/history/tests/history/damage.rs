@@ -133,6 +133,16 @@ fn too_little_disk_stops_recording_visibly_until_there_is_room() {
     repo.wait_for_state(State::Watching);
 }
 
+#[test]
+fn a_panic_while_recording_shows_and_does_not_end_it() {
+    let repo = Fixture::of(Project::with([("a", "1")]), eager());
+    repo.store().on_step(|_| panic!("a bug"));
+    repo.write("a", "2");
+    repo.wait_for_state(State::Failing);
+    repo.store().on_step(|_| Ok(()));
+    repo.wait_for_text("a", "2");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_deleted_history_starts_again_and_says_so() {

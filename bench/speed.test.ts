@@ -1,0 +1,199 @@
+// Belay beside git, jj and mcp-server-git. `bench/run` measures Linux 6.1; the tests run a short form on Belay's source.
+import { execFileSync } from "node:child_process";
+import { appendFileSync, cpSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { cpus, loadavg } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { expect, test } from "vitest";
+import { Folder, ROOT, World } from "../tests/clients/belay.ts";
+import { Assistant } from "../tests/clients/mcp.ts";
+import { processorMs, quantile, readMb, residentMb, sample } from "./measure.ts";
+
+const IS_FULL = import.meta.env.MODE === "speed";
+const LINUX = process.env.LINUX_TREE ?? "";
+const TREES = IS_FULL ? { fs: join(LINUX, "fs"), linux: LINUX } : { source: join(ROOT, "src-tauri") };
+const [FIRSTS, SAVES, QUERIES, RESTARTS] = IS_FULL ? [3, 21, 11, 7] : [1, 6, 1, 1];
+const [SETTLE_MS, IDLE_MS] = IS_FULL ? [10_000, 30_000] : [0, 100];
+/** Linux has files of 24 MB, and every tool is to store the same files. */
+const CONFIG = "[history]\nmax_file_mb = 100\nmin_free_mb = 0\n";
+const repo = "tree";
+
+/** One tree, and the figures taken on it by row and by tool. */
+class Trial {
+  readonly world = new World();
+  readonly tree = new Folder(this.world.home.at(repo));
+  readonly gitDir = this.world.home.at("tree.git");
+  private readonly rows = new Map<string, Record<string, number[]>>();
+  private readonly sources: string[];
+  private edits = 0;
+
+  constructor(source: string) {
+    this.world.store.write({ "config.toml": CONFIG });
+    cpSync(source, this.tree.path, { recursive: true, verbatimSymlinks: true });
+    // Debian ends the file with rules that ignore everything.
+    if (existsSync(this.tree.at(".gitignore"))) {
+      this.tree.write({ ".gitignore": this.tree.read(".gitignore").replace(/#\n# Debian packaging[\s\S]*/, "") });
+    }
+    const files = readdirSync(this.tree.path, { recursive: true, encoding: "utf8" });
+    this.sources = files.filter((path) => /\.(c|rs)$/.test(path)).sort();
+  }
+
+  /** Adds a line to a source file. Each tool gets the same files, from all over the tree. */
+  readonly edit = (run: number) => {
+    const path = this.sources[Math.floor(((run + 0.5) / SAVES) * this.sources.length)] ?? "";
+    appendFileSync(this.tree.at(path), `/* edit ${++this.edits} */\n`);
+  };
+
+  run(program: string, ...args: string[]): string {
+    return execFileSync(program, args, { cwd: this.tree.path, env: this.world.env, encoding: "utf8", maxBuffer: 1e8, stdio: "pipe" });
+  }
+
+  git(...args: string[]): string {
+    return this.run("git", "--git-dir", this.gitDir, "--work-tree", ".", "-c", "gc.auto=0", ...args);
+  }
+
+  /** No tool is to pay for writing out what the one before left in memory. */
+  readonly flush = () => this.run("sync", "--file-system", ".");
+
+  note(row: string, tool: string, values: number[]): void {
+    expect(values.every(Number.isFinite), `${row}, ${tool}`).toBe(true);
+    this.rows.set(row, { ...this.rows.get(row), [tool]: values });
+  }
+
+  table(): string {
+    const tools = ["Belay", "git", "jj", "mcp-server-git"];
+    const figure = (value: number) => Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });
+    const cell = (values: number[] = []) => {
+      const [median, least, most] = [0.5, 0, 1].map((share) => figure(quantile(values, share)));
+      return values.length > 1 ? `${median} (${least} to ${most})` : values.map(figure).join();
+    };
+    const lines = [...this.rows].map(([row, figures]) => {
+      const ratio = figures.git ? figure(quantile(figures.git, 0.5) / quantile(figures.Belay ?? [], 0.5)) : "";
+      return [row, ...tools.map((tool) => cell(figures[tool])), ratio];
+    });
+    const head = ["median (least to most)", ...tools, "git ÷ Belay"];
+    return [head, head.map(() => "---"), ...lines].map((line) => `| ${line.join(" | ")} |\n`).join("");
+  }
+}
+
+const ROWS = {
+  first: "first snapshot, ms",
+  save: "one changed file, ms",
+  diff: "`diff HEAD~5`, ms",
+  restart: "restart, or `status`, ms",
+  memory: "resident memory, MB",
+};
+
+async function measureGit(trial: Trial): Promise<void> {
+  const commit = () => [trial.git("add", "-A"), trial.git("commit", "-qm", "Save")];
+  trial.run("git", "init", "-q", "--bare", trial.gitDir);
+  trial.note(ROWS.first, "git", await sample(1, commit, trial.flush));
+  trial.flush();
+  trial.note(ROWS.save, "git", await sample(SAVES, commit, trial.edit));
+  trial.note(ROWS.diff, "git", await sample(QUERIES, () => trial.git("diff", "HEAD~5")));
+  trial.note(ROWS.restart, "git", await sample(RESTARTS, () => trial.git("status")));
+}
+
+async function measureMcpServerGit(trial: Trial): Promise<void> {
+  const transport = new StdioClientTransport({ command: "mcp-server-git", env: trial.world.env, stderr: "ignore" });
+  const client = new Client({ name: "benchmark", version: "1" });
+  await client.connect(transport);
+  const diff = async () => {
+    const answer = await client.callTool({ name: "git_diff", arguments: { repo_path: trial.tree.path, target: "HEAD~5" } });
+    expect(JSON.stringify(answer.content)).toContain("+/* edit");
+  };
+  trial.note(ROWS.diff, "mcp-server-git", await sample(QUERIES, diff));
+  trial.note(ROWS.memory, "mcp-server-git", [residentMb(transport.pid ?? 0)]);
+  await client.close();
+}
+
+async function measureJj(trial: Trial): Promise<void> {
+  const jj = (...args: string[]) => trial.run("jj", "--config", "snapshot.max-new-file-size=100MiB", ...args);
+  const commit = () => jj("commit", "-m", "Save");
+  jj("git", "init", "--no-colocate");
+  trial.note(ROWS.first, "jj", await sample(1, commit, trial.flush));
+  trial.flush();
+  trial.note(ROWS.save, "jj", await sample(SAVES, commit, trial.edit));
+  trial.note(ROWS.diff, "jj", await sample(QUERIES, () => jj("diff", "--git", "--from", "@------")));
+  trial.note(ROWS.restart, "jj", await sample(RESTARTS, () => jj("status")));
+}
+
+/** Times the first snapshot, and meanwhile a checkpoint in another repository ten times a second. */
+async function measureFirstSnapshot(trial: Trial, assistant: Assistant): Promise<void> {
+  const { world } = trial;
+  const other = world.project("other", { "notes.txt": "0" });
+  await world.ok(["add", other.path]);
+  const meanwhile: number[] = [];
+  const add = async () => {
+    let isDone = false;
+    const adding = world.ok(["add", trial.tree.path]).finally(() => (isDone = true));
+    while (!isDone) {
+      other.write({ "notes.txt": String(meanwhile.length + 1) });
+      meanwhile.push(...(await sample(1, () => assistant.ok("checkpoint", { repo: "other", title: "Meanwhile" }))));
+      await Promise.race([adding, sleep(100)]);
+    }
+  };
+  const startOver = async (run: number) => {
+    if (run > 0) await world.ok(["remove", repo, "--delete-history"]);
+    trial.flush();
+  };
+  trial.note(ROWS.first, "Belay", await sample(FIRSTS, add, startOver));
+  trial.note("a checkpoint elsewhere meanwhile, ms", "Belay", meanwhile);
+}
+
+async function measureBelay(trial: Trial): Promise<void> {
+  const world = await trial.world.serve();
+  const assistant = await Assistant.connect(world, await world.client("benchmark"));
+  await measureFirstSnapshot(trial, assistant);
+  await sleep(SETTLE_MS);
+  trial.note(ROWS.memory, "Belay", [residentMb(world.pid)]);
+  const before = processorMs(world.pid);
+  await sleep(IDLE_MS);
+  trial.note("idle, % of a core", "Belay", [(100 * (processorMs(world.pid) - before)) / IDLE_MS]);
+
+  const checkpoint = () => assistant.ok("checkpoint", { repo, title: "Save" });
+  trial.note(ROWS.save, "Belay", await sample(SAVES, checkpoint, trial.edit));
+  const diff = async () => {
+    const { text } = await assistant.ok("git_command", { repo, command: "diff HEAD~5" });
+    expect(text.match(/^\+\/\* edit/gm)).toHaveLength(5);
+  };
+  trial.note(ROWS.diff, "Belay", await sample(QUERIES, diff));
+
+  // A restart has ended when an answer is sure to include what changed meanwhile.
+  const [port, read] = [world.port, [] as number[]];
+  const restart = async () => {
+    await world.serve(port);
+    await checkpoint();
+    read.push(readMb(world.pid));
+  };
+  await sleep(IS_FULL ? 1000 : 0);
+  trial.note(ROWS.restart, "Belay", await sample(RESTARTS, restart, () => world.stop()));
+  trial.note("read during a restart, MB", "Belay", read);
+  await world.stop();
+}
+
+test.each(Object.entries(TREES))("%s", async (name, source) => {
+  const trial = new Trial(source);
+  await measureGit(trial);
+  // From here on the tree is a git repository, as most projects are.
+  trial.run("git", "--git-dir", trial.gitDir, "config", "core.bare", "false");
+  trial.tree.write({ ".git": `gitdir: ${trial.gitDir}\n` });
+  if (IS_FULL) await measureMcpServerGit(trial);
+  await measureBelay(trial);
+
+  await trial.world.serve();
+  const history = (await trial.world.repos()).find((found) => found.name === repo)?.git_dir ?? "";
+  await trial.world.stop();
+  trial.git("add", "-A");
+  expect(trial.world.git(history, "rev-parse", "now^{tree}"), "both hold the same files").toBe(trial.git("write-tree"));
+  const files = trial.git("ls-files").split("\n").length - 1;
+
+  if (!IS_FULL) return;
+  rmSync(trial.tree.at(".git"));
+  await measureJj(trial);
+  const versions = [trial.run("git", "--version"), trial.run("jj", "--version")].map((line) => line.trim());
+  const machine = `${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[1]?.toFixed(1)}; ${versions.join(", ")}`;
+  process.stdout.write(`\n${name}: ${files} files; ${machine}\n\n${trial.table()}\n`);
+});
