@@ -1,7 +1,14 @@
 import { defineConfig } from "vitest/config";
 
 /** These drive the real app as the tests do, but run only when asked for by `--mode`. */
-const ON_REQUEST: Record<string, string> = { "window-bench": "bench/window.ts", screenshots: "scripts/screenshots.ts" };
+const ON_REQUEST: Record<string, string> = {
+  "window-bench": "bench/window.ts",
+  screenshots: "scripts/screenshots.ts",
+  kills: "tests/faults/kills.test.ts",
+  soak: "tests/faults/soak.test.ts",
+  fuzz: "tests/faults/fuzz.test.ts",
+  year: "bench/year.test.ts",
+};
 
 export default defineConfig(({ mode }) => ({
   test: {

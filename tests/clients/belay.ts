@@ -51,6 +51,8 @@ export class World {
     TZ: "UTC",
   };
   url = "";
+  /** All that the latest server wrote to stderr, once it has ended. */
+  complaints = Promise.resolve("");
   private server: ChildProcess | undefined;
 
   constructor(config = "") {
@@ -79,13 +81,17 @@ export class World {
   async serve(port = 0): Promise<this> {
     const server = spawn(BELAY, ["serve", "--port", String(port)], { env: this.env });
     this.server = server;
-    const complaints = text(server.stderr);
+    this.complaints = text(server.stderr);
     for await (const line of createInterface(server.stdout)) {
       expect(line).toMatch(/^listening on http:\/\/127\.0\.0\.1:\d+\/mcp$/);
       this.url = line.replace("listening on ", "");
       return this;
     }
-    throw new Error(`belay serve did not start: ${await complaints}`);
+    throw new Error(`belay serve did not start: ${await this.complaints}`);
+  }
+
+  get pid(): number {
+    return Number(this.server?.pid);
   }
 
   get port(): number {
