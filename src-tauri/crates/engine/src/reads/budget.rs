@@ -33,6 +33,10 @@ impl Budget {
         Self(self.0 / parts)
     }
 
+    pub fn thirds(self, count: usize) -> Self {
+        Self(self.0 * count / 3)
+    }
+
     /// As many whole `items` as fit, from the first on, each on its own line or lines. If that is not all of them,
     /// `rest` is given the number shown, and says what was left out and how to get it.
     pub fn list(self, items: impl IntoIterator<Item = impl AsRef<str>>, rest: impl Fn(usize) -> String) -> String {

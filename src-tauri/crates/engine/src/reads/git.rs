@@ -64,7 +64,7 @@ fn shape(output: &Output, budget: Budget) -> String {
     if !output.files.is_empty() {
         let heading = format!("The whole covers {}:\n", text::counted(output.files.len(), "file"));
         let rest = |shown| format!("{} more; --name-only lists them", output.files.len() - shown);
-        files = heading.clone() + &budget.share(2).after(&heading).list(&output.files, rest);
+        files = heading.clone() + &budget.thirds(2).after(&heading).list(&output.files, rest);
     }
     let advice = "The rest is left out. Narrow the command (-n, --skip, --stat, -- PATH), or raise max_tokens.";
     budget.after(&files).cut(text, advice) + &files

@@ -252,3 +252,16 @@ fn a_branch_switch_takes_one_line() {
     assert_has(&answer, &["git: ", "topic", "1 file, +1 -1", "+mine"]);
     assert!(!answer.contains("theirs"), "{answer}");
 }
+
+#[test]
+fn an_id_from_before_a_purge_leads_to_the_same_snapshot() {
+    let world = World::with(&[("a", "1\n"), ("leak", "x\n")]);
+    let old = world.save("a", "2\n");
+    world.project.remove("leak");
+    world.save("a", "3\n");
+    world.owner(Purge { repo: REPO.into(), path: "leak".into() });
+    assert!(!git(&world, "log --all --format=%H").contains(&old));
+    assert_eq!(git(&world, &format!("show {}:a", &old[..10])), "2\n");
+    assert!(world.text("read_file", json!({ "path": "a", "at": old })).ends_with("\n2\n"));
+    assert_has(&world.text("what_changed", json!({ "since": old })), &["-2\n+3"]);
+}

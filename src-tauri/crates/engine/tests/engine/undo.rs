@@ -122,3 +122,18 @@ fn what_history_does_not_hold_is_never_replaced() {
     assert_has(&undo(&world, &id), &["data (something that history does not hold"]);
     assert_eq!(["data", "a", "unseen"].map(|path| world.project.read(path)), ["only copy\n", "1\n", "kept\n"]);
 }
+
+#[test]
+fn an_edit_that_a_hook_reports_after_it_was_stored_is_certain() {
+    let world = World::with(&[("code", "a\n"), ("notes", "a\n")]);
+    let hook = |moment| {
+        let folders = vec![world.project.root().into()];
+        world.owner(HookEvent { assistant: "claude-code".into(), conversation: "one".into(), folders, moment });
+    };
+    hook(HookMoment::Prompt { prompt: "Change the code".into() });
+    world.save("code", "b\n");
+    hook(HookMoment::AfterEdit { paths: vec![world.project.path("code")] });
+    world.save("notes", "b\n");
+    let preview = world.owner(PlanUndo { repo: REPO.into(), session: None }).preview;
+    assert_eq!((preview.files.len(), preview.uncertain), (2, vec!["notes".to_owned()]));
+}

@@ -14,6 +14,7 @@ use crate::program::LISTING_BYTES;
 pub(super) const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 /// Shorter runs of hexadecimal digits are too often words, such as `added` and `facade`.
 const SHORTEST_ID: usize = 7;
+const TREE_OF: &str = "^{tree}";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -143,7 +144,12 @@ impl Read<'_> {
         let base = objects.get(&peeled(revision));
         let is_blob = if path.is_some() { objects.get(name) } else { base }.is_some_and(|(_, kind)| kind == "blob");
         let folder = match base {
-            Some((_, kind)) if kind == "commit" && path.is_none() => return Ok(Kind::Commits),
+            Some((_, kind)) if kind == "commit" && path.is_none() && !name.ends_with(TREE_OF) => {
+                return Ok(Kind::Commits);
+            }
+            Some(_) if path.is_none() && !self.prefix().is_empty() && name.ends_with(TREE_OF) => {
+                return refuse(format!("{name} holds more than the watched folder; write REVISION: for that"));
+            }
             None if revision.starts_with(":/") => return Ok(Kind::Commits),
             Some((id, kind)) if kind != "commit" && id != EMPTY_TREE => self.path_of(id, name)?,
             _ => String::new(),
@@ -249,9 +255,9 @@ fn ends_like_a_description(path: &str) -> bool {
     })
 }
 
-/// The name of what a revision stands for, past any tags.
+/// The name of what a revision stands for, past any tags. A commit's tree is judged by the commit.
 fn peeled(revision: &str) -> String {
-    if revision.starts_with(':') { String::new() } else { format!("{revision}^{{}}") }
+    if revision.starts_with(':') { String::new() } else { format!("{}^{{}}", revision.trim_end_matches(TREE_OF)) }
 }
 
 /// The names under which a path would exist in a history.

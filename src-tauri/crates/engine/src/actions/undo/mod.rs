@@ -38,8 +38,7 @@ pub fn plan(site: &Site, UndoSession { session }: UndoSession) -> Step<Planned> 
     let outcome = Outcome::new(site, &edits::of_session(engine, &store, &session, end)?, end)?;
     let name = format!("{} ('{}')", session.id, one_line(&session.goal, 80));
     let conflicts: Vec<_> = outcome.conflicts.iter().map(|(path, why)| format!("{path} ({why})")).collect();
-    // The owner's preview may be empty: it still lists every conflict.
-    if outcome.changes.is_empty() && site.client.is_some() {
+    if outcome.changes.is_empty() {
         return Err(match conflicts.is_empty() {
             true => Answer::refused(format!("There is nothing to undo: {name} changed nothing that still stands.")),
             false => Answer::refused(format!(
