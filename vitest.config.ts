@@ -7,6 +7,8 @@ const ON_REQUEST: Record<string, string> = {
   kills: "tests/faults/kills.test.ts",
   soak: "tests/faults/soak.test.ts",
   fuzz: "tests/faults/fuzz.test.ts",
+  limits: "tests/faults/limits.test.ts",
+  speed: "bench/speed.test.ts",
   year: "bench/year.test.ts",
 };
 

@@ -47,7 +47,13 @@ class Trial {
   };
 
   run(program: string, ...args: string[]): string {
-    return execFileSync(program, args, { cwd: this.tree.path, env: this.world.env, encoding: "utf8", maxBuffer: 1e8, stdio: "pipe" });
+    return execFileSync(program, args, {
+      cwd: this.tree.path,
+      env: this.world.env,
+      encoding: "utf8",
+      maxBuffer: 1e8,
+      stdio: "pipe",
+    });
   }
 
   git(...args: string[]): string {
@@ -101,7 +107,10 @@ async function measureMcpServerGit(trial: Trial): Promise<void> {
   const client = new Client({ name: "benchmark", version: "1" });
   await client.connect(transport);
   const diff = async () => {
-    const answer = await client.callTool({ name: "git_diff", arguments: { repo_path: trial.tree.path, target: "HEAD~5" } });
+    const answer = await client.callTool({
+      name: "git_diff",
+      arguments: { repo_path: trial.tree.path, target: "HEAD~5" },
+    });
     expect(JSON.stringify(answer.content)).toContain("+/* edit");
   };
   trial.note(ROWS.diff, "mcp-server-git", await sample(QUERIES, diff));

@@ -171,8 +171,7 @@ test("the timeline and the diff", async () => {
   await world.ok(["add", project.path]);
   const length = async () => Number(await world.ok(["git", "year", "rev-list", "--count", "HEAD"]));
   await expect.poll(length, { timeout: 600_000, interval: 2000 }).toBeGreaterThan(SNAPSHOTS);
-  const indexing = async () =>
-    (await world.json<{ note: string | null }>(["search", "year", "no such text"])).note;
+  const indexing = async () => (await world.json<{ note: string | null }>(["search", "year", "no such text"])).note;
   await expect.poll(indexing, { timeout: 600_000, interval: 2000 }).toBeNull();
 
   const openings: number[] = [];

@@ -16,6 +16,8 @@ use crate::{api::Preview, diffs::file_diff};
 /// Old and new content stay in memory while a request waits, and a client may have twenty waiting.
 const LARGEST_FILE: u64 = 16 << 20;
 const LARGEST_REQUEST: usize = 32 << 20;
+/// Each edit searches a whole file, and nobody reads a longer preview.
+const MOST_EDITS: usize = 1000;
 /// A shorter `base` could match another version by chance.
 const SHORTEST_BASE: usize = 7;
 
@@ -80,6 +82,13 @@ pub fn plan_write(site: &Site, WriteFile { path: asked, content, base }: WriteFi
 
 /// Edits of one file apply in order, each to the result of the one before.
 pub fn plan_edits(site: &Site, EditFiles { edits }: EditFiles) -> Step<Planned> {
+    if edits.len() > MOST_EDITS {
+        return Err(Answer::refused(format!(
+            "one call takes at most {MOST_EDITS} edits, and this has {}",
+            edits.len()
+        ))
+        .next("Split them over several calls, or use replace_all."));
+    }
     let mut rewrites: Vec<Rewrite> = Vec::new();
     for (number, edit) in (1..).zip(&edits) {
         let path = site.resolve(&edit.path, Last::Follow)?;

@@ -4,6 +4,7 @@ mod budget;
 mod git;
 mod list;
 mod patches;
+mod patterns;
 mod point;
 mod read;
 mod search;

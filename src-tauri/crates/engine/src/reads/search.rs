@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use belay_history::{Entry, Mode, Store};
 use rayon::prelude::*;
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use serde::Deserialize;
 
-use super::view::View;
+use super::{patterns, view::View};
+use crate::Result;
 use crate::text::{self, counted};
 use crate::tools::{Reading, ToolCall};
-use crate::{Error, Result};
 
 /// Most clients abandon a call after 60 s; a partial answer is better than none.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -38,10 +38,7 @@ struct Found {
 
 pub fn search_files(call: &ToolCall<'_>) -> Result<Reading> {
     let Arguments { pattern, glob, at } = call.arguments()?;
-    let regex = RegexBuilder::new(&pattern).multi_line(true).crlf(true).build().map_err(|error| {
-        Error::new(format!("the pattern is not a regular expression: {}", text::clip_middle(&error.to_string(), 400)))
-            .next("Escape ( ) [ ] { } . * + ? with a backslash. There is no look-around, and (?i) ignores case.")
-    })?;
+    let regex = patterns::regex(&pattern)?;
     let view = View::new(call)?;
     let snapshot = view.snapshot(at.as_deref())?;
     let files = view.files(snapshot, None, glob.as_deref())?;

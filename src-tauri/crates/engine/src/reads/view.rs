@@ -2,7 +2,6 @@
 
 use belay_gate::SafePath;
 use belay_history::{Entry, Hidden, RepoPath, SnapshotId, Store};
-use globset::GlobBuilder;
 
 use super::point::{Point, resolve_stored};
 use super::{Budget, Edge};
@@ -72,13 +71,7 @@ impl<'a> View<'a> {
         let mut files = self.store.files(snapshot, folder)?;
         if let Some(glob) = glob.map(|glob| glob.trim_start_matches("./").trim_matches('/')).filter(|it| !it.is_empty())
         {
-            let anywhere = if glob.contains('/') { "" } else { "**/" };
-            let matcher = GlobBuilder::new(&format!("{anywhere}{glob}")).literal_separator(true).build();
-            let matcher = matcher.map_err(|error| {
-                Error::new(format!("the glob {glob} is malformed: {}", error.kind()))
-                    .next("Write it as in src/**/*.ts.")
-            })?;
-            let (matcher, base) = (matcher.compile_matcher(), folder.map(RepoPath::to_path).unwrap_or_default());
+            let (matcher, base) = (super::patterns::glob(glob)?, folder.map(RepoPath::to_path).unwrap_or_default());
             let names_folders = !glob.ends_with('*');
             files.retain(|entry| {
                 let path = entry.path.to_path();

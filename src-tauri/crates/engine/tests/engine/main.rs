@@ -8,6 +8,7 @@ mod reads;
 mod repos;
 mod sessions;
 mod settings;
+mod stored;
 mod timeline;
 mod undo;
 mod upkeep;

@@ -1,0 +1,110 @@
+//! What a released version stored opens whole. `tests/homes` has one archive for each storage format, which never
+//! changes. After a change of format, `KEEP_HOME=tests/homes/format-N.tar.gz` has the first test write the next.
+
+use std::{fs, path::Path, process::Command};
+
+use belay_engine::api::*;
+use belay_testkit::wait_for_some;
+use serde_json::{Value, json};
+
+use crate::world::{REPO, World, assert_has};
+
+const SETTINGS: &str = "# Kept as written.\n[history]\ngroup_lines = 7\nexclude = [\"private\"]\n";
+/// Beside the home's own files: the ids and the token that the version which wrote it gave out.
+const GIVEN_OUT: &str = "given-out.json";
+
+/// Leaves something of every kind that a home holds: packed and loose snapshots, rewritten ids, sessions, a client.
+fn fill_a_home() -> World {
+    let world =
+        World::with(&[("src/auth.ts", "const timeout = 5;\n"), ("leak.txt", "hunter2\n"), ("é 日本.md", "\r\n")]);
+    world.configure(SETTINGS);
+    let session = world.start("Fix login timeouts");
+    let attempt = world.save("src/auth.ts", "const brieflyLived = 60;\n");
+    let run = |tool, arguments| {
+        let token = world.fact(tool, arguments, "confirm_token");
+        wait_for_some("the result", || {
+            (world.fact(tool, json!({ "confirm_token": token }), "status") != "running").then_some(())
+        });
+    };
+    run("write_file", json!({ "path": "src/auth.ts", "content": "const skew = 30;\n" }));
+    run("run_command", json!({ "command": "git --version" }));
+    let checkpoint = world.fact("checkpoint", json!({ "title": "Allow for clock skew" }), "commitHash");
+    world.text("end_session", json!({ "sessionId": session, "outcome": "worked", "notes": "The clocks differed." }));
+    world.owner(Purge { repo: REPO.into(), path: "leak.txt".into() });
+    world.owner(Compact { repo: None });
+    world.save("notes.md", "Still loose.\n");
+    let access = Access { mode: Mode::ReadOnly, repos: Some(vec![REPO.into()]), ..Access::default() };
+    let token = world.owner(AddClient { name: "reader".into(), access }).token;
+    let given_out = json!({ "session": session, "attempt": attempt, "checkpoint": checkpoint, "token": token });
+    fs::write(world.engine.home().data_dir().join(GIVEN_OUT), given_out.to_string()).unwrap();
+    world.engine.stop();
+    world
+}
+
+fn tar(folder: &Path, args: &[&str]) {
+    assert!(Command::new("tar").current_dir(folder).args(args).status().unwrap().success());
+}
+
+fn pack(world: World) -> Vec<u8> {
+    let home = world.engine.home().data_dir();
+    tar(home, &["-czf", "../home.tar.gz", "--exclude", "./run", "--exclude", "./logs", "."]);
+    fs::read(world.project.beside("home.tar.gz")).unwrap()
+}
+
+fn assert_opens_whole(archive: &[u8]) {
+    let mut world = World::with(&[("src/auth.ts", "const skew = 30;\n"), ("leak.txt", "hunter2\n")]);
+    let home = world.engine.home().clone();
+    world.restart(|world| {
+        fs::remove_dir_all(home.data_dir()).unwrap();
+        fs::create_dir(home.data_dir()).unwrap();
+        fs::write(world.project.beside("home.tar.gz"), archive).unwrap();
+        tar(home.data_dir(), &["-xzf", "../home.tar.gz"]);
+    });
+    let given_out: Value = serde_json::from_slice(&fs::read(home.data_dir().join(GIVEN_OUT)).unwrap()).unwrap();
+    let given = |name: &str| given_out[name].as_str().unwrap();
+    world.client = world.engine.authenticate(given("token")).unwrap().unwrap();
+
+    let reader = world.owner(GetClients {}).clients.into_iter().find(|client| client.name == "reader").unwrap();
+    assert_eq!((reader.access.mode, reader.access.repos), (Mode::ReadOnly, Some(vec![REPO.into()])));
+    assert_eq!(fs::read_to_string(home.config_file()).unwrap(), SETTINGS);
+    assert_eq!(world.engine.config().history.group_lines, 7);
+    assert_eq!(world.owner(GetStatus {}).problems, [""; 0]);
+    let audit = world.owner(GetAudit { event: Some("done".into()), ..GetAudit::default() }).audit;
+    assert_eq!(audit.iter().map(|row| row.tool.as_str()).collect::<Vec<_>>(), ["run_command", "write_file"]);
+
+    let read = |world: &World, at| world.text("read_file", json!({ "path": "src/auth.ts", "at": given(at) }));
+    assert_has(&read(&world, "attempt"), &["brieflyLived = 60"]);
+    assert_has(&read(&world, "checkpoint"), &["skew = 30"]);
+    assert_has(&world.text("search_history", json!({ "text": "brieflyLived" })), &["src/auth.ts", "vanished"]);
+    let recalled = world.text("recall", json!({ "query": given("session") }));
+    assert_has(&recalled, &["Fix login timeouts", "git --version", "The clocks differed."]);
+    assert_has(&world.main_line().join("\n"), &["Allow for clock skew", "First snapshot"]);
+    assert_eq!(world.history(&["show", "now:notes.md", "now:é 日本.md"]).trim_end(), "Still loose.");
+    world.history(&["fsck", "--strict"]);
+
+    // The folder that it watched is long gone, so this one takes its place, and recording goes on.
+    world.restart(|world| {
+        let moved = [world.project.root().to_str().unwrap()];
+        rusqlite::Connection::open(home.database()).unwrap().execute("UPDATE repos SET path = ?", moved).unwrap();
+    });
+    world.owner(WaitUntilRead { repo: REPO.into() });
+    world.save("src/auth.ts", "const skew = 45;\n");
+    assert_eq!(world.history(&["ls-tree", "-r", "--name-only", "now"]).trim_end(), "src/auth.ts");
+    assert_has(&world.text("what_changed", json!({ "since": given("checkpoint") })), &["+const skew = 45;"]);
+    let checks = world.owner(Doctor::default()).checks;
+    assert!(checks.iter().all(|check| check.health == Health::Sound), "{checks:#?}");
+}
+
+#[test]
+fn the_home_that_this_version_writes_opens_whole() {
+    let archive = pack(fill_a_home());
+    assert_opens_whole(&archive);
+    if let Some(path) = std::env::var_os("KEEP_HOME") {
+        fs::write(path, archive).unwrap();
+    }
+}
+
+#[test]
+fn the_home_of_format_1_opens_whole() {
+    assert_opens_whole(&fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/homes/format-1.tar.gz")).unwrap());
+}
