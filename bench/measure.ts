@@ -27,14 +27,20 @@ function field(pid: number, file: string, name: string): number {
 
 export const residentMb = (pid: number) => (field(pid, "status", "VmRSS") * 1024) / 1e6;
 
+export const threads = (pid: number) => field(pid, "status", "Threads");
+
+export const openFiles = (pid: number) => readdirSync(`/proc/${pid}/fd`).length;
+
+export const proportionalMb = (pid: number) => (field(pid, "smaps_rollup", "Pss") * 1024) / 1e6;
+
 /** All that the process and its ended children have read, from the disk or its cache. */
 export const readMb = (pid: number) => field(pid, "io", "rchar") / 1e6;
 
 /** The processor time of the threads that are alive, to the nanosecond, and of ended children, to 10 ms. */
 export function processorMs(pid: number): number {
   const ofThread = (thread: string) => readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8").split(" ")[0];
-  const threads = readdirSync(`/proc/${pid}/task`).map((thread) => Number(ofThread(thread)) / 1e6);
+  const alive = readdirSync(`/proc/${pid}/task`).map((thread) => Number(ofThread(thread)) / 1e6);
   const afterName = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];
   const children = afterName.slice(13, 15).map((ticks) => Number(ticks) * 10);
-  return [...threads, ...children].reduce((sum, ms) => sum + ms);
+  return [...alive, ...children].reduce((sum, ms) => sum + ms);
 }

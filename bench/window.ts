@@ -8,6 +8,7 @@ import { App, BELAY_APP, MAIN_TITLE, newWorld, PROMPT_TITLE, untilServing } from
 import { Desktop } from "../tests/window/desktop.ts";
 import type { Page } from "../tests/window/page.ts";
 import { Tray } from "../tests/window/tray.ts";
+import { proportionalMb, quantile } from "./measure.ts";
 
 const SNAPSHOTS = 100_000;
 const DIFF_LINES = 10_000;
@@ -16,8 +17,7 @@ const OPENINGS = 50;
 const report = (name: string, figure: string) => process.stdout.write(`${name}: ${figure}\n`);
 
 function spread(ms: number[]): string {
-  const sorted = ms.toSorted((a, b) => a - b);
-  const at = (share: number) => Math.round(sorted[Math.floor(share * (sorted.length - 1))] ?? Number.NaN);
+  const at = (share: number) => Math.round(quantile(ms, share));
   return `median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms, longest ${at(1)} ms (n = ${ms.length})`;
 }
 
@@ -35,7 +35,7 @@ function family(pid: number): number[] {
 function memory(pid: number): string {
   const parts = family(pid).map((member) => ({
     name: readFileSync(`/proc/${member}/comm`, "utf8").trim(),
-    mb: (Number(readFileSync(`/proc/${member}/smaps_rollup`, "utf8").match(/^Pss:\s+(\d+)/m)?.[1]) * 1024) / 1e6,
+    mb: proportionalMb(member),
   }));
   const total = parts.reduce((sum, part) => sum + part.mb, 0);
   return `${total.toFixed(0)} MB PSS (${parts.map(({ name, mb }) => `${name} ${mb.toFixed(0)}`).join(", ")})`;

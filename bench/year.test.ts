@@ -1,10 +1,11 @@
 // What a long history costs, beside one a tenth as long. `npm run bench:year` runs it at 100,000 saves.
-import { cpSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { cpSync, readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { BELAY, Folder, type Repo, ROOT, World } from "../tests/clients/belay.ts";
 import { Assistant } from "../tests/clients/mcp.ts";
+import { quantile, residentMb, sample, timed } from "./measure.ts";
 
 const IS_FULL = import.meta.env.MODE === "year";
 const SAVES = IS_FULL ? Number(process.env.BELAY_YEAR_SAVES ?? 100_000) : 400;
@@ -16,21 +17,8 @@ const [repo, NEEDLE] = ["year", "brieflyLivedNeedle"];
 
 type Figures = Record<string, number>;
 
-async function timed(work: () => unknown): Promise<number> {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
-
-/** The median of some runs, in milliseconds. `prepare` is not timed. */
-async function median(work: () => unknown, prepare?: (run: number) => unknown, repeats = REPEATS): Promise<number> {
-  const times: number[] = [];
-  for (let run = 0; run < repeats; run++) {
-    await prepare?.(run);
-    times.push(await timed(work));
-  }
-  return times.sort((a, b) => a - b)[repeats >> 1] ?? Number.NaN;
-}
+const median = async (work: () => unknown, prepare?: (run: number) => unknown, repeats = REPEATS) =>
+  quantile(await sample(repeats, work, prepare), 0.5);
 
 function bytesUnder(folder: string): number {
   const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
@@ -54,10 +42,10 @@ async function indexed(world: World): Promise<void> {
   while ((await world.json<{ note: string | null }>(["search", repo, NEEDLE])).note) await sleep(100);
 }
 
-/** The files are Belay's own source. */
+/** The files are Belay's own source, but for the one that spells out the short-lived text. */
 async function record(saves: number): Promise<[World, Folder, Figures]> {
   const [world, project] = newWorld();
-  const filter = (path: string) => statSync(path).isDirectory() || /\.(rs|tsx?)$/.test(path);
+  const filter = (path: string) => statSync(path).isDirectory() || /(?<!year)\.(rs|tsx?)$/.test(path);
   for (const folder of ["src-tauri/crates", "ui/src"])
     cpSync(join(ROOT, folder), project.at(folder), { recursive: true, filter });
   const recording = await timed(async () => {
@@ -119,8 +107,7 @@ async function measure(world: World, project: Folder, saves: number): Promise<Fi
   const edit = (run: number) => project.write({ "ui/src/main.tsx": `// ${run}\n` });
   figures["checkpoint (ms)"] = await median(tool("checkpoint", { title: "Edit" }, "Checkpoint"), edit);
   await sleep(SETTLE_MS);
-  const resident = readFileSync(`/proc/${world.pid}/status`, "utf8").match(/VmRSS:\s+(\d+)/);
-  figures["settled memory (MB)"] = Number(resident?.[1]) / 1024;
+  figures["settled memory (MB)"] = residentMb(world.pid);
   return figures;
 }
 

@@ -1,7 +1,7 @@
 // Mangled input for each parser of Belay's own. `npm run faults:fuzz` gives each some minutes.
 import { readdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { type Folder, type Repo, World } from "../clients/belay.ts";
+import { type Folder, World } from "../clients/belay.ts";
 import { Assistant } from "../clients/mcp.ts";
 import { Chance } from "./chance.ts";
 import { expectSound } from "./history.ts";
@@ -37,8 +37,9 @@ function fuzz(parser: string, attempt: (scene: Scene) => Promise<boolean>): void
     expect(accepted, "inputs that got past the parser").toBeGreaterThan(0);
 
     expect(disk()).toEqual(before);
-    for (const watched of (await world.repos()) as Repo[]) await expectSound(world, watched);
+    const repos = await world.repos();
     expect(await world.stop()).toBe(0);
+    for (const watched of repos) await expectSound(world, watched);
     expect(await world.complaints).not.toContain("panicked");
   });
 }

@@ -27,6 +27,7 @@ export async function expectRecorded(world: World, repo: Repo): Promise<void> {
   await expect.poll(() => recorded().sort(), { message: `now in ${repo.name}` }).toEqual(folder.sort());
 }
 
+/** Belay must be stopped: `fsck` takes a loose object that packing deletes under its eyes for a damaged one. */
 export async function expectSound(world: World, repo: Repo): Promise<void> {
   const { code, stdout, stderr } = await world.exec("git", ["-C", repo.git_dir, "fsck", "--strict", "--no-dangling"]);
   expect(code, `git fsck in ${repo.name}: ${stdout}${stderr}`).toBe(0);

@@ -100,13 +100,13 @@ class Trial {
 
   /** Starts Belay, and holds it to its promises. */
   async revive(): Promise<Assistant> {
+    await expectSound(this.world, this.watched);
     await this.world.serve();
     const assistant = await Assistant.connect(this.world, { ...this.client, url: this.world.url });
     await this.expectActionsSettled(assistant);
     expect(projectFiles(this.world, this.watched)).toEqual(Object.keys(FILES).sort());
     await expectRecorded(this.world, this.watched);
     await this.expectCheckpointsKept();
-    await expectSound(this.world, this.watched);
     return assistant;
   }
 

@@ -52,7 +52,8 @@ test("a request's size", async () => {
   const { world, client, expectWell } = await capped();
   const socket = connect(world.port, "127.0.0.1");
   const headers = `Host: localhost\r\nAuthorization: Bearer ${client.token}\r\nContent-Length: ${100e9}`;
-  socket.write(`POST /mcp HTTP/1.1\r\n${headers}\r\nContent-Type: application/json\r\n\r\n{`);
+  const types = "Content-Type: application/json\r\nAccept: application/json, text/event-stream";
+  socket.write(`POST /mcp HTTP/1.1\r\n${headers}\r\n${types}\r\n\r\n${" ".repeat(4 * 2 ** 20 + 1)}`);
   expect(String(await once(socket, "data"))).toMatch(/^HTTP\/1.1 413/);
   socket.destroy();
   await expectWell();

@@ -1,8 +1,8 @@
 // Many repositories and clients under steady churn. `npm run faults:soak` keeps it up for 30 minutes.
-import { readdirSync, readFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { openFiles, quantile, residentMb, threads } from "../../bench/measure.ts";
 import { Folder, type Repo, World } from "../clients/belay.ts";
 import { Assistant } from "../clients/mcp.ts";
 import { Chance } from "./chance.ts";
@@ -24,14 +24,11 @@ const code = (mark: string) =>
   );
 const many = (count: number, path: (number: number) => string, mark: string) =>
   Object.fromEntries(Array.from({ length: count }, (_, number) => [path(number), code(`${mark} ${number}`)]));
-const quantile = (values: number[], share: number) =>
-  Math.round(values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)] ?? Number.NaN);
-
-function usage(pid: number) {
-  const status = readFileSync(`/proc/${pid}/status`, "utf8");
-  const field = (name: string) => Number(status.match(new RegExp(`${name}:\\s+(\\d+)`))?.[1]);
-  return { megabytes: field("VmRSS") / 1024, threads: field("Threads"), files: readdirSync(`/proc/${pid}/fd`).length };
-}
+const usage = (pid: number) => ({
+  megabytes: Math.round(residentMb(pid)),
+  threads: threads(pid),
+  files: openFiles(pid),
+});
 
 /** A build, a package install or a branch switch. */
 async function churn(world: World, project: Folder, mark: string): Promise<void> {
@@ -113,15 +110,14 @@ test(`${REPOS} repositories and ${CLIENTS} clients for ${SECONDS} s`, { timeout:
     IS_FULL && every(1000, "sample", () => samples.push(usage(world.pid))),
   ]);
 
-  for (const repo of repos) {
-    await expectRecorded(world, repo);
-    await expectSound(world, repo);
-  }
+  for (const repo of repos) await expectRecorded(world, repo);
   expect((await world.repos()).map((repo) => repo.state)).toEqual(repos.map(() => "watching"));
+  expect(await world.stop()).toBe(0);
+  for (const repo of repos) await expectSound(world, repo);
   if (!IS_FULL) return;
 
   console.log(rounds, "ms until a quiet repository's save is recorded (median, 99%, most):");
-  console.log([0.5, 0.99, 1].map((share) => quantile(waits, share)));
+  console.log([0.5, 0.99, 1].map((share) => Math.round(quantile(waits, share))));
   for (const name of ["megabytes", "threads", "files"] as const) {
     const third = (number: number) => samples.filter((_, at) => Math.floor((at * 3) / samples.length) === number);
     const medians = [0, 1, 2]
