@@ -1,12 +1,13 @@
 //! From prose and code to the words that `recall` matches. SQLite stems them.
 
 /// They say nothing about which session is meant.
-const FILLER: &str = "a about after again all already also an and any anybody anyone anything are around as at be because \
-    been before being but by can could did didn do does doesn don done earlier else ever every for from get gets got had has \
-    have he her here him his how i if in into is isn it its just know last let like me my no not now of off on once one only \
-    or other our out over past please previous previously s see session sessions she should so some somebody someone \
-    something still such t tell than that the their them then there these they thing things this those to too up us very \
-    was wasn way we were what when where whether which while who whom why will with would you your";
+const FILLER: &str = "a about after again against all already also an and any anybody anyone anything are around \
+    as at be because been before being between but by can could did didn do does doesn don done during earlier else \
+    ever every for from get gets got had has have he her here him his how i if in into is isn it its just know last \
+    let like me my no not now of off on once one only or other our out over past please previous previously s see \
+    session sessions she should so some somebody someone something still such t tell than that the their them then \
+    there these they thing things this those to too up us very was wasn way we were what when where whether which \
+    while who whom why will with would you your";
 
 /// Nearly every session could be described by them, so they only break ties.
 const COMMON: &str = "add added adding approach attempt attempted attempts broke broken bug bugs cause caused change changed \

@@ -6,6 +6,7 @@ use std::{
 };
 
 use belay_engine::api::*;
+use belay_history::Store;
 use belay_testkit::{Project, noise, wait_for, wait_for_some};
 use serde_json::json;
 
@@ -117,7 +118,10 @@ fn history_is_packed_by_itself_when_idle() {
     }
     let loose = || world.history(&["count-objects"]).split(' ').next().unwrap().parse::<u32>().unwrap();
     wait_for("packing", || loose() < 100);
-    world.history(&["fsck"]);
+    // `fsck` takes a loose object that packing deletes under its eyes for a damaged one.
+    let git_dir = world.status().git_dir;
+    world.engine.stop();
+    world.project.git_in(git_dir.as_ref(), &["fsck"]);
 }
 
 #[test]
@@ -127,7 +131,9 @@ fn past_its_limit_history_is_thinned_and_old_ids_still_answer() {
     let text = world.save("a.txt", "kept\n");
     (1..8).for_each(|seed| drop(world.save_noise(seed)));
     world.configure(&format!("{QUICK}max_history_mb = 1"));
-    wait_for("thinning", || world.owner(GetStats::default()).repos[0].disk_bytes < 1 << 20);
+    let git_dir = PathBuf::from(world.status().git_dir);
+    let is_thinned = || world.call_as(&world.client, "read_file", json!({"path": "a.txt", "at": first})).is_error;
+    wait_for("thinning", || is_thinned() && Store::open(&git_dir).unwrap().disk_bytes() < 1 << 20);
     assert_has(&world.text("read_file", json!({"path": "a.txt", "at": &text[..10]})), &["kept"]);
     assert_has(&world.failure("read_file", json!({"path": "a.txt", "at": first})), &["nearest"]);
     assert_has(&world.text("search_history", json!({"text": "kept"})), &["a.txt"]);
