@@ -63,10 +63,10 @@ class Trial {
   /** No tool is to pay for writing out what the one before left in memory. */
   readonly flush = () => this.run("sync", "--file-system", ".");
 
-  note(row: string, tool: string, values: number[]): void {
+  readonly note = (row: string, tool: string, values: number[]) => {
     expect(values.every(Number.isFinite), `${row}, ${tool}`).toBe(true);
     this.rows.set(row, { ...this.rows.get(row), [tool]: values });
-  }
+  };
 
   table(): string {
     const tools = ["Belay", "git", "jj", "mcp-server-git"];
@@ -152,6 +152,24 @@ async function measureFirstSnapshot(trial: Trial, assistant: Assistant): Promise
   trial.note("a checkpoint elsewhere meanwhile, ms", "Belay", meanwhile);
 }
 
+/** Each hook is a process of its own, timed from its start to its exit, with a file edited just before. */
+async function measureHooks({ world, tree, edit, note }: Trial): Promise<void> {
+  const shell = { tool_name: "Bash", tool_input: { command: "make" }, tool_response: { stdout: "done" } };
+  const events = {
+    UserPromptSubmit: { prompt: "Add a comment" },
+    PreToolUse: shell,
+    PostToolUse: shell,
+    Stop: { last_assistant_message: "Added it." },
+    SessionStart: {},
+  };
+  for (const [name, fields] of Object.entries(events)) {
+    const input = JSON.stringify({ hook_event_name: name, session_id: "one", cwd: tree.path, ...fields });
+    note(`hook \`${name}\`, ms`, "Belay", await sample(SAVES, () => world.ok(["hook", "claude-code"], { input }), edit));
+  }
+  // A hook exits 0 whatever happens, so look for its effect.
+  expect(await world.ok(["git", repo, "log"])).toContain("Added it.");
+}
+
 async function measureBelay(trial: Trial): Promise<void> {
   const world = await trial.world.serve();
   const assistant = await Assistant.connect(world, await world.client("benchmark"));
@@ -169,6 +187,7 @@ async function measureBelay(trial: Trial): Promise<void> {
     expect(text.match(/^\+\/\* edit/gm)).toHaveLength(5);
   };
   trial.note(ROWS.diff, "Belay", await sample(QUERIES, diff));
+  await measureHooks(trial);
 
   // A restart has ended when an answer is sure to include what changed meanwhile.
   const [port, read] = [world.port, [] as number[]];
