@@ -53,6 +53,7 @@ impl Git {
             started: Instant::now(),
             limit,
             stop: Stop::default(),
+            may_prompt: true,
         }
         .env("GIT_OPTIONAL_LOCKS", "0")
         .env("GIT_TERMINAL_PROMPT", "0")
@@ -68,6 +69,7 @@ pub(crate) struct Job {
     started: Instant,
     limit: Duration,
     stop: Stop,
+    may_prompt: bool,
 }
 
 impl Job {
@@ -87,6 +89,12 @@ impl Job {
         self
     }
 
+    /// For a repository whose settings are Belay's own, where git runs no other program.
+    pub fn never_prompts(mut self) -> Self {
+        self.may_prompt = false;
+        self
+    }
+
     pub fn process(&self, args: &[impl AsRef<OsStr>]) -> Process {
         let process = Process::new(&self.git.program, &self.git.environment)
             .arg("--no-pager")
@@ -94,6 +102,7 @@ impl Job {
             .cwd(&self.folder)
             .timeout(self.limit.saturating_sub(self.started.elapsed()))
             .stop_on(&self.stop)
+            .may_prompt(self.may_prompt)
             .env("GIT_CONFIG_COUNT", self.settings.len().to_string());
         self.settings.iter().enumerate().fold(process, |process, (n, (key, value))| {
             process.env(format!("GIT_CONFIG_KEY_{n}"), key).env(format!("GIT_CONFIG_VALUE_{n}"), value)

@@ -3,6 +3,7 @@
 //! A [`Recorder`] follows one folder: events name paths, a scan compares those paths with the index, and the
 //! ledger commits the difference. A [`Store`] reads what was recorded. Nothing here writes into the folder.
 
+mod allocator;
 mod error;
 mod folder;
 mod hidden;

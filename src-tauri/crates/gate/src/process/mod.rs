@@ -97,6 +97,7 @@ pub struct Process {
     input: Option<Vec<u8>>,
     timeout: Duration,
     stop: Stop,
+    may_prompt: bool,
 }
 
 impl Process {
@@ -104,7 +105,7 @@ impl Process {
     pub fn new(program: impl AsRef<Path>, environment: &Environment) -> Self {
         let mut command = Command::new(program.as_ref());
         command.env_clear().envs(environment.iter());
-        Self { command, input: None, timeout: DEFAULT_TIMEOUT, stop: Stop::default() }
+        Self { command, input: None, timeout: DEFAULT_TIMEOUT, stop: Stop::default(), may_prompt: true }
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -145,6 +146,13 @@ impl Process {
 
     pub fn stop_on(mut self, stop: &Stop) -> Self {
         self.stop = stop.clone();
+        self
+    }
+
+    /// A program that cannot prompt needs no shield from the terminal, and starts sooner without: on Unix the shield
+    /// takes a `fork`, whose cost grows with Belay's memory.
+    pub fn may_prompt(mut self, may_prompt: bool) -> Self {
+        self.may_prompt = may_prompt;
         self
     }
 
@@ -192,15 +200,15 @@ impl Process {
         pipes: Vec<(Stream, io::PipeReader)>,
         mut accept: impl FnMut(Stream, &[u8]) -> bool,
     ) -> Result<Ending, ProcessError> {
-        let Self { mut command, input, timeout, stop } = self;
+        let Self { mut command, input, timeout, stop, may_prompt } = self;
         if stop.is_stopped() {
             return Ok(Ending::Stopped);
         }
         let program = PathBuf::from(command.get_program());
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
         let started = Instant::now();
-        let mut tree =
-            Tree::spawn(command).map_err(|source| ProcessError::Start { program: program.clone(), source })?;
+        let mut tree = Tree::spawn(command, may_prompt)
+            .map_err(|source| ProcessError::Start { program: program.clone(), source })?;
         if let (Some(bytes), Some(mut stdin)) = (input, tree.take_stdin()) {
             // A program may end without reading its input; its exit code then tells the story.
             thread::spawn(move || stdin.write_all(&bytes));

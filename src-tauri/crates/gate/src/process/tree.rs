@@ -1,4 +1,4 @@
-//! A process and all that it starts: a session on Unix, a job object on Windows.
+//! A process and all that it starts: a process group on Unix, a job object on Windows.
 
 use std::io;
 use std::process::{ChildStdin, Command, ExitStatus};
@@ -12,11 +12,17 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    pub fn spawn(command: Command) -> io::Result<Self> {
+    pub fn spawn(
+        command: Command,
+        #[cfg_attr(windows, expect(unused_variables))] may_prompt: bool,
+    ) -> io::Result<Self> {
         let mut command = CommandWrap::from(command);
         // A session of its own also takes the terminal away, so a password prompt fails instead of hanging.
         #[cfg(unix)]
-        command.wrap(process_wrap::std::ProcessSession);
+        match may_prompt {
+            true => command.wrap(process_wrap::std::ProcessSession),
+            false => command.wrap(process_wrap::std::ProcessGroup::leader()),
+        };
         #[cfg(windows)]
         command
             .wrap(process_wrap::std::CreationFlags(windows::Win32::System::Threading::CREATE_NO_WINDOW))

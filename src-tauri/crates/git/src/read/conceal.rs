@@ -1,10 +1,12 @@
 //! Keeps hidden files out of what a command reaches by itself: a whole diff, a search, a status.
 //!
 //! What is hidden is a rule, not a list that git could be given. So git first answers with file names alone; those
-//! that are hidden are excluded by name, and it is asked again until none is left. Only then does the real command run.
+//! that are hidden are excluded by name, and it is asked again until none is left. Only then does the real command
+//! count.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::{panic, thread};
 
 use bstr::{BString, ByteSlice, ByteVec};
 
@@ -31,18 +33,14 @@ impl Read<'_> {
         }
         let mut excluded = BTreeSet::new();
         for _ in 0..MOST_ROUNDS {
-            // `-L` has no form that lists names. Its file was checked, and its patch is checked below.
-            let listing = if self.command.has(&["-L"]) && self.command.subcommand != Subcommand::Grep {
-                Vec::new()
-            } else {
-                self.job.output(&self.without(&probe, &excluded)?)?
-            };
+            let args = self.without(&call, &excluded)?;
+            let (listing, early) = self.probe(&self.without(&probe, &excluded)?, &args)?;
             let names: Vec<_> = records(&listing).map(|name| name.strip_prefix(b"\n").unwrap_or(name)).collect();
             if self.exclude_hidden(names.iter().flat_map(|name| self.paths_in(name, &call)), &mut excluded) {
                 continue;
             }
-            let mut output = self.run(&self.without(&call, &excluded)?)?;
-            // A save between the two runs can bring in a file that the first did not see.
+            let mut output = early.unwrap_or_else(|| self.run(&args))?;
+            // A save between the two runs can bring in a file that the listing lacks.
             let patched = patched_paths(&output.stdout);
             if self.exclude_hidden(patched.iter().flat_map(|path| self.relative(path)), &mut excluded) {
                 continue;
@@ -63,6 +61,21 @@ impl Read<'_> {
             return Ok(output);
         }
         refuse("this reaches too many secrets or excluded files; narrow it with `-- PATH`")
+    }
+
+    /// Lists the names. A history seldom holds a hidden file, and nothing in it leads outside, so there the real command
+    /// runs meanwhile, and its answer is kept for the case that the listing is clean.
+    fn probe(&self, probe: &[OsString], real: &[OsString]) -> Result<(Vec<u8>, Option<Result<Output>>)> {
+        // `-L` has no form that lists names. Its file was checked, and so will its patch be.
+        if self.command.has(&["-L"]) && self.command.subcommand != Subcommand::Grep {
+            return Ok((Vec::new(), None));
+        }
+        let job = &self.job;
+        thread::scope(|scope| {
+            let listing = scope.spawn(|| job.output(probe));
+            let early = self.on_history().then(|| self.run(real));
+            Ok((listing.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?, early))
+        })
     }
 
     /// The options that make a log, show or diff print only the names of the files that it would cover.

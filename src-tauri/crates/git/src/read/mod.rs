@@ -100,6 +100,7 @@ impl Git {
             Source::History { git_dir, .. } => {
                 let job = self
                     .job(git_dir, reader.timeout)
+                    .never_prompts()
                     .env("GIT_DIR", ".")
                     .env("GIT_CONFIG_GLOBAL", NOWHERE)
                     .env("GIT_CONFIG_NOSYSTEM", "1")

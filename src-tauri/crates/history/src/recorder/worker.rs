@@ -135,12 +135,7 @@ impl Writer {
     /// A large scan or read leaves freed memory with the allocator, and packs mapped.
     pub(super) fn give_memory_back(&self) {
         self.shared.store.close_files();
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        #[expect(unsafe_code, reason = "glibc keeps freed memory until it is asked, and the call has no safe wrapper")]
-        // SAFETY: `malloc_trim` has no preconditions, and takes the allocator's own locks.
-        unsafe {
-            libc::malloc_trim(0);
-        }
+        crate::allocator::trim();
     }
 
     /// Stores what is pending, and lets go of the folder.
