@@ -164,7 +164,11 @@ async function measureHooks({ world, tree, edit, note }: Trial): Promise<void> {
   };
   for (const [name, fields] of Object.entries(events)) {
     const input = JSON.stringify({ hook_event_name: name, session_id: "one", cwd: tree.path, ...fields });
-    note(`hook \`${name}\`, ms`, "Belay", await sample(SAVES, () => world.ok(["hook", "claude-code"], { input }), edit));
+    note(
+      `hook \`${name}\`, ms`,
+      "Belay",
+      await sample(SAVES, () => world.ok(["hook", "claude-code"], { input }), edit),
+    );
   }
   // A hook exits 0 whatever happens, so look for its effect.
   expect(await world.ok(["git", repo, "log"])).toContain("Added it.");

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use git2::Oid;
 
-use super::index::{Folder, Index, Known};
+use super::index::{Index, Known};
 use super::stamp::Stamp;
 use crate::error::During;
 use crate::store::durable;
@@ -53,8 +53,8 @@ impl Index {
         for (path, folder) in &self.folders {
             text(&mut bytes, path);
             bytes.extend(folder.rules.to_le_bytes());
-            count(&mut bytes, folder.files.len());
-            for (name, known) in &folder.files {
+            count(&mut bytes, folder.files().len());
+            for (name, known) in folder.files() {
                 text(&mut bytes, name);
                 bytes.extend([known.version.mode as u8, known.is_exception.into()]);
                 bytes.extend(known.version.blob.as_bytes());
@@ -91,15 +91,15 @@ fn decode(bytes: &[u8]) -> Option<(Oid, Index)> {
     let tree = Oid::from_bytes(&reader.array::<20>()?).ok()?;
     let mut index = Index { device: u64::from_le_bytes(reader.array()?), ..Index::default() };
     for _ in 0..reader.count()? {
-        let (path, rules, count) = (reader.text()?, u64::from_le_bytes(reader.array()?), reader.count()?);
-        let mut files = Vec::with_capacity(count);
-        for _ in 0..count {
+        let folder = index.folders.entry(reader.text()?.to_vec()).or_default();
+        folder.rules = u64::from_le_bytes(reader.array()?);
+        for _ in 0..reader.count()? {
             let (name, [mode, is_exception]) = (reader.text()?, reader.array()?);
             let version = Version { mode: *MODES.get(usize::from(mode))?, blob: BlobId::from_bytes(reader.array()?) };
             let stamp = Stamp(u64::from_le_bytes(reader.array()?));
-            files.push((name.into(), Known { version, stamp, is_exception: is_exception == 1 }));
+            folder.set(name, Some(Known { version, stamp, is_exception: is_exception == 1 }));
         }
-        index.folders.insert(path.to_vec(), Folder { rules, files });
+        folder.shrink_to_fit();
     }
     for _ in 0..reader.count()? {
         // The first scan finds the real reasons.

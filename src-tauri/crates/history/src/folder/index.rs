@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::stamp::Stamp;
 use crate::path::{join, split, with_folders};
@@ -19,8 +20,10 @@ pub(crate) struct Index {
 pub(crate) struct Folder {
     /// A digest of the rules that its files were admitted under; 0 if unknown.
     pub rules: u64,
-    /// Sorted by name.
-    pub files: Vec<(Box<[u8]>, Known)>,
+    /// Sorted by name, each with the place of its name in `names`.
+    files: Vec<(Range<u32>, Known)>,
+    /// One allocation for each name would double the index, and pin the pages that a scan has freed around them.
+    names: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,8 +35,43 @@ pub(crate) struct Known {
 }
 
 impl Folder {
+    fn name(&self, place: &Range<u32>) -> &[u8] {
+        &self.names[place.start as usize..place.end as usize]
+    }
+
     fn position(&self, name: &[u8]) -> Result<usize, usize> {
-        self.files.binary_search_by(|(other, _)| (**other).cmp(name))
+        self.files.binary_search_by(|(place, _)| self.name(place).cmp(name))
+    }
+
+    pub fn files(&self) -> impl ExactSizeIterator<Item = (&[u8], &Known)> {
+        self.files.iter().map(|(place, known)| (self.name(place), known))
+    }
+
+    pub fn set(&mut self, name: &[u8], known: Option<Known>) {
+        match (self.position(name), known) {
+            (Ok(at), Some(known)) => self.files[at].1 = known,
+            (Ok(at), None) => {
+                let (gone, _) = self.files.remove(at);
+                self.names.drain(gone.start as usize..gone.end as usize);
+                self.move_names(at, |place| place - name.len() as u32);
+            }
+            (Err(at), Some(known)) => {
+                let start = self.files.get(at).map_or(self.names.len() as u32, |(next, _)| next.start);
+                self.names.splice(start as usize..start as usize, name.iter().copied());
+                self.move_names(at, |place| place + name.len() as u32);
+                self.files.insert(at, (start..start + name.len() as u32, known));
+            }
+            (Err(_), None) => {}
+        }
+    }
+
+    fn move_names(&mut self, from: usize, moved: impl Fn(u32) -> u32) {
+        self.files[from..].iter_mut().for_each(|(place, _)| *place = moved(place.start)..moved(place.end));
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.files.shrink_to_fit();
+        self.names.shrink_to_fit();
     }
 
     pub fn file(&self, name: &[u8]) -> Option<&Known> {
@@ -50,7 +88,7 @@ impl Index {
     pub fn files(&self) -> impl Iterator<Item = (Vec<u8>, Version)> {
         self.folders
             .iter()
-            .flat_map(|(path, folder)| folder.files.iter().map(|(name, known)| (join(path, name), known.version)))
+            .flat_map(|(path, folder)| folder.files().map(|(name, known)| (join(path, name), known.version)))
     }
 
     pub fn len(&self) -> usize {
@@ -71,12 +109,8 @@ impl Index {
                 self.folders.entry(folder.to_vec()).or_default();
             }
         }
-        let Some(folder) = self.folders.get_mut(parent) else { return };
-        match (folder.position(name), known) {
-            (Ok(at), Some(known)) => folder.files[at].1 = known,
-            (Ok(at), None) => drop(folder.files.remove(at)),
-            (Err(at), Some(known)) => folder.files.insert(at, (name.into(), known)),
-            (Err(_), None) => {}
+        if let Some(folder) = self.folders.get_mut(parent) {
+            folder.set(name, known);
         }
     }
 

@@ -138,7 +138,7 @@ impl Scan {
             self.reasons_before.extend(within(&index.left_out, top).map(|(path, _)| path.clone()));
             for (path, folder) in within(&index.folders, top).filter(|(path, _)| !visited.contains(path)) {
                 if !with_folders(path).any(|above| matches!(self.reasons.get(above), Some(Reason::Unreadable(_)))) {
-                    self.updates.extend(folder.files.iter().map(|(name, _)| (join(path, name), None)));
+                    self.updates.extend(folder.files().map(|(name, _)| (join(path, name), None)));
                     self.gone_folders.push(path.clone());
                 }
             }
@@ -217,7 +217,7 @@ impl Index {
         for (path, rules) in scan.folders {
             let folder = self.folders.entry(path).or_default();
             folder.rules = rules;
-            folder.files.shrink_to_fit();
+            folder.shrink_to_fit();
         }
         scan.reasons_before.iter().for_each(|path| drop(self.left_out.remove(path)));
         self.left_out.extend(scan.reasons);

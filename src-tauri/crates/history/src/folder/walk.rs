@@ -112,9 +112,9 @@ impl<'a> Walk<'a> {
             Scope::All { .. } => {
                 listing.iter().for_each(|(name, entry)| self.look_at(&mut visit, name, Some(entry), scope));
                 let mut names = listing.iter().map(|(name, _)| name.as_slice()).peekable();
-                for (name, _) in known.iter().flat_map(|known| &known.files) {
-                    while names.next_if(|listed| *listed < &**name).is_some() {}
-                    if names.peek() != Some(&&**name) {
+                for (name, _) in known.into_iter().flat_map(Folder::files) {
+                    while names.next_if(|listed| *listed < name).is_some() {}
+                    if names.peek() != Some(&name) {
                         self.look_at(&mut visit, name, None, scope);
                     }
                 }
