@@ -24,7 +24,7 @@ pub struct Backend {
 enum Phase {
     #[default]
     NotServing,
-    Serving(Server),
+    Serving(Box<Server>),
     Stopped,
 }
 
@@ -69,7 +69,7 @@ pub fn start_server(app: &AppHandle) -> Result<()> {
         let backend = app.state::<Backend>();
         let mut phase = backend.phase.lock();
         if matches!(*phase, Phase::NotServing) {
-            *phase = Phase::Serving(Server::start(engine(app)?.clone(), None)?);
+            *phase = Phase::Serving(Box::new(Server::start(engine(app)?.clone(), None)?));
         }
         Ok(())
     });

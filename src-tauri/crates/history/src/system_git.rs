@@ -13,7 +13,7 @@ use crate::{Error, Result};
 pub(crate) struct Git(Command);
 
 impl Git {
-    fn new() -> Command {
+    fn command() -> Command {
         let mut command = Command::new("git");
         // Variables such as GIT_DIR, inherited from a hook, would aim git somewhere else.
         for (name, _) in std::env::vars_os() {
@@ -34,14 +34,14 @@ impl Git {
 
     /// For reading a project's own repository, with the user's settings.
     pub fn in_project(folder: &Path, env: &[(OsString, OsString)]) -> Self {
-        let mut command = Self::new();
+        let mut command = Self::command();
         command.current_dir(folder).envs(env.iter().cloned());
         Self(command)
     }
 
     /// For a history, where none of the user's settings apply.
     pub fn in_history(git_dir: &Path) -> Self {
-        let mut command = Self::new();
+        let mut command = Self::command();
         command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", "/dev/null");
         command.env_remove("GIT_CONFIG_COUNT").env_remove("GIT_CONFIG_PARAMETERS");
         command.arg("--git-dir").arg(git_dir);

@@ -23,11 +23,14 @@ const ECHO: Duration = Duration::from_secs(2);
 /// A command that the person refused has no after-hook, and is forgotten in time.
 const MOST_RUNNING: usize = 64;
 
+/// The repository, the conversation and the command.
+type CommandKey = (i64, String, String);
+
 #[derive(Default)]
 pub struct Hooks {
     last: Mutex<Option<(String, Moment)>>,
-    /// Commands that were announced, by repository, conversation and command, and the snapshot that each runs on.
-    running: Mutex<VecDeque<((i64, String, String), SnapshotId)>>,
+    /// Commands that were announced, and the snapshot that each runs on.
+    running: Mutex<VecDeque<(CommandKey, SnapshotId)>>,
 }
 
 impl Hooks {
@@ -152,7 +155,7 @@ impl Conversation<'_> {
         Ok(self.repo.recorder()?.snapshot(Note { subject: None, kind, credit, certain })?)
     }
 
-    fn key(&self, command: &str) -> (i64, String, String) {
+    fn key(&self, command: &str) -> CommandKey {
         (self.repo.id, self.event.conversation.clone(), one_line(command, 500))
     }
 

@@ -183,7 +183,7 @@ fn purge_leaves_no_trace_in_the_home_or_in_a_worktree() {
         let blobs = ["cat-file", "--batch-all-objects", "--batch"];
         assert!(!world.project.git_in(git_dir.as_ref(), &blobs).contains("hunter2"));
     }
-    assert_eq!(files_holding(world.engine.home().data_dir(), "hunter2-"), [Path::new(""); 0]);
+    assert_eq!(files_holding(world.engine.home().data_dir(), "hunter2-"), Vec::<PathBuf>::new());
     assert_has(&world.refused(Purge { repo: REPO.into(), path: "typo".into() }).message, &["no snapshot"]);
 }
 
