@@ -125,7 +125,8 @@ impl Engine {
         }
         self.subscribers.lock().clear();
         tracing::info!("stopped");
-        drop(lock);
+        // Closing is not enough while a child process that is just starting shares the descriptor.
+        let _ = lock.unlock();
     }
 
     /// Events from now on. The channel ends when the engine stops.

@@ -63,6 +63,21 @@ fn a_pause_outlasts_a_restart_and_resuming_records_what_changed() {
 }
 
 #[test]
+fn a_home_is_free_once_its_engine_stops_although_programs_are_being_started() {
+    let mut world = World::with(&[("a.txt", "a")]);
+    std::thread::scope(|scope| {
+        let restarts = scope.spawn(|| (0..20).for_each(|_| world.restart(|_| {})));
+        while !restarts.is_finished() {
+            // With a PATH of its own to search, the program is started by `fork`.
+            let path = std::env::var_os("PATH").unwrap();
+            std::process::Command::new("git").env("PATH", path).arg("--version").output().unwrap();
+        }
+    });
+    world.owner(WaitUntilRead { repo: REPO.into() });
+    assert_eq!(world.status().state, RepoState::Watching);
+}
+
+#[test]
 fn what_changed_while_belay_was_stopped_is_picked_up() {
     let mut world = World::with(&[("a.txt", "a"), ("gone.txt", "b")]);
     world.restart(|world| {
