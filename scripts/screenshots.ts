@@ -32,6 +32,7 @@ test.each(["light", "dark"])("first run, %s", async (theme) => {
   const { world, page, shoot } = await open(theme);
   await page.fill("The folder's full path", world.project("api-service", { "README.md": "# API\n" }).path);
   await page.click("Add");
+  await page.shows("watching");
   await page.click("Connect", "[aria-label='Claude Code']");
   await page.shows("Waiting for its first call");
   await shoot("welcome");

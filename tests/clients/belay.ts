@@ -153,7 +153,7 @@ export class World {
   }
 
   git(folder: string, ...args: string[]): string {
-    return execFileSync("git", ["-C", folder, ...args], { env: this.env, encoding: "utf8" });
+    return execFileSync("git", ["-C", folder, ...args], { env: this.env, encoding: "utf8", stdio: "pipe" });
   }
 
   /** A git repository with these files committed. */

@@ -104,8 +104,9 @@ test("with no tray, a hidden start shows the window, and closing only minimises 
   const app = desktop.spawn(BELAY_APP, ["--hidden"]);
   const window = await desktop.window(MAIN_TITLE);
   await desktop.close(MAIN_TITLE);
-  await desktop.run("xdotool", "windowactivate", window);
-  expect(await desktop.window(MAIN_TITLE)).toBe(window);
+  // The window manager drops a request that comes while it is still minimising.
+  const bringBack = () => desktop.run("xdotool", "windowactivate", window).then(() => desktop.windows(MAIN_TITLE));
+  await expect.poll(bringBack, { interval: 500 }).toEqual([window]);
 
   app.kill("SIGTERM");
   expect(await once(app, "exit")).toEqual([0, null]);

@@ -91,7 +91,8 @@ export function rowsOf(files: FileDiff[], { sideBySide, images, folded }: Layout
   const rows: Row[] = [];
   files.forEach((file, fileIndex) => {
     const first = rows.length;
-    const next = () => ({ file, key: `${fileIndex}:${rows.length - first}` });
+    // Lines wrap differently in the two layouts, and a row keeps its measured height for as long as its key.
+    const next = () => ({ file, key: `${fileIndex}:${rows.length - first}:${sideBySide}` });
     const split = sideBySide && file.change !== "added" && file.change !== "deleted";
     rows.push({ ...next(), kind: "file" });
     if (folded.has(file.path)) return;

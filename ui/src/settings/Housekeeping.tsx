@@ -42,14 +42,11 @@ export function DiskUse({ limitMb }: { limitMb: number }) {
   const { data, error } = useCall("stats", { repo: null }, ON_EACH_VIEW);
   const compact = useCallAction("compact");
   const saved = compact.data?.repos.reduce((total, repo) => total + repo.bytes_before - repo.bytes_after, 0);
-  const largest = Math.max(1, ...(data?.repos.map((repo) => repo.disk_bytes) ?? []));
+  const limit = limitMb * 2 ** 20;
   return (
     <Section
       title="Disk use"
-      about={
-        data &&
-        `Each history may grow to ${bytes(limitMb * 2 ** 20)}. The database takes ${bytes(data.database_bytes)}.`
-      }
+      about={data && `Each history may grow to ${bytes(limit)}. The database takes ${bytes(data.database_bytes)}.`}
       controls={
         <Button disabled={compact.isPending || !data?.repos.length} onClick={() => compact.mutate({})}>
           {compact.isPending ? "Compacting…" : "Compact all"}
@@ -63,7 +60,7 @@ export function DiskUse({ limitMb }: { limitMb: number }) {
         {data?.repos.map(({ name, snapshots, disk_bytes }) => (
           <li key={name} className="disk-use">
             <span className="clip">{name}</span>
-            <Meter label={`${name}, beside the largest history`} share={disk_bytes / largest} />
+            <Meter label={`${name}, as a share of its limit`} share={Math.max(0.01, disk_bytes / limit)} />
             <span className="small muted fixed">{count(snapshots, "snapshot")}</span>
             <span className="fixed">{bytes(disk_bytes)}</span>
           </li>
