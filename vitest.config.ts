@@ -19,6 +19,8 @@ export default defineConfig(({ mode }) => ({
     // Most of these start real programs and windows: one file at a time, and limits that only a hang reaches.
     fileParallelism: false,
     testTimeout: mode in ON_REQUEST ? 900_000 : 180_000,
+    // The MCP SDK adds a listener to one signal for each request, and long runs make thousands.
+    execArgv: ["--disable-warning=MaxListenersExceededWarning"],
     hookTimeout: 180_000,
     expect: { poll: { timeout: 60_000, interval: 50 } },
   },
