@@ -178,6 +178,8 @@ async function measureBelay(trial: Trial): Promise<void> {
   const world = await trial.world.serve();
   const assistant = await Assistant.connect(world, await world.client("benchmark"));
   await measureFirstSnapshot(trial, assistant);
+  // Its hundreds of checkpoints would otherwise be packed during the idle time.
+  await world.ok(["compact", "other"]);
   await sleep(SETTLE_MS);
   trial.note(ROWS.memory, "Belay", [residentMb(world.pid)]);
   const before = processorMs(world.pid);

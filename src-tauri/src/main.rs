@@ -38,6 +38,8 @@ fn main() -> ExitCode {
         eprintln!("belay-app: there is no desktop to show the app on.\nRun `belay serve`, which needs none.");
         return ExitCode::FAILURE;
     }
+    #[cfg(target_os = "linux")]
+    draw_plainly_without_a_gpu();
     match build(hidden) {
         Ok(app) => app.run(on_run_event),
         Err(error) => {
@@ -46,6 +48,18 @@ fn main() -> ExitCode {
         }
     }
     ExitCode::SUCCESS
+}
+
+/// With no graphics device, as in many virtual machines, WebKit would emulate one, which is far slower than not using any.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "WebKit reads this before a webview exists to be told, and only from the environment")]
+fn draw_plainly_without_a_gpu() {
+    const SWITCH: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
+    let has_gpu = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"].iter().any(|device| std::path::Path::new(device).exists());
+    if !has_gpu && env::var_os(SWITCH).is_none() {
+        // SAFETY: no other thread has been started.
+        unsafe { env::set_var(SWITCH, "1") };
+    }
 }
 
 fn say(text: &str) -> ExitCode {

@@ -5,6 +5,9 @@ use ts_rs::TS;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// A message may quote what was sent, which can be megabytes.
+const LONGEST_MESSAGE: usize = 6000;
+
 /// Why a call failed, in words for a person or an assistant. It crosses to every front unchanged.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[ts(rename = "EngineError")]
@@ -15,7 +18,7 @@ pub struct Error {
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), next_step: None }
+        Self { message: crate::text::clip_middle(&message.into(), LONGEST_MESSAGE).into_owned(), next_step: None }
     }
 
     pub fn next(self, step: impl Into<String>) -> Self {

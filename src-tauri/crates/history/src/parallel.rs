@@ -14,7 +14,8 @@ pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) 
     if items.len() < WORTH_THREADS {
         return items.iter().map(work).collect();
     }
-    map_on(thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS), items, work)
+    // Two for each core, so that one computes while the other waits for the disk.
+    map_on((2 * thread::available_parallelism().map_or(1, usize::from)).min(MOST_THREADS), items, work)
 }
 
 pub(crate) fn map_on<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {

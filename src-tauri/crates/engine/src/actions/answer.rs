@@ -67,7 +67,7 @@ impl Answer {
     }
 
     pub fn refused(why: impl Into<String>) -> Self {
-        Self::new(Status::Refused, why)
+        Self::new(Status::Refused, Error::new(why).message)
     }
 
     pub fn next(self, step: impl Into<String>) -> Self {

@@ -149,6 +149,8 @@ fn take_turn(engine: &Engine, repo: &Repo) -> bool {
     let turn = changes::read_until(engine, repo, Instant::now() + TURN).and_then(|behind| {
         if behind == 0 {
             memory::index_sessions(engine, repo)?;
+            // Each repository would otherwise come to hold a full page cache for good.
+            repo.index.db()?.execute_batch("PRAGMA shrink_memory")?;
         }
         Ok(behind > 0)
     });

@@ -20,7 +20,7 @@ const LARGE_OFFSET: u64 = 1 << 31;
 const BUFFER: usize = 1 << 20;
 
 thread_local! {
-    static COMPRESSOR: RefCell<Compressor> = RefCell::new(Compressor::new(CompressionLvl::new(2).expect("a valid level")));
+    static COMPRESSOR: RefCell<Compressor> = RefCell::new(Compressor::new(CompressionLvl::new(1).expect("a valid level")));
 }
 
 /// An object as a pack holds it. Making one is the slow part, and needs no lock.

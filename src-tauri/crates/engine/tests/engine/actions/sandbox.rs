@@ -13,6 +13,20 @@ fn uses_of(path: &str) -> [(&'static str, Value); 6] {
 }
 
 #[test]
+fn a_refusal_stays_short_however_long_the_text_that_it_quotes() {
+    let gate = Gate::on(Project::with([("a", "")]).committed());
+    let long = "語".repeat(20_000);
+    let calls = uses_of(&format!("{long}/")).into_iter().chain([
+        ("run_command", json!({ "command": &long[..9000] })),
+        ("restore", json!({ "at": long })),
+        ("undo_session", json!({ "sessionId": long })),
+    ]);
+    for (tool, arguments) in calls {
+        assert!(gate.refusal(tool, arguments).len() < 7000, "{tool}");
+    }
+}
+
+#[test]
 fn no_path_leads_out_or_into_what_is_closed() {
     let gate = Gate::on(Project::with([("a", ""), ("vault/x", "private"), (".env", "private")]).committed());
     gate.project.write("../project-evil/x", "private");
