@@ -1,9 +1,9 @@
 //! The project's own repository: it is read, named in snapshots, and never written.
 
-use belay_history::{Kind, Recorder, Setup};
-use belay_testkit::{Project, noise};
+use belay_history::Kind;
+use belay_testkit::Project;
 
-use crate::fixture::{Fixture, files_in, on_request, setup};
+use crate::fixture::{Fixture, files_in, on_request};
 
 fn with_two_branches() -> Fixture {
     let project = Project::with([("a", "main"), ("mine", "1")]).committed();
@@ -86,6 +86,12 @@ fn a_switch_that_touches_thousands_of_files_is_one_snapshot() {
 #[test]
 fn a_worktree_shares_packs_yet_outlives_the_history_it_shares_them_with() {
     use std::os::unix::fs::MetadataExt;
+
+    use belay_history::{Recorder, Setup};
+    use belay_testkit::noise;
+
+    use crate::fixture::setup;
+
     let main = Fixture::of(Project::with([("big", noise(1, 500_000))]).committed(), on_request());
     let (root, git_dir) = (main.beside("tree"), main.beside("tree.git"));
     main.git(&["worktree", "add", "-q", "-b", "side", root.to_str().unwrap()]);

@@ -14,6 +14,7 @@ const PATTERNS: &[&str] =
     &["a", "/b", "*.o", "!a.o", "a/", "!a", "b/*", "**/b/a", "a*", "!*/", "a/**", "[ab]", "a\\ b", "?", "#a"];
 
 #[derive(Clone, Debug)]
+#[cfg_attr(not(unix), expect(dead_code, reason = "links and the executable bit are left out there"))]
 enum Step {
     Write(String, u8),
     Remove(String),

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use belay_history::{Error, Kind, Note, Reason, Recorder, Settings, Setup, State};
+#[cfg(unix)]
+use belay_history::Reason;
+use belay_history::{Error, Kind, Note, Recorder, Settings, Setup, State};
 use belay_testkit::{Project, noise, wait_for};
 
 use crate::fixture::{Fixture, eager, files_in, on_request, path, session, setup};
