@@ -71,8 +71,12 @@ impl Project {
     /// Removes a file, a link or a whole folder.
     pub fn remove(&self, path: impl AsRef<Path>) -> &Self {
         let path = self.path(path);
-        if path.symlink_metadata().unwrap().is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
-            .unwrap();
+        let is_dir = path.symlink_metadata().unwrap().is_dir();
+        // Under Wine, a deleted file keeps its name for as long as the recorder is reading it.
+        crate::wait_for(&format!("{} to be gone", path.display()), || {
+            let _ = if is_dir { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
+            path.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
+        });
         self
     }
 

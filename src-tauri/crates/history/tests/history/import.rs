@@ -73,7 +73,7 @@ fn an_import_that_was_cut_short_carries_on() {
 #[test]
 fn a_damaged_one_is_reported_and_does_not_stop_recording() {
     let project = with_shadowgit(3);
-    project.remove(".shadowgit.git/objects").write(".shadowgit.git/objects/junk", "");
+    project.rename(".shadowgit.git/objects", "../lost").write(".shadowgit.git/objects/junk", "");
     let repo = Fixture::of(project, on_request());
     assert!(repo.has_warning(".shadowgit.git could not be brought in"));
     assert_eq!(repo.paths(), ["a.txt"]);
