@@ -61,6 +61,17 @@ fn a_program_in_the_project_is_not_the_allowed_one() {
     assert_eq!(policy.check("./bin/only-here", &project.path("bin")).unwrap().program(), project.path("bin/only-here"));
 }
 
+#[cfg(windows)]
+#[test]
+fn a_bare_name_finds_and_runs_a_batch_file() {
+    let project = Project::with([("../tools/npm.cmd", "@echo ran %1\r\n"), ("../tools/npm", "#!/bin/sh\n")]);
+    let environment = environment(&project).with("PATH", project.beside("tools"));
+    let policy = CommandPolicy { allowed: &["npm".into()], environment: &environment, root: project.root() };
+    let command = policy.check("npm test", project.root()).unwrap();
+    let ran = command.process(&crate::permit(), &environment).capture(999).unwrap();
+    assert_eq!(String::from_utf8_lossy(&ran.stdout).trim(), "ran test", "{ran:?}");
+}
+
 #[test]
 fn allowing_git_does_not_allow_its_destructive_forms() {
     let project = Project::with([("a", "")]).committed();
