@@ -13,15 +13,14 @@ use crate::{Error, Result};
 pub(crate) struct Git(Command);
 
 impl Git {
-    fn command() -> Command {
+    fn command(env: &[(OsString, OsString)]) -> Command {
+        // Variables such as GIT_DIR, left by a hook that started Belay, would aim git somewhere else.
+        let is_kept = |(name, _): &(OsString, OsString)| match name.as_encoded_bytes().strip_prefix(b"GIT_") {
+            Some(rest) => rest.starts_with(b"CONFIG_") || matches!(rest, b"EXEC_PATH" | b"CEILING_DIRECTORIES"),
+            None => true,
+        };
         let mut command = Command::new("git");
-        // Variables such as GIT_DIR, inherited from a hook, would aim git somewhere else.
-        for (name, _) in std::env::vars_os() {
-            let bytes = name.as_encoded_bytes();
-            if bytes.starts_with(b"GIT_") && !bytes.starts_with(b"GIT_CONFIG_") && bytes != b"GIT_EXEC_PATH" {
-                command.env_remove(name);
-            }
-        }
+        command.env_clear().envs(std::env::vars_os().chain(env.iter().cloned()).filter(is_kept));
         #[cfg(windows)]
         {
             const CREATE_NO_WINDOW: u32 = 0x0800_0000;
@@ -34,14 +33,14 @@ impl Git {
 
     /// For reading a project's own repository, with the user's settings.
     pub fn in_project(folder: &Path, env: &[(OsString, OsString)]) -> Self {
-        let mut command = Self::command();
-        command.current_dir(folder).envs(env.iter().cloned());
+        let mut command = Self::command(env);
+        command.current_dir(folder);
         Self(command)
     }
 
     /// For a history, where none of the user's settings apply.
     pub fn in_history(git_dir: &Path) -> Self {
-        let mut command = Self::command();
+        let mut command = Self::command(&[]);
         command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", "/dev/null");
         command.env_remove("GIT_CONFIG_COUNT").env_remove("GIT_CONFIG_PARAMETERS");
         command.arg("--git-dir").arg(git_dir);

@@ -1,9 +1,9 @@
 //! Which files count. Stock git is the oracle wherever it has an opinion.
 
-use belay_history::{Hidden, Reason, Settings};
+use belay_history::{Hidden, Reason, Recorder, Settings, Watcher};
 use belay_testkit::Project;
 
-use crate::fixture::{Fixture, on_request, path};
+use crate::fixture::{Fixture, on_request, path, setup};
 
 fn holding(files: &[&str]) -> Project {
     Project::with(files.iter().map(|file| (file, file)))
@@ -198,4 +198,19 @@ fn a_sudden_flood_of_files_is_flagged_until_it_is_ignored() {
     repo.write(".gitignore", "build\n");
     repo.save();
     assert!(!repo.has_warning("appeared"));
+}
+
+#[test]
+fn variables_left_by_a_git_hook_do_not_aim_at_another_repository() {
+    let other = holding(&["other"]).committed();
+    for (name, value) in [("GIT_DIR", ".git"), ("GIT_INDEX_FILE", ".git/index")] {
+        let project = holding(&["tracked.o"]).committed();
+        project.write(".gitignore", "*.o\n");
+        let mut setup = setup(&project, &on_request(), &Watcher::new(&project.beside("markers")));
+        setup.git_env.push((name.into(), other.path(value).into()));
+        let recorder = Recorder::start(setup).unwrap();
+        recorder.wait_until_read().unwrap();
+        let now = recorder.sync().unwrap().now;
+        assert!(recorder.store().entry(now, &path("tracked.o")).unwrap().is_some(), "{name}");
+    }
 }
