@@ -3,7 +3,10 @@
 
 use std::{collections::HashMap, thread};
 
-use belay_engine::api::{Deny, GetPending};
+use belay_engine::{
+    api::{Deny, GetPending},
+    text::{clip, visible},
+};
 use parking_lot::Mutex;
 use tauri::{AppHandle, Manager};
 use tauri_plugin_notification::{Action, ActionPerformed, ActionType, NotificationExt};
@@ -17,7 +20,7 @@ const REQUEST_ACTIONS: &str = "request";
 const DENY: &str = "deny";
 
 /// Notification servers show a few lines at most.
-const LONGEST_TEXT: usize = 200;
+const LONGEST_TEXT: usize = 300;
 
 #[derive(Default)]
 struct Announced {
@@ -62,7 +65,7 @@ pub fn follow_requests(app: &AppHandle) -> belay_engine::Result<()> {
         announced.last_id += 1;
         let id = announced.last_id;
         announced.tokens.insert(id, request.confirm_token);
-        let title = visible(&format!("{} asks for approval", request.client));
+        let title = short(&format!("{} asks for approval", request.client));
         let notification = app.notification().builder().id(id).title(title).body(body(&request.summary));
         log_failure("show a notification", notification.action_type_id(REQUEST_ACTIONS).show());
     }
@@ -74,21 +77,18 @@ pub fn follow_requests(app: &AppHandle) -> belay_engine::Result<()> {
 }
 
 pub fn recording_failed(app: &AppHandle, repo: &str, problem: &str) {
-    let title = visible(&format!("Belay is not recording {repo}"));
+    let title = short(&format!("Belay is not recording {repo}"));
     log_failure("show a notification", app.notification().builder().title(title).body(body(problem)).show());
 }
 
 /// Linux's notification servers read the body as markup.
 fn body(text: &str) -> String {
-    let text = visible(text);
+    let text = short(text);
     if cfg!(target_os = "linux") { text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;") } else { text }
 }
 
-/// Spells out what would not be seen, such as a line break or a change of direction.
-fn visible(text: &str) -> String {
-    let kept: String = text.chars().take(LONGEST_TEXT).collect();
-    let spelt = kept.escape_debug().to_string().replace("\\'", "'").replace("\\\"", "\"").replace("\\\\", "\\");
-    if kept.len() < text.len() { spelt + "…" } else { spelt }
+fn short(text: &str) -> String {
+    visible(&clip(text, LONGEST_TEXT))
 }
 
 #[cfg(test)]
@@ -97,12 +97,12 @@ mod tests {
 
     #[test]
     fn hidden_characters_are_spelt_out_and_the_rest_is_kept() {
-        assert_eq!(visible("Run 'a\u{202e}b'\nin C:\\仕事"), "Run 'a\\u{202e}b'\\nin C:\\仕事");
+        assert_eq!(short("Run 'a\u{202e}b'\nin C:\\仕事"), "Run 'a\\u{202e}b'\\nin C:\\仕事");
     }
 
     #[test]
     fn a_cut_text_says_so() {
-        assert_eq!(visible(&"é".repeat(LONGEST_TEXT + 1)), "é".repeat(LONGEST_TEXT) + "…");
+        assert_eq!(short(&"é".repeat(LONGEST_TEXT)), "é".repeat(LONGEST_TEXT / 2) + "…");
     }
 
     #[test]

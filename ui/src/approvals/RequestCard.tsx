@@ -4,9 +4,10 @@ import { useCall, useCallAction } from "../api/queries";
 import type { Request } from "../api/types";
 import { facts } from "../format/amounts";
 import { countdown } from "../format/time";
-import { Button, Scroll } from "../parts/controls";
+import { Button } from "../parts/controls";
 import { Badge } from "../parts/figures";
 import { Problem } from "../parts/Notice";
+import { Output } from "../parts/Output";
 import { Plain } from "../parts/Plain";
 import { useNow, useSet } from "../parts/state";
 import { Decision } from "./Decision";
@@ -98,18 +99,15 @@ function Outcome({ request: { confirm_token, state, output } }: { request: Reque
   return (
     <div className="stack decision">
       {output && (
-        <Scroll
+        <Output
           ref={box}
           label="Output"
-          className="output"
           onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
             following.current = scrollHeight - scrollTop - clientHeight < FOLLOWING_PX;
           }}
         >
-          <pre>
-            <Plain>{output.replaceAll("\r\n", "\n")}</Plain>
-          </pre>
-        </Scroll>
+          {output}
+        </Output>
       )}
       <Problem error={stop.error} />
       <div className="row" role="status">

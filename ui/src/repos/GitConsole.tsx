@@ -3,9 +3,9 @@ import { split } from "shlex";
 import { useAction } from "../api/queries";
 import { call } from "../api/tauri";
 import { Section } from "../app/Page";
-import { Choice, Form, Scroll, TextBox } from "../parts/controls";
+import { Choice, Form, TextBox } from "../parts/controls";
 import { Problem } from "../parts/Notice";
-import { Plain } from "../parts/Plain";
+import { Output } from "../parts/Output";
 
 /** More than this belongs in a terminal, with `belay git`. */
 const LONGEST_OUTPUT = 100_000;
@@ -43,13 +43,7 @@ export function GitConsole({ repo }: { repo: string }) {
         </button>
       </Form>
       <Problem error={git.error} />
-      {git.data && (
-        <Scroll label="Git's output" className="output">
-          <pre>
-            <Plain>{git.data}</Plain>
-          </pre>
-        </Scroll>
-      )}
+      {git.data && <Output label="Git's output">{git.data}</Output>}
     </Section>
   );
 }

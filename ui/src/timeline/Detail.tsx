@@ -4,8 +4,9 @@ import { call } from "../api/tauri";
 import type { CommandRun, Entry, SessionInfo, Sighting } from "../api/types";
 import { facts, shortId } from "../format/amounts";
 import { clock, dayAndClock, duration } from "../format/time";
-import { Button, Scroll } from "../parts/controls";
+import { Button } from "../parts/controls";
 import { Confirm, Opener } from "../parts/Dialog";
+import { Output } from "../parts/Output";
 import { Plain } from "../parts/Plain";
 import type { Recovery, Restore } from "../restore/RestoreDialog";
 import { Changes } from "./Changes";
@@ -21,6 +22,8 @@ export type DetailProps = {
   onRecover: (recovery: Recovery) => void;
 };
 
+const AROUND_A_CHANGE: [string, string] = ["As it was before this change", "As it was after this change"];
+
 type Shared = Pick<ComponentProps<typeof Changes>, "onShowHistory" | "onRestore">;
 
 const shared = ({ onFilter, onRecover }: DetailProps): Shared => ({
@@ -33,9 +36,8 @@ function RestoreButton({ points, path, onRecover }: Pick<Restore, "points"> & De
 }
 
 export function EntryDetail({ entry, onCompare, ...props }: { entry: Entry; onCompare: () => void } & DetailProps) {
-  const names: [string, string] = ["As it was before this change", "As it was after this change"];
-  const points: Restore["points"] = [[entry.id, names[1]]];
-  if (entry.from) points.push([entry.from, names[0]]);
+  const points: Restore["points"] = [[entry.id, AROUND_A_CHANGE[1]]];
+  if (entry.from) points.push([entry.from, AROUND_A_CHANGE[0]]);
   return (
     <Changes
       {...shared(props)}
@@ -52,7 +54,7 @@ export function EntryDetail({ entry, onCompare, ...props }: { entry: Entry; onCo
         </>
       }
       between={{ repo: props.repo, from: entry.from, to: entry.id, path: props.path }}
-      names={names}
+      names={AROUND_A_CHANGE}
     >
       <Prose text={entry.body} />
       <Commands runs={entry.commands} />
@@ -84,14 +86,10 @@ export function SightingDetail({ sighting, ...props }: { sighting: Sighting } & 
       about={lifetime(sighting)}
       controls={<RestoreButton {...props} path={path} points={[[last_seen, "The last version with this text"]]} />}
       between={{ repo: props.repo, from: change.from, to: change.id, path }}
-      names={["As it was before this change", "As it was after this change"]}
+      names={AROUND_A_CHANGE}
     >
       <p className="muted">From line {sighting.line} of the last version that held it:</p>
-      <Scroll label="Excerpt" className="output">
-        <pre>
-          <Plain>{sighting.excerpt.map((line) => line.trimEnd()).join("\n")}</Plain>
-        </pre>
-      </Scroll>
+      <Output label="Excerpt">{sighting.excerpt.map((line) => line.trimEnd()).join("\n")}</Output>
       <p className="muted">The change that {vanished ? "took it out" : "brought it in"}:</p>
     </Changes>
   );
@@ -157,11 +155,7 @@ function Commands({ runs }: { runs: CommandRun[] }) {
         <CommandLabel run={run} />{" "}
         <span className="small muted">{facts(clock(run.time), !!run.exit_code && `exit code ${run.exit_code}`)}</span>
       </summary>
-      <Scroll label={`Output of ${run.command} at ${run.time}`} className="output">
-        <pre>
-          <Plain>{run.output.replaceAll("\r\n", "\n") || "No output was kept."}</Plain>
-        </pre>
-      </Scroll>
+      <Output label={`Output of ${run.command} at ${run.time}`}>{run.output || "No output was kept."}</Output>
     </details>
   ));
 }

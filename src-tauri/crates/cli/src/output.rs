@@ -1,11 +1,10 @@
 //! Printing: colour only on a terminal, and no control characters from files or assistants.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use belay_engine::api::Moment;
+use belay_engine::{api::Moment, text::visible};
 use serde::Serialize;
 
 pub const PLAIN: Style = Style::new();
@@ -22,13 +21,14 @@ pub struct Page(String);
 pub struct Cell(Style, String);
 
 pub fn cell(style: Style, text: impl Display) -> Cell {
-    Cell(style, visible(&text.to_string().replace(['\n', '\t'], " ")).into_owned())
+    Cell(style, visible(&text.to_string().replace(['\n', '\t'], " ")))
 }
 
 impl Page {
     pub fn line(&mut self, style: Style, text: impl Display) {
         for line in text.to_string().split('\n') {
-            self.0 += &format!("{style}{}{style:#}\n", visible(line.trim_end_matches('\r')));
+            let between_tabs: Vec<_> = line.trim_end_matches('\r').split('\t').map(visible).collect();
+            self.0 += &format!("{style}{}{style:#}\n", between_tabs.join("\t"));
         }
     }
 
@@ -81,16 +81,6 @@ pub fn report_error(message: &str) {
     page.print_to_stderr();
 }
 
-/// An escape sequence or a change of direction in a preview could hide what the person is approving.
-fn visible(text: &str) -> Cow<'_, str> {
-    let hidden =
-        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(hidden) {
-        return text.into();
-    }
-    text.chars().map(|c| if hidden(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
-}
-
 pub fn time(moment: Moment) -> String {
     moment.local(&jiff::tz::TimeZone::system())
 }
@@ -98,10 +88,6 @@ pub fn time(moment: Moment) -> String {
 /// Enough of a snapshot's id to name it among millions.
 pub fn short(id: &str) -> &str {
     id.get(..10).unwrap_or(id)
-}
-
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// The name that one of the engine's choices has in JSON.

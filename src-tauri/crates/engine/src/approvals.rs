@@ -1,5 +1,6 @@
 //! The person's one queue: assistants' actions, and changes that would let assistants do more.
 
+use belay_gate::random_hex;
 use parking_lot::Mutex;
 
 use crate::{
@@ -7,7 +8,6 @@ use crate::{
     api::*,
     audit, clients,
     settings::{self, Widening},
-    text::random_hex,
 };
 
 /// A change from the file or the command line that waits for a click in the window.
@@ -123,8 +123,13 @@ pub fn preview(engine: &Engine, request: GetPreview) -> Result<Preview> {
     Ok(Preview { summary: consent.summary(), warnings: vec![warning], ..Preview::default() })
 }
 
+/// Whether what this caller asks for must wait for the window, where an assistant with a shell cannot click.
+pub fn needs_click(engine: &Engine, caller: Caller) -> bool {
+    engine.options.front == Front::Desktop && caller != Caller::Window
+}
+
 pub fn approve(engine: &Engine, request: Approve, caller: Caller) -> Result<Done> {
-    if engine.options.front == Front::Desktop && caller != Caller::Window {
+    if needs_click(engine, caller) {
         return Err(Error::new("while the desktop app runs, approval is a click")
             .next("Open Belay's window, and approve the request there."));
     }

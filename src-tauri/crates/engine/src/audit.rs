@@ -4,7 +4,7 @@ use crate::{
     Engine, Result,
     api::{Audit, AuditRow, Event, GetAudit},
     database::Queries,
-    memory::mask,
+    masking::mask,
     text::clip_middle,
 };
 

@@ -1,15 +1,15 @@
 //! Who may call the tools. A client's token is its identity.
 
+use belay_gate::random_hex;
 use rusqlite::Row;
 use sha2::{Digest, Sha256};
 
 use crate::{
     Engine, Error, Result, actions,
     api::*,
-    approvals::{self, Consent},
+    approvals::{self, Consent, needs_click},
     database::{Named, Queries},
     repos::{self, Repo},
-    text::random_hex,
 };
 
 const SELECT: &str = "SELECT name, mode, tools, repos, created, last_call FROM clients";
@@ -97,10 +97,6 @@ fn repo_ids(engine: &Engine, access: &Access) -> Result<Option<Vec<i64>>> {
 
 fn as_json(ids: Option<&Vec<i64>>) -> Result<Option<String>> {
     Ok(ids.map(serde_json::to_string).transpose()?)
-}
-
-fn needs_click(engine: &Engine, caller: Caller) -> bool {
-    engine.options.front == Front::Desktop && caller != Caller::Window
 }
 
 /// A revoked token must not come back with the backup.

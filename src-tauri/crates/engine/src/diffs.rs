@@ -17,9 +17,9 @@ const CONTEXT_LINES: usize = 3;
 /// Two long and unrelated files could take minutes. Past this the diff is still right, only not the shortest.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// A first snapshot or a branch switch can touch more files than anyone scrolls through.
-const MOST_FILES: usize = 3000;
-/// How much content one answer compares; the files past it are compared when they are asked for.
-const MOST_BYTES: u64 = 4_000_000;
+pub const MOST_FILES: usize = 3000;
+/// How much content one diff or preview compares. The files past it are only listed.
+pub const MOST_BYTES: u64 = 4_000_000;
 
 /// Compares two versions of a file; a missing one means that it is added or deleted.
 pub fn file_diff(path: String, old: Option<&[u8]>, new: Option<&[u8]>) -> FileDiff {

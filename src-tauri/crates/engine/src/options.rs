@@ -1,10 +1,9 @@
 use std::{ffi::OsString, sync::Arc};
 
+use belay_history::Clock;
 use jiff::{Timestamp, tz::TimeZone};
 
 use crate::{Home, Result, api::Front, connect::Machine};
-
-pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
 /// The engine's world. It reads no environment and no clock but through these.
 #[derive(Clone)]

@@ -27,17 +27,23 @@ pub fn one_line(text: &str, bytes: usize) -> String {
     clip(&words.collect::<Vec<_>>().join(" "), bytes).into_owned()
 }
 
+/// Spells out line breaks, terminal escapes and marks that hide or reorder text, with which a path or a command could
+/// make a prompt say something other than what will happen.
+pub fn visible(text: &str) -> String {
+    let misleads = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
+            || matches!(c, '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+    };
+    let mut shown = String::with_capacity(text.len());
+    text.chars().for_each(|c| if misleads(c) { shown.extend(c.escape_default()) } else { shown.push(c) });
+    shown
+}
+
 /// As in "1 file" and "3 files".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),
         count => format!("{count} {noun}s"),
     }
-}
-
-/// Random hexadecimal digits, two for each of `BYTES`.
-pub fn random_hex<const BYTES: usize>() -> String {
-    let mut bytes = [0; BYTES];
-    getrandom::fill(&mut bytes).expect("the system gives random numbers");
-    hex::encode(bytes)
 }

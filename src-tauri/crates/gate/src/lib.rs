@@ -14,6 +14,8 @@ pub use grants::{Grant, Grants, Scope, is_guarded};
 pub use process::{Captured, Ending, Environment, Excerpt, Finished, Process, ProcessError, Stop};
 pub use sandbox::{Closed, Last, PathError, SafePath, Sandbox};
 pub use text::{EditError, Text};
-pub use tokens::{Approved, Call, Issued, MOST_PENDING, Permit, Redeemed, State, Ticket, TokenError, Tokens};
+pub use tokens::{
+    Approved, Call, Issued, MOST_PENDING, Permit, Redeemed, State, Ticket, TokenError, Tokens, random_hex,
+};
 pub use version::{Digest, Kind, Version};
 pub use writer::{Change, Recovered, WriteError, Writer, Written, recover};

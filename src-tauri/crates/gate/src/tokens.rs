@@ -237,7 +237,8 @@ pub(crate) fn after(now: Timestamp, span: SignedDuration) -> Timestamp {
     now.checked_add(span).unwrap_or(Timestamp::MAX)
 }
 
-pub(crate) fn random_hex<const BYTES: usize>() -> String {
+/// Random hexadecimal digits, two for each of `BYTES`.
+pub fn random_hex<const BYTES: usize>() -> String {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
     hex::encode(bytes)

@@ -41,10 +41,6 @@ impl Git {
         Ok(Self { program, environment })
     }
 
-    pub fn program(&self) -> &Path {
-        &self.program
-    }
-
     pub(crate) fn job(&self, folder: &Path, limit: Duration) -> Job {
         Job {
             git: self.clone(),

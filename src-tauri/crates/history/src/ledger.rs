@@ -7,8 +7,9 @@ use git2::ObjectType;
 use jiff::Timestamp;
 
 use crate::store::batch::Batch;
-use crate::store::durable;
+
 use crate::store::layout::WriteLock;
+use crate::store::lists::PINS;
 use crate::{Change, Credit, Kind, Result, Snapshot, SnapshotId, Store, Tips};
 
 /// The wall clock that dates snapshots.
@@ -190,23 +191,5 @@ impl Ledger {
         self.store.set_tips(tips, &std::mem::take(&mut self.unflushed))?;
         self.published = Some(tips);
         Ok(true)
-    }
-}
-
-pub(crate) const PINS: &str = "pins";
-pub(crate) const PURGED: &str = "purged";
-
-impl Store {
-    /// One of Belay's own files that hold a word on each line.
-    pub(crate) fn read_list(&self, name: &str) -> Result<Vec<String>> {
-        let bytes = durable::read_if_present(&self.own_file(name))?.unwrap_or_default();
-        Ok(String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect())
-    }
-
-    pub(crate) fn write_list(&self, name: &str, words: &[String]) -> Result<()> {
-        durable::replace(
-            &self.own_file(name),
-            words.iter().flat_map(|word| [word, "\n"]).collect::<String>().as_bytes(),
-        )
     }
 }

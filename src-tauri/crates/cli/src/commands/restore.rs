@@ -2,10 +2,11 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use belay_engine::api::{ApplyPlan, Export, Plan, PlanRestore, PlanUndo};
+use belay_engine::text::counted;
 
 use super::changes::outline;
 use crate::args::Consent;
-use crate::output::{DIM, PLAIN, Page, count, short};
+use crate::output::{DIM, PLAIN, Page, short};
 use crate::scope::{Scope, absolute};
 use crate::terminal::Terminal;
 
@@ -49,7 +50,7 @@ pub fn export(terminal: &Terminal, words: &[String], at: String, to: &Path) -> R
     let request = Export { repo: repo.clone(), at, paths, to: absolute(to)? };
     let written = terminal.call_with_progress("Writing", Some(&repo), request)?;
     terminal.show(&written, |page| {
-        let files = count(written.files, "file");
+        let files = counted(written.files, "file");
         page.line(PLAIN, format_args!("Wrote {files} of {} to {}.", short(&written.snapshot), to.display()));
     })
 }

@@ -2,10 +2,11 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Result, bail};
 use belay_engine::api::{Compact, Diagnosis, Doctor, GetAssistants, GetStats, Health, Purge};
+use belay_engine::text::counted;
 use indicatif::HumanBytes;
 
 use crate::args::{Consent, OneOrAll};
-use crate::output::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, cell, count, name_of};
+use crate::output::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, cell, name_of};
 use crate::terminal::{Terminal, ask};
 
 pub fn compact(terminal: &Terminal, choice: OneOrAll) -> Result<()> {
@@ -25,7 +26,7 @@ pub fn purge(terminal: &Terminal, repo: &str, path: String, consent: &Consent) -
     consent.require(&format!("Remove every version of {path} from the history of {repo}? This cannot be undone."))?;
     let purged = terminal.call_with_progress("Purging", Some(&repo), Purge { repo: repo.clone(), path })?;
     terminal.show(&purged, |page| {
-        page.line(PLAIN, format_args!("Rewrote {}.", count(purged.snapshots_rewritten, "snapshot")));
+        page.line(PLAIN, format_args!("Rewrote {}.", counted(purged.snapshots_rewritten, "snapshot")));
         page.lines(WARN, &purged.notes);
     })
 }
@@ -42,7 +43,7 @@ pub fn doctor(terminal: &Terminal, fix: bool) -> Result<()> {
     }
     match diagnosis.checks.iter().filter(|check| check.health == Health::Broken).count() {
         0 => Ok(()),
-        broken => bail!("{} failed\nEach line marked `broken` says what to do.", count(broken as u64, "check")),
+        broken => bail!("{} failed\nEach line marked `broken` says what to do.", counted(broken, "check")),
     }
 }
 
@@ -68,8 +69,8 @@ pub fn stats(terminal: &Terminal, repo: Option<String>) -> Result<()> {
         let repos = stats.repos.iter().map(|repo| {
             [
                 cell(BOLD, &repo.name),
-                cell(PLAIN, count(repo.snapshots, "snapshot")),
-                cell(PLAIN, count(repo.sessions, "session")),
+                cell(PLAIN, counted(repo.snapshots, "snapshot")),
+                cell(PLAIN, counted(repo.sessions, "session")),
                 cell(PLAIN, HumanBytes(repo.disk_bytes)),
             ]
         });
@@ -79,7 +80,7 @@ pub fn stats(terminal: &Terminal, repo: Option<String>) -> Result<()> {
         let tools = stats.tools.iter().map(|tool| {
             [
                 cell(BOLD, &tool.tool),
-                cell(PLAIN, count(tool.calls, "call")),
+                cell(PLAIN, counted(tool.calls, "call")),
                 cell(PLAIN, format_args!("{} served", tool.estimated_tokens_served)),
                 cell(DIM, format_args!("{} in the whole files covered", tool.estimated_tokens_of_whole_files)),
             ]

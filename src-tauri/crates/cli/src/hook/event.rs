@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use belay_engine::api::{HookEvent, HookMoment};
+use belay_engine::text::clip_middle;
 use serde_json::Value;
 
 use super::outcome;
@@ -26,7 +27,7 @@ pub fn parse(assistant: &str, input: &Value) -> Option<HookEvent> {
 }
 
 fn moment(assistant: &str, input: &Value, cwd: &Path) -> Option<HookMoment> {
-    let text = |value: &Value| value.as_str().map(bounded);
+    let text = |value: &Value| value.as_str().map(|text| clip_middle(text, LONGEST_TEXT).into_owned());
     let edited = |paths: Vec<&str>| {
         (!paths.is_empty()).then(|| HookMoment::AfterEdit { paths: paths.iter().map(|path| cwd.join(path)).collect() })
     };
@@ -48,7 +49,7 @@ fn moment(assistant: &str, input: &Value, cwd: &Path) -> Option<HookMoment> {
                 command: text(&arguments["command"])?,
                 exit_code,
                 failed,
-                output: bounded(&output),
+                output: clip_middle(&output, LONGEST_TEXT).into_owned(),
             }
         }
         "PostToolUse" | "AfterTool" if input["tool_response"]["error"].is_null() => match tool {
@@ -82,16 +83,6 @@ fn patched_paths(patch: &str) -> Vec<&str> {
         .filter_map(|line| HEADINGS.iter().find_map(|heading| line.strip_prefix(heading)))
         .map(str::trim)
         .collect()
-}
-
-/// The start and the end of a long text.
-fn bounded(text: &str) -> String {
-    if text.len() <= LONGEST_TEXT {
-        return text.into();
-    }
-    let (head, tail) =
-        (text.floor_char_boundary(LONGEST_TEXT / 2), text.ceil_char_boundary(text.len() - LONGEST_TEXT / 2));
-    format!("{}\n…\n{}", &text[..head], &text[tail..])
 }
 
 #[cfg(test)]

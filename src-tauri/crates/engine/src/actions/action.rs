@@ -20,6 +20,7 @@ use crate::{
     api::{CommandPreview, Preview},
     repos::Repo,
     sessions::{self, Session},
+    text::visible,
 };
 
 /// An answer that ends a request early. What would be `refused` before approval counts as `failed` after it.
@@ -125,7 +126,7 @@ impl<'a> Site<'a> {
         let (allowed, environment) = (&config.projects.allowed_commands, self.engine.environment());
         let command = CommandPolicy { allowed, environment, root: self.sandbox.root() }.check(line, &cwd)?;
         let preview = CommandPreview {
-            command: super::wording::visible(&command.line()),
+            command: visible(&command.line()),
             program: command.program().display().to_string(),
             cwd: cwd.display().to_string(),
         };

@@ -10,12 +10,8 @@ use super::{
     action::{Action, Effect, Planned, Site, Step, Work, fingerprint},
     wording::{files, named},
 };
-use crate::api::Preview;
+use crate::{api::Preview, diffs::MOST_FILES};
 
-/// A preview lists no more files than this; nobody scrolls further.
-pub const MOST_PREVIEWED: usize = 3000;
-/// How much content one preview compares.
-pub const MOST_COMPARED: u64 = 4_000_000;
 pub const NOT_HELD: &str = "History does not hold its present content.";
 
 pub struct FileChanges {
@@ -99,8 +95,6 @@ pub fn not_held(site: &Site, path: &SafePath, files: &[(SafePath, Version)]) -> 
 
 /// The warning for a preview that lists fewer files than would change.
 pub fn unlisted(files: usize) -> Vec<String> {
-    let more = files.checked_sub(MOST_PREVIEWED).filter(|more| *more > 0);
-    Vec::from_iter(
-        more.map(|more| format!("Only the first {MOST_PREVIEWED} files are listed; {more} more would change.")),
-    )
+    let more = files.checked_sub(MOST_FILES).filter(|more| *more > 0);
+    Vec::from_iter(more.map(|more| format!("Only the first {MOST_FILES} files are listed; {more} more would change.")))
 }

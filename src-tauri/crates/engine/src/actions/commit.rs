@@ -7,11 +7,11 @@ use serde::Deserialize;
 use super::{
     Answer, Status,
     action::{Action, Effect, Planned, Site, Step, Work, fingerprint},
-    changes::{MOST_PREVIEWED, unlisted},
+    changes::unlisted,
 };
 use crate::{
     api::{FileDiff, LeftOut, Preview},
-    diffs::{file_diff, uncompared},
+    diffs::{MOST_FILES, file_diff, uncompared},
     text::{counted, one_line},
 };
 
@@ -58,7 +58,7 @@ pub fn plan(site: &Site, GitCommit { message, paths }: GitCommit) -> Step<Planne
     Ok(Planned {
         preview: Preview {
             summary: format!("Commit {changed} in {} with message '{subject}'.", site.repo.name),
-            files: preview.files.iter().take(MOST_PREVIEWED).map(diff).collect(),
+            files: preview.files.iter().take(MOST_FILES).map(diff).collect(),
             warnings,
             left_alone: preview.left_out.iter().map(left_alone).collect(),
             ..Preview::default()

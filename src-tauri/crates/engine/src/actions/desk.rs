@@ -17,12 +17,12 @@ use super::{
     Answer, Status,
     action::{Planned, Site},
     records::{self, Record},
-    wording::visible,
 };
 use crate::{
     Engine, Error, Result,
     api::{Event, GrantScope, Request, RequestState},
     repos::Repo,
+    text::visible,
 };
 
 /// What the window lists as recent. These also outlast a database that cannot be written.

@@ -13,9 +13,12 @@ use super::{
     Answer, Status,
     action::{Effect, Site, Step, Work},
     desk::Job,
-    wording::{listed, visible},
+    wording::listed,
 };
-use crate::{Engine, text::one_line};
+use crate::{
+    Engine,
+    text::{one_line, visible},
+};
 
 pub struct Executed {
     pub answer: Answer,

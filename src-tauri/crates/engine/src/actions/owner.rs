@@ -1,6 +1,6 @@
 //! The owner's own restore and undo. They take an assistant's path; applying the plan is the approval.
 
-use belay_gate::{Call, Redeemed};
+use belay_gate::{Call, Redeemed, random_hex};
 use belay_history::RepoPath;
 use jiff::SignedDuration;
 use serde_json::{Value, json};
@@ -11,7 +11,6 @@ use crate::{
     api::{Applied, ApplyPlan, Export, Exported, Plan, PlanRestore, PlanUndo},
     reads::{self, Edge},
     sessions,
-    text::random_hex,
 };
 
 /// The owner's name in the audit log.

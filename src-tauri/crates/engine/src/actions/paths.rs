@@ -8,11 +8,11 @@ use serde::Deserialize;
 use super::{
     Answer,
     action::{Effect, Planned, Site, Step},
-    changes::{FileChanges, MOST_COMPARED, MOST_PREVIEWED, NOT_HELD, not_held, repo_path},
+    changes::{FileChanges, NOT_HELD, not_held, repo_path},
 };
 use crate::{
     api::{DiffBody, FileChange, FileDiff, Preview},
-    diffs::{file_diff, uncompared},
+    diffs::{MOST_BYTES, MOST_FILES, file_diff, uncompared},
     text::counted,
 };
 
@@ -65,7 +65,7 @@ impl Subject {
     }
 
     fn preview(&self, summary: String, diff: impl FnMut(&SafePath) -> FileDiff) -> Preview {
-        let files = self.files.iter().take(MOST_PREVIEWED).map(|(path, _)| path).map(diff).collect();
+        let files = self.files.iter().take(MOST_FILES).map(|(path, _)| path).map(diff).collect();
         Preview { summary, files, warnings: super::changes::unlisted(self.files.len()), ..Preview::default() }
     }
 }
@@ -73,7 +73,7 @@ impl Subject {
 pub fn plan_delete(site: &Site, DeletePath { path }: DeletePath) -> Step<Planned> {
     let subject = Subject::find(site, &path)?;
     let what = format!("{} in {}.", subject.describe(), site.repo.name);
-    let (mut budget, not_held) = (MOST_COMPARED, subject.not_held.iter().collect::<HashSet<_>>());
+    let (mut budget, not_held) = (MOST_BYTES, subject.not_held.iter().collect::<HashSet<_>>());
     let preview = subject.preview(format!("Delete {what}"), |path| {
         let diff = match site.sandbox.read(path, budget) {
             Ok(Some((_, bytes))) => {

@@ -8,12 +8,12 @@ use serde::Deserialize;
 use super::{
     Answer,
     action::{Effect, Planned, Site, Step},
-    changes::{FileChanges, MOST_COMPARED, MOST_PREVIEWED, from_history, unlisted},
+    changes::{FileChanges, from_history, unlisted},
     wording::{files, named},
 };
 use crate::{
     api::{LeftOut, Moment, Preview},
-    diffs::change_diff,
+    diffs::{MOST_BYTES, MOST_FILES, change_diff},
     reads::{self, Edge},
     text::counted,
 };
@@ -52,8 +52,8 @@ pub fn plan(site: &Site, Restore { at, paths }: Restore) -> Step<Planned> {
             .next("what_changed shows when the files were different."));
     }
 
-    let (store, mut budget) = (site.recorder.store(), MOST_COMPARED);
-    let diffs = changes.iter().take(MOST_PREVIEWED).map(|change| change_diff(&store, change, &mut budget));
+    let (store, mut budget) = (site.recorder.store(), MOST_BYTES);
+    let diffs = changes.iter().take(MOST_FILES).map(|change| change_diff(&store, change, &mut budget));
     let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
     let deleting = match changes.iter().filter(|change| change.new.is_none()).count() {
         0 => String::new(),

@@ -2,22 +2,12 @@
 
 use std::fmt::Display;
 
-use crate::text::{clip, counted};
+use crate::text::{clip, counted, visible};
 
 /// More names than this in a sentence are not read.
 const MOST_NAMED: usize = 5;
 /// More entries than this in a list would crowd an answer.
 const MOST_LISTED: usize = 30;
-
-/// Spells out line breaks, terminal escapes and marks that hide or reorder text, with which a path or a command could
-/// make a prompt say something other than what will happen.
-pub fn visible(text: &str) -> String {
-    let misleads = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.chars().map(|c| if misleads(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
-}
 
 /// The one file's name, or how many there are.
 pub fn files(paths: &[impl Display]) -> String {

@@ -15,7 +15,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crossbeam_channel::{Receiver, Sender, select};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use rusqlite::Connection;
 
@@ -108,21 +107,6 @@ impl Index {
     }
 }
 
-pub struct Wakeup(Sender<()>, Receiver<()>);
-
-impl Default for Wakeup {
-    fn default() -> Self {
-        let (sender, receiver) = crossbeam_channel::bounded(1);
-        Self(sender, receiver)
-    }
-}
-
-impl Wakeup {
-    pub fn wake(&self) {
-        let _ = self.0.try_send(());
-    }
-}
-
 /// For a query: reads on for a short while, and says so if the index is then still behind.
 pub fn read_on(engine: &Engine, repo: &Repo) -> Result<Option<String>> {
     let behind = changes::read_until(engine, repo, Instant::now() + PATIENCE)?;
@@ -134,7 +118,7 @@ pub fn read_on(engine: &Engine, repo: &Repo) -> Result<Option<String>> {
 
 /// The background thread's work.
 pub fn keep_up(engine: &Engine) {
-    while select! { recv(engine.indexer.1) -> _ => engine.rest(BREATH), recv(engine.stopping) -> _ => false } {
+    while engine.indexer.wait(engine, Duration::MAX).is_some() && engine.rest(BREATH) {
         while !engine.is_stopping() {
             let repos = engine.all_repos();
             if repos.iter().filter(|repo| repo.store().is_ok() && take_turn(engine, repo)).count() == 0 {

@@ -2,7 +2,7 @@
 
 mod briefing;
 mod hooks;
-mod masking;
+
 mod ranking;
 mod recall;
 mod record;
@@ -11,7 +11,7 @@ mod sightings;
 mod vocabulary;
 
 pub use hooks::{Hooks, hook};
-pub use masking::mask;
+
 pub use ranking::{forget_texts, index_sessions};
 pub use recall::recall;
 pub use search::{search, search_history};

@@ -8,6 +8,9 @@ use std::{
 use super::Repo;
 use crate::{Client, Engine, Error, Result, home, text::clip};
 
+pub const NONE_AVAILABLE: &str =
+    "No repository is available. The person can add one in Belay's window, or with `belay add PATH`.";
+
 impl Engine {
     pub(crate) fn all_repos(&self) -> Vec<Arc<Repo>> {
         self.repos.list.read().clone()
@@ -78,7 +81,7 @@ fn named(repos: &[Arc<Repo>], name: &str) -> Option<Arc<Repo>> {
 fn unknown(known: &[Arc<Repo>], given: &str) -> Error {
     let names: Vec<_> = known.iter().map(|repo| repo.name.as_str()).collect();
     Error::new(format!("unknown repository \"{}\"", clip(given, 300))).next(match names.as_slice() {
-        [] => "No repository is available. The person can add one in Belay's window, or with `belay add PATH`.".into(),
+        [] => NONE_AVAILABLE.into(),
         names => format!("The known repositories are: {}.", names.join(", ")),
     })
 }

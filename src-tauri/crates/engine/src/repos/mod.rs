@@ -14,7 +14,7 @@ use crossbeam_channel::{Receiver, Sender, select};
 use parking_lot::{Mutex, RwLock};
 
 pub use admission::{admit, check_name, was_removed};
-pub use lookup::real_path;
+pub use lookup::{NONE_AVAILABLE, real_path};
 pub use repo::{Present, Repo};
 
 use crate::{Engine, Error, Result, actions, api::*, database::Queries, index::Index, sessions};
@@ -94,7 +94,7 @@ fn relay(engine: &Engine, id: i64, event: belay_history::Event) {
             engine.emit(Event::RecordingFailed { repo: repo.name.clone(), problem });
         }
     } else {
-        engine.indexer.wake();
+        engine.indexer.ring();
         engine.emit(Event::Timeline { repo: repo.name.clone() });
     }
     engine.emit(Event::Status);

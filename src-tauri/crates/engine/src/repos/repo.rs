@@ -104,7 +104,7 @@ impl Repo {
         });
         *self.recorder.write() = started.map(Arc::new);
         let _ = engine.repos.relay.0.send((id, belay_history::Event::Status));
-        engine.indexer.wake();
+        engine.indexer.ring();
     }
 
     pub fn status(&self, engine: &Engine) -> RepoStatus {

@@ -8,7 +8,7 @@ use crate::{
     Engine, Result,
     api::{CommandResult, CommandRun, Event, Moment},
     database::{Named, Queries},
-    memory::mask,
+    masking::mask,
     repos::Repo,
     text::{clip, clip_middle},
 };

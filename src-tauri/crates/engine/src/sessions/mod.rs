@@ -6,6 +6,7 @@ pub mod tools;
 
 use std::time::Duration;
 
+use belay_gate::random_hex;
 use belay_history::{SnapshotId, Store};
 
 pub use session::{Remark, Session, find, latest, named, open_in, select};
@@ -14,9 +15,10 @@ use crate::{
     Engine, Error, Result,
     api::{Done, Event, ForgetSession, GetSessions, Moment, Outcome, Sessions},
     database::{Named, Queries},
-    memory::{self, mask},
+    masking::mask,
+    memory,
     repos::Repo,
-    text::{clip, random_hex},
+    text::clip,
 };
 
 /// Enough for what a person asks or an assistant concludes, and not for a pasted log.

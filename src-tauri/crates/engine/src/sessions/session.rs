@@ -91,7 +91,7 @@ impl Session {
         if let Some(repo) = engine.repo_by_id(self.repo) {
             engine.emit(Event::Timeline { repo: repo.name.clone() });
         }
-        engine.indexer.wake();
+        engine.indexer.ring();
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use crate::{
     Client, Engine, Result,
     api::RepoState,
     reads::Budget,
-    repos::Repo,
+    repos::{NONE_AVAILABLE, Repo},
     sessions,
     text::{counted, one_line},
 };
@@ -19,9 +19,7 @@ pub fn list_repos(engine: &Engine, client: &Client, arguments: &Arguments) -> Re
     let usable = repos.iter().filter(|repo| client.may_use(repo));
     let mut items = usable.map(|repo| describe(engine, repo)).collect::<Result<Vec<_>>>()?;
     if items.is_empty() {
-        items.push(
-            "No repository is available. The person can add one in Belay's window, or with `belay add PATH`.".into(),
-        );
+        items.push(NONE_AVAILABLE.into());
     }
     items.extend(engine.problems().iter().map(|problem| format!("Problem: {problem}")));
     let text = budget.list(&items, |shown| format!("{} more; raise max_tokens to see them", items.len() - shown));

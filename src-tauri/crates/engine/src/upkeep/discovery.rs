@@ -41,7 +41,7 @@ pub fn keep_looking(engine: &Engine) {
             }
         }
         chore.report(engine, problems);
-        was_woken = chore.rest(engine, rest);
+        was_woken = chore.bell.wait(engine, rest);
     }
 }
 

@@ -1,6 +1,4 @@
-//! Checking and repairing Belay's own data, and the backup that a repair of the database needs.
-
-use std::time::Duration;
+//! Checking and repairing Belay's own data.
 
 use crate::{
     Engine, Result,
@@ -9,22 +7,6 @@ use crate::{
     repos::{self, Repo},
     text::counted,
 };
-
-/// The most that a damaged database can cost in sessions and audit entries.
-const BACKUP_INTERVAL: Duration = Duration::from_secs(10 * 60);
-
-pub fn keep_backing_up(engine: &Engine) {
-    let (chore, mut backed_up) = (&engine.upkeep.backup, None);
-    while chore.rest(engine, BACKUP_INTERVAL).is_some() {
-        let changes = Some(engine.db.lock().total_changes());
-        if changes != backed_up {
-            let failure = engine.db.back_up().err();
-            backed_up = changes.filter(|_| failure.is_none());
-            chore
-                .report(engine, failure.map(|error| format!("No backup could be made: {error}")).into_iter().collect());
-        }
-    }
-}
 
 pub fn doctor(engine: &Engine, request: Doctor) -> Result<Diagnosis> {
     let check = |subject: String, outcome: Result<(Health, String)>| {
@@ -76,7 +58,7 @@ fn index(engine: &Engine, repo: &Repo) -> Result<(Health, String)> {
         return Ok((Health::Sound, "sound".to_owned()));
     }
     repo.index.discard()?;
-    engine.indexer.wake();
+    engine.indexer.ring();
     Ok((Health::Repaired, "it was damaged, and is being built again from history".to_owned()))
 }
 

@@ -1,5 +1,6 @@
 //! Keeps histories sound and bounded, and finds new repositories and worktrees.
 
+mod backup;
 mod discovery;
 mod doctor;
 mod purge;
@@ -7,14 +8,13 @@ mod size;
 
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, Sender, select};
 use parking_lot::Mutex;
 
 pub use doctor::doctor;
 pub use purge::purge;
 pub use size::compact;
 
-use crate::{Engine, api::Event};
+use crate::{Engine, api::Event, bell::Bell};
 
 #[derive(Default)]
 pub struct State {
@@ -24,31 +24,13 @@ pub struct State {
 }
 
 /// Work that comes round again on a thread of its own.
+#[derive(Default)]
 struct Chore {
-    bell: (Sender<()>, Receiver<()>),
+    bell: Bell,
     problems: Mutex<Vec<String>>,
 }
 
-impl Default for Chore {
-    fn default() -> Self {
-        Self { bell: crossbeam_channel::bounded(1), problems: Mutex::default() }
-    }
-}
-
 impl Chore {
-    fn wake(&self) {
-        let _ = self.bell.0.try_send(());
-    }
-
-    /// Waits for `time` or for the bell, and says whether it rang. `None` once the engine stops.
-    fn rest(&self, engine: &Engine, time: Duration) -> Option<bool> {
-        select! {
-            recv(engine.stopping) -> _ => None,
-            recv(self.bell.1) -> _ => Some(true),
-            default(time) => Some(false),
-        }
-    }
-
     fn report(&self, engine: &Engine, problems: Vec<String>) {
         if std::mem::replace(&mut *self.problems.lock(), problems.clone()) != problems {
             problems.iter().for_each(|problem| tracing::warn!(problem));
@@ -65,16 +47,16 @@ fn pace(engine: &Engine) -> Duration {
 pub fn start(engine: &Engine) {
     engine.spawn("discovery", discovery::keep_looking);
     engine.spawn("packing", size::keep_small);
-    engine.spawn("backup", doctor::keep_backing_up);
+    engine.spawn("backup", backup::keep_backing_up);
 }
 
 pub fn settings_changed(engine: &Engine) {
-    engine.upkeep.discovery.wake();
-    engine.upkeep.size.wake();
+    engine.upkeep.discovery.bell.ring();
+    engine.upkeep.size.bell.ring();
 }
 
 pub fn repos_changed(engine: &Engine) {
-    engine.upkeep.discovery.wake();
+    engine.upkeep.discovery.bell.ring();
 }
 
 pub fn problems(engine: &Engine) -> Vec<String> {

@@ -26,7 +26,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
             )
         })?;
     }
-    engine.indexer.wake();
+    engine.indexer.ring();
     if snapshots_rewritten == 0 {
         return Err(Error::new(format!("no snapshot of {} holds {path}", repo.name))
             .next("Give the path as it was recorded, relative to the repository's root."));

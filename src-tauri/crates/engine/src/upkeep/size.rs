@@ -29,7 +29,7 @@ type Shortfalls = HashMap<i64, (Instant, u64)>;
 
 pub fn keep_small(engine: &Engine) {
     let (mut seen, mut shortfalls) = (HashMap::new(), Shortfalls::new());
-    while let Some(have_settings_changed) = engine.upkeep.size.rest(engine, super::pace(engine)) {
+    while let Some(have_settings_changed) = engine.upkeep.size.bell.wait(engine, super::pace(engine)) {
         if have_settings_changed {
             seen.clear();
             shortfalls.clear();

@@ -72,7 +72,6 @@ pub struct Finished {
     pub ending: Ending,
     /// Stdout and stderr, in the order in which they were written.
     pub output: Excerpt,
-    pub elapsed: Duration,
 }
 
 /// The result of [`Process::capture`].
@@ -128,11 +127,6 @@ impl Process {
         self
     }
 
-    pub fn env_remove(mut self, name: impl AsRef<OsStr>) -> Self {
-        self.command.env_remove(name);
-        self
-    }
-
     /// Feeds these bytes to stdin, then closes it.
     pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.input = Some(bytes.into());
@@ -159,7 +153,6 @@ impl Process {
     /// Runs to the end with stdout and stderr merged, keeping about `keep` bytes of their start and end.
     /// `live` sees every byte as it arrives, in pieces that may split a character.
     pub fn run(mut self, keep: usize, mut live: impl FnMut(&[u8])) -> Result<Finished, ProcessError> {
-        let started = Instant::now();
         let (reader, writer) = io::pipe().map_err(|source| self.not_started(source))?;
         let second = writer.try_clone().map_err(|source| self.not_started(source))?;
         self.command.stdout(writer).stderr(second);
@@ -169,7 +162,7 @@ impl Process {
             live(bytes);
             true
         })?;
-        Ok(Finished { ending, output, elapsed: started.elapsed() })
+        Ok(Finished { ending, output })
     }
 
     /// Runs to the end with stdout kept apart and exact. The program is ended once stdout passes `cap` bytes.

@@ -71,10 +71,13 @@ impl Read<'_> {
             return Ok((Vec::new(), None));
         }
         let job = &self.job;
+        if !self.on_history() {
+            return Ok((job.output(probe)?, None));
+        }
         thread::scope(|scope| {
             let listing = scope.spawn(|| job.output(probe));
-            let early = self.on_history().then(|| self.run(real));
-            Ok((listing.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?, early))
+            let early = self.run(real);
+            Ok((listing.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?, Some(early)))
         })
     }
 

@@ -213,7 +213,10 @@ impl Index {
         let is_same =
             has_same_reasons && scan.updates.is_empty() && scan.folders.is_empty() && scan.gone_folders.is_empty();
         scan.gone_folders.iter().for_each(|path| drop(self.folders.remove(path)));
-        scan.updates.iter().for_each(|(path, known)| self.set(path, *known));
+        // A change moves all later names in its folder, so removals go from the end and additions from the start.
+        let removals = scan.updates.iter().rev().filter(|(_, known)| known.is_none());
+        let others = scan.updates.iter().filter(|(_, known)| known.is_some());
+        removals.chain(others).for_each(|(path, known)| self.set(path, *known));
         for (path, rules) in scan.folders {
             let folder = self.folders.entry(path).or_default();
             folder.rules = rules;

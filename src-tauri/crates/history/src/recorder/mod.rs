@@ -19,7 +19,7 @@ use parking_lot::{Condvar, Mutex};
 use writer::{Look, Writer};
 
 use crate::error::During;
-use crate::folder::read::read;
+
 use crate::ledger::Ledger;
 use crate::watch::inbox::Inbox;
 use crate::{
@@ -254,17 +254,6 @@ impl Recorder {
         let write = Write { thread: thread::current().id(), holds_until: Instant::now() + LONGEST_HOLD };
         self.shared.wishes.lock().writes.push(write);
         Ok(WriteGuard { recorder: self, write, before })
-    }
-
-    /// Whether `now` has the file at `path` exactly as it is on disk. Call [`Self::sync`] first.
-    pub fn holds(&self, path: &RepoPath) -> bool {
-        let store = &self.shared.store;
-        let held = || store.entry(store.tips().ok()??.now, path).ok()?;
-        held().is_some_and(|held| {
-            let size = store.blob_size(held.blob).unwrap_or(0);
-            let present = read(&self.shared.root.join(path.to_path()), size, Some(held.mode));
-            present.is_ok_and(|present| present.is_some_and(|present| present.version == held.version()))
-        })
     }
 
     /// Why the existing file or folder at `path` is not recorded, if it is not. Ignored paths count too.

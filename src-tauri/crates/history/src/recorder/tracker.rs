@@ -14,10 +14,10 @@ use crate::folder::rules::Policy;
 use crate::folder::scan::{Observer, Scan};
 use crate::folder::stamp::identity;
 use crate::folder::walk::{Projects, Walk};
-use crate::ledger::PURGED;
 use crate::path::os_path;
 use crate::store::batch::Batch;
 use crate::store::commit::unescape;
+use crate::store::lists::PURGED;
 use crate::watch::Subscription;
 use crate::{Error, Reason, RepoPath, Result, Settings, Snapshot, State, Store};
 

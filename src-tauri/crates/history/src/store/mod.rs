@@ -5,6 +5,7 @@ pub(crate) mod commit;
 pub(crate) mod diff;
 pub(crate) mod durable;
 pub(crate) mod layout;
+pub(crate) mod lists;
 pub(crate) mod objects;
 pub(crate) mod pack;
 pub(crate) mod refs;

@@ -1,6 +1,6 @@
-use crate::ledger::PURGED;
 use crate::store::batch::Batch;
 use crate::store::commit::escape;
+use crate::store::lists::PURGED;
 use crate::{Kind, Recorder, RepoPath, Result, Snapshot, Store};
 
 impl Recorder {

@@ -7,7 +7,7 @@ use git2::Oid;
 use jiff::{SignedDuration, Timestamp};
 
 use super::packing::id_of;
-use crate::ledger::PINS;
+use crate::store::lists::PINS;
 use crate::system_git::Git;
 use crate::{BlobId, Change, Kind, Recorder, RepoPath, Result, SnapshotId, Store, Tips, is_binary};
 

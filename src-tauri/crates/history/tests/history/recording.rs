@@ -120,7 +120,7 @@ fn odd_paths_are_listed_and_do_not_stop_the_rest() {
     let expected = [("big", Reason::TooLarge), ("grows", Reason::TooLarge), ("pipe", Reason::Special)];
     assert_eq!(repo.left_out(), expected.map(|(path, reason)| (path.to_owned(), reason)));
     assert_eq!(repo.text_at(repo.save().id, "grows").unwrap(), "small", "skipped is not deleted");
-    assert!(repo.recorder.holds(&path("a")) && !repo.recorder.holds(&path("grows")));
+    assert_eq!(repo.text_at(repo.save().id, "a").unwrap().len(), 100);
     repo.remove("pipe").remove("big").write("grows", "small again");
     assert_eq!(repo.left_out(), []);
     assert_now_is_the_folder(&repo);

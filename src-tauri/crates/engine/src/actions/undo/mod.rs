@@ -12,13 +12,13 @@ use serde::Deserialize;
 use super::{
     Answer,
     action::{Effect, Planned, Site, Step},
-    changes::{FileChanges, MOST_COMPARED, MOST_PREVIEWED, from_history, unlisted},
+    changes::{FileChanges, from_history, unlisted},
     wording::{files, named},
 };
 use crate::{
     Result,
     api::{FileDiff, LeftOut, Preview},
-    diffs::{change_diff, file_diff},
+    diffs::{MOST_BYTES, MOST_FILES, change_diff, file_diff},
     reads::{self, Edge},
     sessions,
     text::one_line,
@@ -67,8 +67,8 @@ pub fn plan(site: &Site, UndoSession { session }: UndoSession) -> Step<Planned> 
     if session.ended.is_none() {
         warnings.push("The session is still open, so its assistant may go on editing.".into());
     }
-    let mut budget = MOST_COMPARED;
-    let diffs = outcome.changes.iter().take(MOST_PREVIEWED).map(|change| diff(&store, &outcome, change, &mut budget));
+    let mut budget = MOST_BYTES;
+    let diffs = outcome.changes.iter().take(MOST_FILES).map(|change| diff(&store, &outcome, change, &mut budget));
     let left_alone = outcome
         .conflicts
         .iter()
