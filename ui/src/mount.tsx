@@ -5,8 +5,9 @@ import { followEvents, queries } from "./api/queries";
 import { Crash } from "./parts/Crash";
 
 /** Listens before it asks anything, so that no change falls between an answer and the first event. */
-export async function mount(page: ReactNode) {
+export async function mount(page: ReactNode, prepare?: () => Promise<unknown>) {
   await followEvents();
+  await prepare?.();
   createRoot(document.getElementById("root") as HTMLElement).render(
     <QueryClientProvider client={queries}>
       <Crash>{page}</Crash>

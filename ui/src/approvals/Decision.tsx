@@ -2,6 +2,7 @@ import { useEffect, useState } from "react";
 import { useCallAction } from "../api/queries";
 import type { Request } from "../api/types";
 import { Button, Choice, Form, TextBox } from "../parts/controls";
+import { untilDrawn } from "../parts/drawn";
 import { Problem } from "../parts/Notice";
 
 /** Longer than a double click or a repeating key, so that neither can approve what has only just appeared. */
@@ -13,13 +14,11 @@ const GRANTS = [
   ["60", "1 hour"],
 ] as const;
 
-/** Counts from the frame after the one that draws the preview: a new or hidden window can be long in drawing. */
 function useHasBeenSeen(shown: boolean): boolean {
   const [seen, setSeen] = useState(false);
   useEffect(() => {
-    const frame = () => new Promise(requestAnimationFrame);
     const wait = () => setTimeout(() => setSeen(true), INACTIVE_MS);
-    if (shown) frame().then(frame).then(wait);
+    if (shown) untilDrawn().then(wait);
   }, [shown]);
   return shown && seen;
 }

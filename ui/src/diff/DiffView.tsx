@@ -6,6 +6,7 @@ import { type ReactNode, useCallback, useMemo, useRef } from "react";
 import type { FileDiff } from "../api/types";
 import { count } from "../format/amounts";
 import { Button, IconButton, Scroll } from "../parts/controls";
+import { untilDrawn } from "../parts/drawn";
 import { Badge, Counts } from "../parts/figures";
 import { Path, Plain } from "../parts/Plain";
 import { useSet } from "../parts/state";
@@ -30,12 +31,14 @@ const HEIGHTS = { file: 34, image: 260, deferred: 44, note: 30, gap: 22, line: 2
 
 const TONES = { added: "good", deleted: "bad", renamed: "busy" } as const;
 
+/** Lines are drawn plain first, since loading the grammars takes longer than that. */
+const loadSyntax = () => untilDrawn().then(() => import("./syntax"));
+
 export function DiffView({ files, sideBySide = false, sides, guardEnd, lead, fileControls, onLoadDeferred }: Props) {
   const [folded, setFolded] = useSet<string>();
   const images = sides !== undefined;
   const rows = useMemo(() => rowsOf(files, { sideBySide, images, folded }), [files, sideBySide, images, folded]);
-  const colour = useQuery({ queryKey: ["syntax"], queryFn: () => import("./syntax"), enabled: files.length > 0 }).data
-    ?.colour;
+  const colour = useQuery({ queryKey: ["syntax"], queryFn: loadSyntax, enabled: files.length > 0 }).data?.colour;
 
   const scroller = useRef<HTMLElement>(null);
   // The first item is the lead, and the last marks the end.
