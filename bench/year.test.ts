@@ -9,16 +9,15 @@ import { quantile, residentMb, sample, timed } from "./measure.ts";
 
 const IS_FULL = import.meta.env.MODE === "year";
 const SAVES = IS_FULL ? Number(process.env.BELAY_YEAR_SAVES ?? 100_000) : 400;
-const REPEATS = IS_FULL ? 15 : 1;
+const REPEATS = IS_FULL ? 31 : 1;
 const SETTLE_MS = IS_FULL ? 10_000 : 0;
-const CONFIG = "[history]\nmin_free_mb = 0\n";
+/** A second is about half a day of this year, so history is packed bit by bit, as in real use. */
+const CONFIG = "[history]\nmin_free_mb = 0\npoll_seconds = 1\n";
 /** The name and the short-lived text that the `year` example uses. */
 const [repo, NEEDLE] = ["year", "brieflyLivedNeedle"];
 
-type Figures = Record<string, number>;
-
-const median = async (work: () => unknown, prepare?: (run: number) => unknown, repeats = REPEATS) =>
-  quantile(await sample(repeats, work, prepare), 0.5);
+/** One history, and what has been measured of it. */
+type Subject = { world: World; project: Folder; figures: Record<string, number> };
 
 function bytesUnder(folder: string): number {
   const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
@@ -42,8 +41,19 @@ async function indexed(world: World): Promise<void> {
   while ((await world.json<{ note: string | null }>(["search", repo, NEEDLE])).note) await sleep(100);
 }
 
+async function compacted(world: World, project: Folder, saves: number, fillingMs: number): Promise<Subject> {
+  const compacting = await timed(() => world.ok(["compact", repo]));
+  await world.stop();
+  const figures = {
+    "recording or importing, and indexing (s)": fillingMs / 1000,
+    "compact (s)": compacting / 1000,
+    "disk per save (bytes)": bytesUnder(world.store.path) / saves,
+  };
+  return { world, project, figures };
+}
+
 /** The files are Belay's own source, but for the one that spells out the short-lived text. */
-async function record(saves: number): Promise<[World, Folder, Figures]> {
+async function recorded(saves: number): Promise<Subject> {
   const [world, project] = newWorld();
   const filter = (path: string) => statSync(path).isDirectory() || /(?<!year)\.(rs|tsx?)$/.test(path);
   for (const folder of ["src-tauri/crates", "ui/src"])
@@ -52,13 +62,14 @@ async function record(saves: number): Promise<[World, Folder, Figures]> {
     await succeeds(world, join(dirname(BELAY), "examples", "year"), [project.path, String(saves)]);
     await indexed(await world.serve());
   });
-  return [world, project, { "recording or importing, and indexing (s)": recording / 1000 }];
+  return compacted(world, project, saves, recording);
 }
 
 /** The same states as ShadowGit keeps them: a packed line of commits in the project's folder. */
-async function asShadowgit(from: World, files: Folder): Promise<[World, Folder]> {
+async function imported({ world: from, project: files }: Subject, saves: number): Promise<Subject> {
   const [world, project] = newWorld();
-  const { git_dir } = (await from.repos())[0] as Repo;
+  const { git_dir } = (await (await from.serve()).repos())[0] as Repo;
+  await from.stop();
   const git = (args: string[], input?: string) =>
     succeeds(world, "git", ["--git-dir", project.at(".shadowgit.git"), ...args], input);
   cpSync(files.path, project.path, { recursive: true });
@@ -81,73 +92,62 @@ async function asShadowgit(from: World, files: Folder): Promise<[World, Folder]>
   });
   await git(["fast-import", "--quiet"], commits.join(""));
   await git(["repack", "--quiet", "-a", "-d"]);
-  return [world, project];
-}
 
-async function measure(world: World, project: Folder, saves: number): Promise<Figures> {
-  const compact = await timed(() => world.ok(["compact", repo]));
-  const client = await world.client("bench");
-  await world.stop();
-  const figures: Figures = {
-    "compact (s)": compact / 1000,
-    "disk per save (bytes)": bytesUnder(world.store.path) / saves,
-  };
-  const start = async () => {
-    await world.serve();
-    await world.ok(["log", repo, "-n", "1"]);
-  };
-  figures["start-up, to the first answer (ms)"] = await median(start, () => world.stop());
-  const assistant = await Assistant.connect(world, { ...client, url: world.url });
-  const tool = (name: string, args: object, part: string) => async () =>
-    expect((await assistant.ok(name, { repo, ...args })).text).toContain(part);
-  figures["search_history (ms)"] = await median(tool("search_history", { text: NEEDLE }, "scratch.ts"));
-  figures["timeline's first page (ms)"] = await median(() => world.ok(["log", repo, "-n", "100"]));
-  figures["recall (ms)"] = await median(tool("recall", { query: "error reading the snapshot path" }, "session"));
-  figures["what_changed for a day (ms)"] = await median(tool("what_changed", {}, "@@"));
-  const edit = (run: number) => project.write({ "ui/src/main.tsx": `// ${run}\n` });
-  figures["checkpoint (ms)"] = await median(tool("checkpoint", { title: "Edit" }, "Checkpoint"), edit);
-  await sleep(SETTLE_MS);
-  figures["settled memory (MB)"] = residentMb(world.pid);
-  return figures;
-}
-
-async function bothWays(saves: number): Promise<Record<string, Figures>> {
-  const [recorder, files, recording] = await record(saves);
-  const recorded = { ...recording, ...(await measure(recorder, files, saves)) };
-  if (IS_FULL) console.log(`recorded ${saves}`, recorded);
-  const [importer, project] = await asShadowgit(recorder, files);
-  await recorder.stop();
-
-  const pickaxe = async () => {
-    const found = await succeeds(importer, "git", [
-      "-C",
-      project.at(".shadowgit.git"),
-      "log",
-      "--oneline",
-      "-S",
-      NEEDLE,
-    ]);
-    expect(found.trim().split("\n")).toHaveLength(2);
-  };
-  const git = { "git log -S (ms)": await median(pickaxe, undefined, Math.min(REPEATS, 3)) };
-  await importer.serve();
+  const pickaxe = async () =>
+    expect((await git(["log", "--oneline", "-S", NEEDLE])).trim().split("\n")).toHaveLength(2);
+  const pickaxeMs = quantile(await sample(Math.min(REPEATS, 3), pickaxe), 0.5);
+  await world.serve();
   const importing = await timed(async () => {
-    await importer.ok(["add", project.path]);
-    await indexed(importer);
+    await world.ok(["add", project.path]);
+    await indexed(world);
   });
-  const took = { "recording or importing, and indexing (s)": importing / 1000 };
-  const imported = { ...took, ...(await measure(importer, project, saves)), ...git };
-  await importer.stop();
-  return { [`recorded ${saves}`]: recorded, [`imported ${saves}`]: imported };
+  const subject = await compacted(world, project, saves, importing);
+  subject.figures["git log -S (ms)"] = pickaxeMs;
+  return subject;
+}
+
+/** Each history takes its turn in each round, so that a change in the machine's speed falls on all alike. */
+async function measure(subjects: Subject[]): Promise<void> {
+  type Step = (subject: Subject, round: number) => unknown;
+  async function inTurn(name: string, work: Step, prepare?: Step) {
+    const times = subjects.map((): number[] => []);
+    for (let round = 0; round < REPEATS; round++) {
+      for (const [at, subject] of subjects.entries()) {
+        await prepare?.(subject, round);
+        times[at]?.push(await timed(() => work(subject, round)));
+      }
+    }
+    for (const [at, { figures }] of subjects.entries()) figures[name] = quantile(times[at] ?? [], 0.5);
+  }
+
+  const start: Step = async ({ world }) => (await world.serve()).ok(["log", repo, "-n", "1"]);
+  await inTurn("start-up, to the first answer (ms)", start, ({ world }) => world.stop());
+  const assistants = new Map<World, Assistant>();
+  for (const { world } of subjects) assistants.set(world, await Assistant.connect(world, await world.client("bench")));
+  const tool =
+    (name: string, args: object, part: string): Step =>
+    async ({ world }) =>
+      expect((await assistants.get(world)?.ok(name, { repo, ...args }))?.text).toContain(part);
+  await inTurn("search_history (ms)", tool("search_history", { text: NEEDLE }, "scratch.ts"));
+  await inTurn("timeline's first page (ms)", ({ world }) => world.ok(["log", repo, "-n", "100"]));
+  await inTurn("recall (ms)", tool("recall", { query: "error reading the snapshot path" }, "session"));
+  await inTurn("what_changed for a day (ms)", tool("what_changed", {}, "@@"));
+  const edit: Step = ({ project }, round) => project.write({ "ui/src/main.tsx": `// ${round}\n` });
+  await inTurn("checkpoint (ms)", tool("checkpoint", { title: "Edit" }, "Checkpoint"), edit);
+  await sleep(SETTLE_MS);
+  for (const { world, figures } of subjects) figures["settled memory (MB)"] = residentMb(world.pid);
 }
 
 test(`${SAVES} saves, recorded and imported`, { timeout: 60 * 60_000 }, async () => {
-  const rows: Record<string, Figures> = {};
-  for (const saves of [SAVES / 10, SAVES]) {
-    for (const [column, figures] of Object.entries(await bothWays(saves))) {
-      for (const [name, value] of Object.entries(figures))
-        rows[name] = { ...rows[name], [column]: +value.toPrecision(3) };
-    }
-    if (IS_FULL) console.table(rows);
+  const [few, many] = [await recorded(SAVES / 10), await recorded(SAVES)];
+  const ways = { recorded: [few, many], imported: [await imported(few, SAVES / 10), await imported(many, SAVES)] };
+  await measure(Object.values(ways).flat());
+  for (const [way, [small, large]] of Object.entries(IS_FULL ? ways : {}) as [string, [Subject, Subject]][]) {
+    const rows = Object.entries(small.figures).map(([name, before]) => {
+      const after = large.figures[name] ?? Number.NaN;
+      const [a, b, ratio] = [before, after, after / before].map((value) => Number(value.toPrecision(3)));
+      return { [way]: name, [`${SAVES / 10} saves`]: a, [`${SAVES} saves`]: b, ratio };
+    });
+    console.table(rows);
   }
 });

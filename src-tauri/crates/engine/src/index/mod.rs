@@ -100,9 +100,11 @@ impl Index {
             .is_ok_and(|it| it.as_deref() == Some("ok"))
     }
 
-    /// Merges the text index and gives back free pages.
+    /// Merges the text indexes and gives back free pages.
     pub fn compact(&self) -> Result<()> {
-        let sql = "INSERT INTO trigrams (trigrams) VALUES ('optimize'); VACUUM; PRAGMA wal_checkpoint(TRUNCATE)";
+        let sql =
+            "INSERT INTO trigrams (trigrams) VALUES ('optimize'); INSERT INTO recall (recall) VALUES ('optimize');
+                   VACUUM; PRAGMA wal_checkpoint(TRUNCATE)";
         Ok(self.db()?.execute_batch(sql)?)
     }
 }

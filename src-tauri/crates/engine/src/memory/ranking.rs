@@ -25,6 +25,9 @@ const COMMON_WEIGHT: f64 = 0.2;
 const RELEVANT_SHARE: f64 = 0.3;
 /// A question has no more words that matter; a pasted log would only be slow.
 const MOST_NOTIONS: usize = 40;
+/// In each place, a word counts for the newest so many sessions only. One that is commoner says little about any, and
+/// reading all its matches would make a question slower with every year of history.
+const MOST_MATCHES: i64 = 300;
 /// Of the sessions most like a failed one, the one that came soonest after it is taken for its sequel.
 const SEQUEL_CANDIDATES: usize = 4;
 
@@ -96,18 +99,14 @@ pub fn rank(engine: &Engine, family: &[Arc<Repo>], question: &str, among: Option
     if notions.is_empty() {
         return Ok(None);
     }
-    let mut total = 0.0;
-    for repo in family {
-        index_sessions(engine, repo)?;
-        total +=
-            engine.db.lock().value::<f64>("SELECT count(*) FROM sessions WHERE repo = ?", [repo.id])?.unwrap_or(0.0);
-    }
+    family.iter().try_for_each(|repo| index_sessions(engine, repo))?;
     let only_common = notions.iter().all(|notion| notion.common);
     notions.sort_by_key(|notion| notion.common);
     let (mut scores, mut unknown) = (HashMap::<i64, f64>::new(), Vec::new());
     for notion in notions {
-        let weights = occurrences(family, &notion)?;
-        let rarity = (1.0 + total / weights.len().max(1) as f64).ln();
+        // The sessions of one path are few, and may all be old.
+        let found = Occurrences::of(family, &notion, if among.is_some() { i64::MAX } else { MOST_MATCHES })?;
+        let (rarity, weights) = (found.rarity(engine, family)?, found.weights);
         let breaks_ties = notion.common && !only_common;
         if weights.is_empty() && !breaks_ties {
             unknown.push(notion.word);
@@ -136,28 +135,51 @@ pub fn sequel(engine: &Engine, family: &[Arc<Repo>], repo: &Repo, session: &Sess
     Ok(alike.into_iter().filter(|other| *other > session.number).take(SEQUEL_CANDIDATES).min())
 }
 
-/// For each session in which the notion occurs, how strongly it does.
-fn occurrences(family: &[Arc<Repo>], notion: &Notion) -> Result<HashMap<i64, f64>> {
-    let spellings: Vec<&str> = notion.spellings.iter().map(String::as_str).collect();
-    let mut by_place = HashMap::<i64, [f64; PLACES.len()]>::new();
-    for (terms, strength) in [(&notion.kindred, KINDRED_WEIGHT), (&spellings, 1.0)] {
-        if terms.is_empty() {
-            continue;
-        }
-        // Words are letters and digits only, so nothing in them can end the quotes.
-        let any = terms.iter().map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(" OR ");
-        for (place, (columns, weight)) in PLACES.iter().enumerate() {
-            let query = format!("{{{columns}}}: ({any})");
-            for repo in family {
-                for session in repo.index.db()?.column("SELECT rowid FROM recall WHERE recall MATCH ?", [&query])? {
-                    by_place.entry(session).or_default()[place] = weight * strength;
+struct Occurrences {
+    /// For each session in which the notion occurs, how strongly it does.
+    weights: HashMap<i64, f64>,
+    /// From the session with this number on, none was passed over.
+    complete_from: i64,
+}
+
+impl Occurrences {
+    fn of(family: &[Arc<Repo>], notion: &Notion, most: i64) -> Result<Self> {
+        let spellings: Vec<&str> = notion.spellings.iter().map(String::as_str).collect();
+        let (mut by_place, mut complete_from) = (HashMap::<i64, [f64; PLACES.len()]>::new(), 0);
+        for (terms, strength) in [(&notion.kindred, KINDRED_WEIGHT), (&spellings, 1.0)] {
+            if terms.is_empty() {
+                continue;
+            }
+            // Words are letters and digits only, so nothing in them can end the quotes.
+            let any = terms.iter().map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(" OR ");
+            for (place, (columns, weight)) in PLACES.iter().enumerate() {
+                let query = format!("{{{columns}}}: ({any})");
+                for repo in family {
+                    let sql = "SELECT rowid FROM recall WHERE recall MATCH ? ORDER BY rowid DESC LIMIT ?";
+                    let sessions: Vec<i64> = repo.index.db()?.column(sql, (&query, most))?;
+                    if let Some(oldest) = sessions.last().filter(|_| sessions.len() as i64 == most) {
+                        complete_from = complete_from.max(*oldest);
+                    }
+                    for session in sessions {
+                        by_place.entry(session).or_default()[place] = weight * strength;
+                    }
                 }
             }
         }
+        let combined = |weights: [f64; PLACES.len()]| {
+            let best = weights.into_iter().fold(0.0, f64::max);
+            best + (weights.iter().sum::<f64>() - best) * FURTHER_PLACE_WEIGHT
+        };
+        let weights = by_place.into_iter().map(|(session, weights)| (session, combined(weights))).collect();
+        Ok(Self { weights, complete_from })
     }
-    let combined = |weights: [f64; PLACES.len()]| {
-        let best = weights.into_iter().fold(0.0, f64::max);
-        best + (weights.iter().sum::<f64>() - best) * FURTHER_PLACE_WEIGHT
-    };
-    Ok(by_place.into_iter().map(|(session, weights)| (session, combined(weights))).collect())
+
+    fn rarity(&self, engine: &Engine, family: &[Arc<Repo>]) -> Result<f64> {
+        let (sql, mut all) = ("SELECT count(*) FROM sessions WHERE repo = ? AND number >= ?", 0.0);
+        for repo in family {
+            all += engine.db.lock().value(sql, (repo.id, self.complete_from))?.unwrap_or(0.0);
+        }
+        let matching = self.weights.keys().filter(|session| **session >= self.complete_from).count();
+        Ok((1.0 + all / matching.max(1) as f64).ln())
+    }
 }

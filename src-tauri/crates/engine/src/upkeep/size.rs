@@ -1,11 +1,6 @@
 //! Packing when idle, and holding histories to `max_history_mb` and `max_total_mb`.
 
-use std::{
-    cmp::Reverse,
-    collections::HashMap,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{cmp::Reverse, collections::HashMap, sync::Arc, time::Duration};
 
 use belay_history::{SnapshotId, Thinned};
 
@@ -21,11 +16,11 @@ const RETRY: Duration = Duration::from_secs(6 * 3600);
 struct Seen {
     now: Option<SnapshotId>,
     is_tidy: bool,
-    tidied_at: Instant,
+    tidied_at: Moment,
 }
 
 /// When thinning last fell short, and at what size.
-type Shortfalls = HashMap<i64, (Instant, u64)>;
+type Shortfalls = HashMap<i64, (Moment, u64)>;
 
 pub fn keep_small(engine: &Engine) {
     let (mut seen, mut shortfalls) = (HashMap::new(), Shortfalls::new());
@@ -37,11 +32,12 @@ pub fn keep_small(engine: &Engine) {
         let mut has_tidied = false;
         for repo in engine.all_repos() {
             let now = repo.store().ok().and_then(|store| Some(store.tips().ok()??.now));
-            let seen = seen.entry(repo.id).or_insert(Seen { now, is_tidy: false, tidied_at: Instant::now() });
+            let seen = seen.entry(repo.id).or_insert(Seen { now, is_tidy: false, tidied_at: engine.now() });
+            let untidied = engine.now().since(seen.tidied_at);
             let is_idle = std::mem::replace(&mut seen.now, now) == now;
-            seen.is_tidy &= is_idle && seen.tidied_at.elapsed() < RETRY;
-            if now.is_some() && !seen.is_tidy && (is_idle || seen.tidied_at.elapsed() >= BUSY_TIDY) {
-                (seen.is_tidy, seen.tidied_at, has_tidied) = (is_idle, Instant::now(), true);
+            seen.is_tidy &= is_idle && untidied < RETRY;
+            if now.is_some() && !seen.is_tidy && (is_idle || untidied >= BUSY_TIDY) {
+                (seen.is_tidy, seen.tidied_at, has_tidied) = (is_idle, engine.now(), true);
                 if let Err(error) = tidy(engine, &repo, &mut shortfalls) {
                     warn(engine, &repo, Some(format!("History could not be packed: {}", error.message)));
                 }
@@ -70,7 +66,7 @@ fn tidy(engine: &Engine, repo: &Repo, shortfalls: &mut Shortfalls) -> Result<()>
 /// Holds one history to `max_history_mb`, and gives notes on what that took.
 fn hold_own(engine: &Engine, repo: &Repo, shortfalls: &mut Shortfalls) -> Result<Vec<String>> {
     let limit = engine.config().history.max_history_mb;
-    let Some(thinned) = thin(repo, limit * MB, shortfalls)? else { return Ok(Vec::new()) };
+    let Some(thinned) = thin(engine, repo, limit * MB, shortfalls)? else { return Ok(Vec::new()) };
     let warning = (size(repo) > limit * MB && !thinned.largest.is_empty()).then(|| {
         format!(
             "History takes {}, more than max_history_mb ({limit}), and what is left is never thinned. Largest: {}. \
@@ -94,7 +90,7 @@ fn hold_total(engine: &Engine, shortfalls: &mut Shortfalls) -> Vec<(i64, String)
     for floor in [limit * MB / repos.len().max(1) as u64, 0] {
         for (known, repo) in repos.iter_mut().filter(|(known, _)| *known > floor) {
             let Some(excess) = total.checked_sub(limit * MB).filter(|excess| *excess > 0) else { break };
-            match thin(repo, known.saturating_sub(excess).max(floor), shortfalls) {
+            match thin(engine, repo, known.saturating_sub(excess).max(floor), shortfalls) {
                 Ok(Some(thinned)) => {
                     notes.extend(account(&thinned).map(|note| (repo.id, note)));
                     culprits = culprits
@@ -123,19 +119,22 @@ fn hold_total(engine: &Engine, shortfalls: &mut Shortfalls) -> Vec<(i64, String)
 }
 
 /// `None` if it fell short a little while ago, and would again.
-fn thin(repo: &Repo, limit: u64, shortfalls: &mut Shortfalls) -> Result<Option<Thinned>> {
+fn thin(engine: &Engine, repo: &Repo, limit: u64, shortfalls: &mut Shortfalls) -> Result<Option<Thinned>> {
     let bytes = size(repo);
     if bytes <= limit {
         return Ok(Some(Thinned::default()));
-    } else if shortfalls.get(&repo.id).is_some_and(|(when, then)| when.elapsed() < RETRY && bytes <= then + then / 10) {
+    } else if shortfalls
+        .get(&repo.id)
+        .is_some_and(|(when, then)| engine.now().since(*when) < RETRY && bytes <= then + then / 10)
+    {
         return Ok(None);
     }
-    shortfalls.insert(repo.id, (Instant::now(), bytes));
+    shortfalls.insert(repo.id, (engine.now(), bytes));
     let thinned = repo.recorder()?.thin(limit)?;
     if thinned.largest.is_empty() {
         shortfalls.remove(&repo.id);
     } else {
-        shortfalls.insert(repo.id, (Instant::now(), size(repo)));
+        shortfalls.insert(repo.id, (engine.now(), size(repo)));
     }
     tracing::info!(repo.name, thinned.snapshots_dropped, thinned.versions_dropped, "thinned");
     Ok(Some(thinned))

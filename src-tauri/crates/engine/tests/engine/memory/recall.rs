@@ -50,6 +50,18 @@ fn a_question_finds_a_session_in_other_words() {
 }
 
 #[test]
+fn an_old_session_is_found_among_hundreds_that_share_its_commoner_words() {
+    let world = World::with(&[]);
+    let old = world.attempt("Parser chokes on heredocs", "old.ts", "one\n");
+    for _ in 0..310 {
+        world.text("end_session", json!({ "sessionId": world.start("Parser tweaks") }));
+    }
+    for arguments in [json!({ "query": "parser heredocs" }), json!({ "query": "parser", "path": "old.ts" })] {
+        assert_has(&world.text("recall", arguments), &["1 matching session", &old]);
+    }
+}
+
+#[test]
 fn a_path_finds_the_sessions_that_changed_it_and_no_query_gives_a_briefing() {
     let world = World::with(&[]);
     assert_has(&world.text("recall", json!({})), &["No session has been recorded"]);
