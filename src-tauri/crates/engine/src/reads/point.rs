@@ -65,7 +65,9 @@ pub(super) fn resolve_stored(engine: &Engine, repo: &Repo, text: &str, edge: Edg
     if edge == Edge::Start {
         return Ok(Point { snapshot: first.id, time });
     }
-    let (asked, began) = (time.local(&engine.options.zone), first.time.local(&engine.options.zone));
+    // To the second, or the two could read the same.
+    let [asked, began] = [time, first.time]
+        .map(|moment| moment.timestamp().to_zoned_datetime(engine.options.zone.clone()).strftime("%F %T").to_string());
     Err(Error::new(format!("nothing is recorded as early as {asked}: the history of {} begins at {began}", repo.name))
         .next(format!("Its first snapshot is {}.", first.id.short())))
 }
