@@ -40,6 +40,7 @@ fn main() -> ExitCode {
     }
     #[cfg(target_os = "linux")]
     draw_plainly_without_a_gpu();
+    belay_engine::tune_allocator();
     match build(hidden) {
         Ok(app) => app.run(on_run_event),
         Err(error) => {

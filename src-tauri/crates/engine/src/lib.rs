@@ -32,7 +32,7 @@ mod timeline;
 pub mod tools;
 mod upkeep;
 
-pub use belay_history::Clock;
+pub use belay_history::{Clock, tune_allocator};
 pub use clients::Client;
 pub use engine::Engine;
 pub use error::{Error, Result};

@@ -4,13 +4,16 @@
     expect(unsafe_code, reason = "the allocator's controls have no safe wrapper")
 )]
 
-/// Left to itself, glibc raises its thresholds to the largest file that was read, and every thread's heap then keeps
-/// up to 64 MB where [`trim`] does not reach.
-pub(crate) fn fix_thresholds() {
+/// For a program to call before it starts any thread. Left to itself, glibc gives each thread a heap of its own, whose
+/// gaps add up over the hours. It also raises its thresholds to the largest file that was read, and every heap then
+/// keeps up to 64 MB that trimming does not reach.
+pub fn tune_allocator() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    for threshold in [libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD] {
+    for (setting, value) in
+        [(libc::M_ARENA_MAX, 2), (libc::M_MMAP_THRESHOLD, 512 << 10), (libc::M_TRIM_THRESHOLD, 512 << 10)]
+    {
         // SAFETY: `mallopt` sets a number under the allocator's own lock.
-        unsafe { libc::mallopt(threshold, 512 << 10) };
+        unsafe { libc::mallopt(setting, value) };
     }
 }
 

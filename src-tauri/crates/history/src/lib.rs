@@ -21,6 +21,7 @@ mod system_git;
 mod upkeep;
 mod watch;
 
+pub use allocator::tune_allocator;
 pub use error::{Error, Result};
 pub use folder::read::is_binary;
 pub use folder::scan::MOST_FILES;

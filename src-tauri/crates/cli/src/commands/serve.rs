@@ -6,6 +6,7 @@ use belay_server::Server;
 use crate::output;
 
 pub fn serve(home: Home, port: Option<u16>) -> Result<()> {
+    belay_engine::tune_allocator();
     let mut options = Options::from_environment(Front::Headless)?;
     if options.home != home {
         options.machine.belay_home = Some(home.data_dir().into());

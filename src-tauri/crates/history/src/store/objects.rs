@@ -33,7 +33,6 @@ impl BlobId {
 pub(super) fn configure_library() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        crate::allocator::fix_thresholds();
         // Its cache would grow to 256 MB, and `Store::object` checks hashes several times faster.
         git2::opts::enable_caching(false);
         git2::opts::strict_hash_verification(false);
