@@ -30,7 +30,9 @@ use crate::{
 };
 
 /// An index of any other format is built again.
-const FORMAT: i64 = 1;
+const FORMAT: i64 = 2;
+/// The tables of sessions' words: from what a session was for, down to its commands and code.
+pub const RECALL_TABLES: [&str; 4] = ["recall_goal", "recall_said", "recall_files", "recall_work"];
 /// One repository's turn in the background, so that a long import does not starve the others.
 const TURN: Duration = Duration::from_millis(200);
 /// How long a query helps the index along before it answers with what there is.
@@ -102,10 +104,11 @@ impl Index {
 
     /// Merges the text indexes and gives back free pages.
     pub fn compact(&self) -> Result<()> {
-        let sql =
-            "INSERT INTO trigrams (trigrams) VALUES ('optimize'); INSERT INTO recall (recall) VALUES ('optimize');
-                   VACUUM; PRAGMA wal_checkpoint(TRUNCATE)";
-        Ok(self.db()?.execute_batch(sql)?)
+        let db = self.db()?;
+        for table in RECALL_TABLES.into_iter().chain(["trigrams"]) {
+            db.execute_batch(&format!("INSERT INTO {table} ({table}) VALUES ('optimize')"))?;
+        }
+        Ok(db.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
 }
 

@@ -56,16 +56,18 @@ CREATE TABLE attempt_lines (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX lines_by_attempt ON attempt_lines (attempt, origin);
 
--- One row for each session, by its number.
-CREATE VIRTUAL TABLE recall USING fts5(
-    goal, said, files, commands, code, content = '', contentless_delete = 1, tokenize = 'porter unicode61'
-);
+-- A session's words by its number, in a table for each place. As columns of one table, the few goals that have a word
+-- could be found only by reading past all the code that has it.
+CREATE VIRTUAL TABLE recall_goal USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
+CREATE VIRTUAL TABLE recall_said USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
+CREATE VIRTUAL TABLE recall_files USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
+CREATE VIRTUAL TABLE recall_work USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
 
 CREATE TABLE progress (
     -- Changes are read up to this snapshot, and `files` of the one after it.
     seq INTEGER NOT NULL,
     files INTEGER NOT NULL,
-    -- `recall` holds the sessions up to this revision.
+    -- The `recall_` tables hold the sessions up to this revision.
     revision INTEGER NOT NULL
 ) STRICT;
 INSERT INTO progress VALUES (0, 0, 0);

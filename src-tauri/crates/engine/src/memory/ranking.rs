@@ -10,13 +10,13 @@ use crate::{
     Engine, Result,
     api::{CommandResult, Outcome},
     database::Queries,
-    index,
+    index::{self, RECALL_TABLES},
     repos::Repo,
     sessions::{self, Remark, Session, commands},
 };
 
-/// From what the session was for, down to what merely occurred in it.
-const PLACES: [(&str, f64); 4] = [("goal", 1.0), ("said", 0.8), ("files", 0.6), ("commands code", 0.45)];
+/// For the places of the [`RECALL_TABLES`], in their order.
+const PLACES: [f64; 4] = [1.0, 0.8, 0.6, 0.45];
 /// A word that runs through a session's goal, notes and code is more its subject than one that occurs once.
 const FURTHER_PLACE_WEIGHT: f64 = 0.25;
 const KINDRED_WEIGHT: f64 = 0.7;
@@ -27,7 +27,7 @@ const RELEVANT_SHARE: f64 = 0.3;
 const MOST_NOTIONS: usize = 40;
 /// In each place, a word counts for the newest so many sessions only. One that is commoner says little about any, and
 /// reading all its matches would make a question slower with every year of history.
-const MOST_MATCHES: i64 = 300;
+const MOST_MATCHES: i64 = 200;
 /// Of the sessions most like a failed one, the one that came soonest after it is taken for its sequel.
 const SEQUEL_CANDIDATES: usize = 4;
 
@@ -38,7 +38,7 @@ pub struct Ranking {
     pub unknown: Vec<String>,
 }
 
-/// Brings the `recall` table up to date with the sessions that changed, in their text or in their files.
+/// Brings the [`RECALL_TABLES`] up to date with the sessions that changed, in their text or in their files.
 pub fn index_sessions(engine: &Engine, repo: &Repo) -> Result<()> {
     let db = repo.index.db()?;
     let known: i64 = db.value("SELECT revision FROM progress", [])?.unwrap_or(0);
@@ -56,12 +56,12 @@ pub fn index_sessions(engine: &Engine, repo: &Repo) -> Result<()> {
     let documents = changed.iter().map(|session| document(engine, repo, session)).collect::<Result<Vec<_>>>()?;
     let mut db = repo.index.db()?;
     let db = db.transaction()?;
-    for (session, [goal, said, files, commands]) in changed.iter().zip(documents) {
-        db.run(
-            "REPLACE INTO recall (rowid, goal, said, files, commands, code)
-             VALUES (?, ?, ?, ?, ?, (SELECT words FROM attempts WHERE session = ?))",
-            (session.number, goal, said, files, commands, &session.id),
-        )?;
+    for (session, mut texts) in changed.iter().zip(documents) {
+        let code: Option<String> = db.value("SELECT words FROM attempts WHERE session = ?", [&session.id])?;
+        texts[3] += &code.unwrap_or_default();
+        for (table, words) in RECALL_TABLES.iter().zip(texts) {
+            db.run(&format!("REPLACE INTO {table} (rowid, words) VALUES (?, ?)"), (session.number, words))?;
+        }
     }
     db.run("UPDATE progress SET revision = ? WHERE revision = ?", (newest.unwrap_or(0), known))?;
     Ok(db.commit()?)
@@ -85,11 +85,11 @@ fn document(engine: &Engine, repo: &Repo, session: &Session) -> Result<[String; 
         .map(|texts: Vec<String>| texts.iter().flat_map(|text| words(text)).collect::<Vec<_>>().join(" ")))
 }
 
-/// Empties the `recall` table, which is the only way to be sure that a deleted text has left its pages.
+/// Empties the [`RECALL_TABLES`], which is the only way to be sure that a deleted text has left their pages.
 pub fn forget_texts(repo: &Repo) -> Result<()> {
-    Ok(repo.index.db()?.execute_batch(
-        "INSERT INTO recall (recall) VALUES ('delete-all'); UPDATE progress SET revision = 0; PRAGMA wal_checkpoint(TRUNCATE)",
-    )?)
+    let db = repo.index.db()?;
+    let emptying = RECALL_TABLES.map(|table| format!("INSERT INTO {table} ({table}) VALUES ('delete-all');")).concat();
+    Ok(db.execute_batch(&format!("UPDATE progress SET revision = 0; {emptying} PRAGMA wal_checkpoint(TRUNCATE)"))?)
 }
 
 /// Ranks all sessions, or only those `among` these. Gives none for a question with no word to go by.
@@ -152,11 +152,10 @@ impl Occurrences {
             }
             // Words are letters and digits only, so nothing in them can end the quotes.
             let any = terms.iter().map(|term| format!("\"{term}\"")).collect::<Vec<_>>().join(" OR ");
-            for (place, (columns, weight)) in PLACES.iter().enumerate() {
-                let query = format!("{{{columns}}}: ({any})");
+            for (place, (table, weight)) in RECALL_TABLES.iter().zip(PLACES).enumerate() {
+                let sql = format!("SELECT rowid FROM {table} WHERE {table} MATCH ? ORDER BY rowid DESC LIMIT ?");
                 for repo in family {
-                    let sql = "SELECT rowid FROM recall WHERE recall MATCH ? ORDER BY rowid DESC LIMIT ?";
-                    let sessions: Vec<i64> = repo.index.db()?.column(sql, (&query, most))?;
+                    let sessions: Vec<i64> = repo.index.db()?.column(&sql, (&any, most))?;
                     if let Some(oldest) = sessions.last().filter(|_| sessions.len() as i64 == most) {
                         complete_from = complete_from.max(*oldest);
                     }

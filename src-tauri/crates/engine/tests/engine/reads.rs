@@ -109,6 +109,10 @@ fn every_form_of_at_finds_its_snapshot() {
     ] {
         assert_has(&world.failure("read_file", json!({ "path": "a", "at": at })), &[cause]);
     }
+    let began = world.owner(GetEntry { repo: REPO.into(), at: "4 hours ago".into() }).time;
+    let too_early = began.minus(std::time::Duration::from_secs(1));
+    let [began, asked] = [began, too_early].map(|moment| moment.timestamp().strftime(":%M:%S").to_string());
+    assert_has(&world.failure("read_file", json!({ "path": "a", "at": too_early })), &[&began, &asked]);
     assert_has(&world.failure("what_changed", json!({ "since": "2999-01-01" })), &["in the future"]);
 }
 

@@ -53,7 +53,7 @@ fn a_question_finds_a_session_in_other_words() {
 fn an_old_session_is_found_among_hundreds_that_share_its_commoner_words() {
     let world = World::with(&[]);
     let old = world.attempt("Parser chokes on heredocs", "old.ts", "one\n");
-    for _ in 0..310 {
+    for _ in 0..210 {
         world.text("end_session", json!({ "sessionId": world.start("Parser tweaks") }));
     }
     for arguments in [json!({ "query": "parser heredocs" }), json!({ "query": "parser", "path": "old.ts" })] {
