@@ -58,8 +58,10 @@ fn draw_plainly_without_a_gpu() {
     const SWITCH: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
     let has_gpu = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"].iter().any(|device| std::path::Path::new(device).exists());
     if !has_gpu && env::var_os(SWITCH).is_none() {
-        // SAFETY: no other thread has been started.
-        unsafe { env::set_var(SWITCH, "1") };
+        for name in [SWITCH, "WEBKIT_DISABLE_DMABUF_RENDERER"] {
+            // SAFETY: no other thread has been started.
+            unsafe { env::set_var(name, "1") };
+        }
     }
 }
 
