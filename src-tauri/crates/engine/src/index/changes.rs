@@ -55,9 +55,13 @@ pub fn read_until(engine: &Engine, repo: &Repo, deadline: Instant) -> Result<i64
         let parts = unread.next_step(repo, &store, &engine.hidden())?;
         let mut db = repo.index.db()?;
         let db = db.transaction()?;
-        let mut verdicts_changed = false;
+        let (mut verdicts_changed, mut texts) = (false, Vec::new());
         for part in &parts {
-            verdicts_changed |= write(&db, part)?;
+            verdicts_changed |= write(&db, part, &mut texts)?;
+        }
+        // Last and together: any update in between would make FTS5 write what it has gathered as a segment of its own.
+        for text in texts {
+            db.run("INSERT INTO trigrams (rowid, tokens) VALUES (?, ?)", text)?;
         }
         db.commit()?;
         // Only now: after a failure, reading must go on from what the database says.
@@ -127,15 +131,15 @@ fn files_changed(store: &Store, previous: Option<SnapshotId>, snapshot: &Snapsho
     Ok(files)
 }
 
-/// Answers whether a verdict on a session changed.
-fn write(db: &Connection, part: &Part) -> Result<bool> {
+/// Leaves the rows of the text index in `texts`. Answers whether a verdict on a session changed.
+fn write(db: &Connection, part: &Part, texts: &mut Vec<(i64, String)>) -> Result<bool> {
     let mut files = Vec::new();
     for file in &part.files {
         let path = path_id(db, &file.change.path)?;
         db.run("INSERT INTO changes (seq, path) VALUES (?, ?)", (part.seq, path))?;
         if !file.lines.is_empty() {
             let tokens = trigrams::of_lines(file.lines.iter().map(|(line, _)| line.as_str()));
-            db.run("INSERT INTO trigrams (rowid, tokens) VALUES (?, ?)", (db.last_insert_rowid(), tokens))?;
+            texts.push((db.last_insert_rowid(), tokens));
         }
         // A file that only began or ceased to be recorded was not edited.
         if !part.snapshot.left_out.iter().chain(&part.snapshot.taken_in).any(|rule| file.change.path.starts_with(rule))

@@ -14,8 +14,11 @@ use crate::system_git::Git;
 use crate::{Error, Result, Snapshot, SnapshotId, Store, Tips, parallel};
 
 pub(crate) const SHADOWGIT: &str = ".shadowgit.git";
-/// Each batch is published by itself, so an import that is cut short loses no more than one.
-const BATCH: usize = 2000;
+/// Each part is published by itself, so an import that is cut short loses no more than one. Each also adds two packs
+/// that every later lookup has to try, so a longer history gets larger parts rather than more of them.
+const MOST_PARTS: usize = 8;
+/// The snapshots between two reports of progress, and in the smallest part.
+const STEP: usize = 2000;
 
 /// Carries on after the last imported snapshot. An error from `progress` ends the import for now.
 pub(crate) fn import(
@@ -39,8 +42,8 @@ pub(crate) fn import(
             1 + ids.iter().position(|id| *id == last).ok_or_else(|| Error::UnknownRevision(last.to_string()))?
         }
     };
-    for part in ids[done..].chunks(BATCH) {
-        progress(done as u64, ids.len() as u64)?;
+    progress(done as u64, ids.len() as u64)?;
+    for part in ids[done..].chunks(ids.len().div_ceil(MOST_PARTS).max(STEP)) {
         let last = part[part.len() - 1];
         let range = done.checked_sub(1).map_or(last.to_string(), |before| format!("{}..{last}", ids[before]));
         let (objects, commits) =
@@ -48,17 +51,20 @@ pub(crate) fn import(
         let files = objects.lines().filter(|line| id_of(line).is_some_and(|id| !commits.contains(&SnapshotId(id))));
         store.write_pack(git(), files, &[])?;
         let (batch, mut previous) = (Batch::packed(&store), ledger.now().map(|now| (now.id, now.time)));
-        for snapshot in parallel::map(part, |id| describe(&store, &original, *id)) {
-            let mut snapshot = snapshot?;
-            snapshot.parents = previous.iter().map(|(id, _)| *id).collect();
-            // One commit dated in the future would drag every later snapshot there.
-            snapshot.time = snapshot.time.min(today).max(previous.map_or(Timestamp::UNIX_EPOCH, |(_, time)| time));
-            previous = Some((SnapshotId(batch.put(ObjectType::Commit, &snapshot.encode())?), snapshot.time));
+        for step in part.chunks(STEP) {
+            progress(done as u64, ids.len() as u64)?;
+            for snapshot in parallel::map(step, |id| describe(&store, &original, *id)) {
+                let mut snapshot = snapshot?;
+                snapshot.parents = previous.iter().map(|(id, _)| *id).collect();
+                // One commit dated in the future would drag every later snapshot there.
+                snapshot.time = snapshot.time.min(today).max(previous.map_or(Timestamp::UNIX_EPOCH, |(_, time)| time));
+                previous = Some((SnapshotId(batch.put(ObjectType::Commit, &snapshot.encode())?), snapshot.time));
+            }
+            done += step.len();
         }
         let (now, _) = previous.expect("a part is not empty");
         store.set_tips(Tips { now, head: now }, &batch.write()?)?;
         ledger.reload()?;
-        done += part.len();
     }
     Ok(())
 }
