@@ -1,7 +1,7 @@
 // The window's speed and memory, on the real app under Xvfb. Run it with `npm run bench:window`.
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import type { Folder, World } from "../tests/clients/belay.ts";
 import { Assistant } from "../tests/clients/mcp.ts";
 import { App, BELAY_APP, MAIN_TITLE, newWorld, PROMPT_TITLE, untilServing } from "../tests/window/app.ts";
@@ -67,26 +67,31 @@ async function inTray() {
   return { world, desktop, pid };
 }
 
-test("a request, with no window open", async () => {
-  const { world, desktop } = await inTray();
-  const assistant = await Assistant.connect(world, await world.client("helper"));
-  const times: number[] = [];
-  for (let n = 0; n < 10; n++) {
-    const start = performance.now();
-    const { confirm_token } = await assistant.request("write_file", {
-      repo: "api",
-      path: "new.ts",
-      content: source(40, n),
-    });
-    // The green of an added line, at a place that the prompt covers.
-    await expect.poll(() => pixel(world, 1240, 320), { interval: 5 }).toBe(0xe3f5ea);
-    times.push(performance.now() - start);
-    await world.ok(["deny", confirm_token]);
-    await expect.poll(() => desktop.windows(PROMPT_TITLE)).toEqual([]);
-    await sleep(1000);
-  }
-  report("First request, to its diff on the screen", `${Math.round(times[0] ?? 0)} ms`);
-  report("Later requests", spread(times.slice(1)));
+describe("a request, with no window open", () => {
+  const [firsts, later]: [number[], number[]] = [[], []];
+  afterAll(() => {
+    report("The first request after a start, to its diff on the screen", spread(firsts));
+    report("Later requests", spread(later));
+  });
+
+  test.each([1, 2, 3, 4, 5])("start %i", async () => {
+    const { world, desktop } = await inTray();
+    const assistant = await Assistant.connect(world, await world.client("helper"));
+    for (let n = 0; n < 10; n++) {
+      const start = performance.now();
+      const { confirm_token } = await assistant.request("write_file", {
+        repo: "api",
+        path: "new.ts",
+        content: source(40, n),
+      });
+      // The green of an added line, at a place that the prompt covers.
+      await expect.poll(() => pixel(world, 1240, 320), { interval: 5 }).toBe(0xe3f5ea);
+      (n === 0 ? firsts : later).push(performance.now() - start);
+      await world.ok(["deny", confirm_token]);
+      await expect.poll(() => desktop.windows(PROMPT_TITLE)).toEqual([]);
+      await sleep(1000);
+    }
+  });
 });
 
 test("memory", async () => {

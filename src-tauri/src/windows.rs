@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tauri::{
     AppHandle, LogicalSize, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Window, WindowEvent, Wry,
+    webview::PageLoadEvent,
 };
 
 use crate::{backend, log_failure, tray};
@@ -45,6 +46,7 @@ pub fn open_main(app: &AppHandle, place: Place) {
         show_in_dock(app, true);
         if let Some(window) = app.get_webview_window(MAIN) {
             window.eval(place.script())?;
+            window.show()?;
             window.unminimize()?;
             return window.set_focus();
         }
@@ -130,8 +132,17 @@ fn open(app: &AppHandle, make: impl FnOnce(&AppHandle) -> tauri::Result<()> + Se
 
 fn page<'a>(app: &'a AppHandle, label: &str, file: &str) -> WebviewWindowBuilder<'a, Wry, AppHandle> {
     let dev_server = app.config().build.dev_url.as_ref().map(Url::origin);
-    WebviewWindowBuilder::new(app, label, WebviewUrl::App(file.into())).on_navigation(move |url| {
+    let page = WebviewWindowBuilder::new(app, label, WebviewUrl::App(file.into())).on_navigation(move |url| {
         url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost") || Some(url.origin()) == dev_server
+    });
+    if !cfg!(target_os = "linux") {
+        return page;
+    }
+    // Asked to draw a page that is still loading, WebKitGTK waits for up to 500 ms on the thread that serves its files.
+    page.visible(false).on_page_load(|window, load| {
+        if load.event() == PageLoadEvent::Finished {
+            log_failure("show a window", window.show());
+        }
     })
 }
 
