@@ -55,10 +55,10 @@ fn main() -> ExitCode {
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "WebKit reads this before a webview exists to be told, and only from the environment")]
 fn draw_plainly_without_a_gpu() {
-    const SWITCH: &str = "WEBKIT_DISABLE_COMPOSITING_MODE";
+    const SWITCHES: [&str; 2] = ["WEBKIT_DISABLE_COMPOSITING_MODE", "WEBKIT_DISABLE_DMABUF_RENDERER"];
     let has_gpu = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"].iter().any(|device| std::path::Path::new(device).exists());
-    if !has_gpu && env::var_os(SWITCH).is_none() {
-        for name in [SWITCH, "WEBKIT_DISABLE_DMABUF_RENDERER"] {
+    if !has_gpu && SWITCHES.iter().all(|name| env::var_os(name).is_none()) {
+        for name in SWITCHES {
             // SAFETY: no other thread has been started.
             unsafe { env::set_var(name, "1") };
         }
