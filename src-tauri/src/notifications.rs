@@ -19,7 +19,7 @@ use crate::{
 const REQUEST_ACTIONS: &str = "request";
 const DENY: &str = "deny";
 
-/// Notification servers show a few lines at most.
+/// In bytes. Notification servers show a few lines at most.
 const LONGEST_TEXT: usize = 300;
 
 #[derive(Default)]

@@ -1,6 +1,8 @@
 //! Text as Belay shows it.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::LazyLock};
+
+use regex::{Captures, Regex};
 
 /// A file's text, or none for a binary file.
 pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
@@ -30,14 +32,15 @@ pub fn one_line(text: &str, bytes: usize) -> String {
 /// Spells out line breaks, terminal escapes and marks that hide or reorder text, with which a path or a command could
 /// make a prompt say something other than what will happen.
 pub fn visible(text: &str) -> String {
-    let misleads = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
-            || matches!(c, '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
-    };
-    let mut shown = String::with_capacity(text.len());
-    text.chars().for_each(|c| if misleads(c) { shown.extend(c.escape_default()) } else { shown.push(c) });
-    shown
+    // The selector and the joiner that make up an emoji do show, in its shape.
+    static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
+        let emoji = r"\p{Extended_Pictographic}\u{fe0f}?\u{200d}?";
+        let unseen = r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u{2800}]";
+        Regex::new(&format!("{emoji}|({unseen})")).expect("the pattern is valid")
+    });
+    let shown =
+        |found: &Captures| found.get(1).map_or(found[0].to_owned(), |it| it.as_str().escape_default().collect());
+    UNSEEN.replace_all(text, shown).into_owned()
 }
 
 /// As in "1 file" and "3 files".
@@ -45,5 +48,20 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),
         count => format!("{count} {noun}s"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_has_no_shape_is_spelt_out_and_an_emoji_is_kept() {
+        for unseen in "\0\u{1b}\u{ad}\u{200d}\u{2028}\u{202e}\u{2066}\u{2800}\u{3164}\u{fe0f}\u{feff}\u{e0041}".chars()
+        {
+            assert_eq!(visible(&format!("a{unseen}b")), format!("a{}b", unseen.escape_unicode()));
+        }
+        let plain = "e\u{301} 仕事 C:\\it's \u{26a0}\u{fe0f} \u{1f469}\u{200d}\u{1f4bb}";
+        assert_eq!(visible(plain), plain);
     }
 }
