@@ -7,7 +7,6 @@ use git2::ObjectType;
 use jiff::Timestamp;
 
 use crate::store::batch::Batch;
-
 use crate::store::layout::WriteLock;
 use crate::store::lists::PINS;
 use crate::{Change, Credit, Kind, Result, Snapshot, SnapshotId, Store, Tips};

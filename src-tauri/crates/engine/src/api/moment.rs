@@ -1,6 +1,6 @@
 use std::{borrow::Cow, fmt, time::Duration};
 
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::{Timestamp, ZonedDateTime, tz::TimeZone};
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use ts_rs::TS;
@@ -28,9 +28,13 @@ impl Moment {
         Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
     }
 
+    pub fn in_zone(self, zone: &TimeZone) -> ZonedDateTime {
+        self.timestamp().to_zoned_datetime(zone.clone())
+    }
+
     /// As people and assistants read it: `2026-03-14 09:26`.
     pub fn local(self, zone: &TimeZone) -> String {
-        self.timestamp().to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string()
+        self.in_zone(zone).strftime("%Y-%m-%d %H:%M").to_string()
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod briefing;
 mod hooks;
-
 mod ranking;
 mod recall;
 mod record;
@@ -11,7 +10,6 @@ mod sightings;
 mod vocabulary;
 
 pub use hooks::{Hooks, hook};
-
 pub use ranking::{forget_texts, index_sessions};
 pub use recall::recall;
 pub use search::{search, search_history};

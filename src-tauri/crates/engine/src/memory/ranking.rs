@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// For the places of the [`RECALL_TABLES`], in their order.
-const PLACES: [f64; 4] = [1.0, 0.8, 0.6, 0.45];
+const PLACES: [f64; RECALL_TABLES.len()] = [1.0, 0.8, 0.6, 0.45];
 /// A word that runs through a session's goal, notes and code is more its subject than one that occurs once.
 const FURTHER_PLACE_WEIGHT: f64 = 0.25;
 const KINDRED_WEIGHT: f64 = 0.7;
@@ -56,9 +56,7 @@ pub fn index_sessions(engine: &Engine, repo: &Repo) -> Result<()> {
     let documents = changed.iter().map(|session| document(engine, repo, session)).collect::<Result<Vec<_>>>()?;
     let mut db = repo.index.db()?;
     let db = db.transaction()?;
-    for (session, mut texts) in changed.iter().zip(documents) {
-        let code: Option<String> = db.value("SELECT words FROM attempts WHERE session = ?", [&session.id])?;
-        texts[3] += &code.unwrap_or_default();
+    for (session, texts) in changed.iter().zip(documents) {
         for (table, words) in RECALL_TABLES.iter().zip(texts) {
             db.run(&format!("REPLACE INTO {table} (rowid, words) VALUES (?, ?)"), (session.number, words))?;
         }
@@ -67,7 +65,7 @@ pub fn index_sessions(engine: &Engine, repo: &Repo) -> Result<()> {
     Ok(db.commit()?)
 }
 
-fn document(engine: &Engine, repo: &Repo, session: &Session) -> Result<[String; 4]> {
+fn document(engine: &Engine, repo: &Repo, session: &Session) -> Result<[String; RECALL_TABLES.len()]> {
     let (mut goal, mut said) = (vec![session.goal.clone()], Vec::from_iter(session.notes.clone()));
     for (kind, text) in session.remarks(engine)? {
         if kind == Remark::Prompt { &mut goal } else { &mut said }.push(text);
@@ -81,8 +79,10 @@ fn document(engine: &Engine, repo: &Repo, session: &Session) -> Result<[String; 
         ran.push(run.command);
         ran.extend((run.result == CommandResult::Failed).then_some(run.output));
     }
-    Ok([goal, said, files, ran]
-        .map(|texts: Vec<String>| texts.iter().flat_map(|text| words(text)).collect::<Vec<_>>().join(" ")))
+    let [goal, said, files, ran] = [goal, said, files, ran]
+        .map(|texts: Vec<String>| texts.iter().flat_map(|text| words(text)).collect::<Vec<_>>().join(" "));
+    let code: Option<String> = repo.index.db()?.value("SELECT words FROM attempts WHERE session = ?", [&session.id])?;
+    Ok([goal, said, files, ran + &code.unwrap_or_default()])
 }
 
 /// Empties the [`RECALL_TABLES`], which is the only way to be sure that a deleted text has left their pages.

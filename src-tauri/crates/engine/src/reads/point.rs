@@ -42,7 +42,7 @@ pub(super) fn resolve_stored(engine: &Engine, repo: &Repo, text: &str, edge: Edg
         return Ok(Point { snapshot: store.follow(snapshot)?, time });
     }
 
-    let now = engine.now().timestamp().to_zoned_datetime(engine.options.zone.clone());
+    let now = engine.now().in_zone(&engine.options.zone);
     let shown = one_line(text, 100);
     // A history has no reflog, so `HEAD@{1 hour ago}` stands for its time.
     let dated = text.strip_suffix('}').and_then(|text| text.split_once("@{")).map(|(_, time)| time);
@@ -66,8 +66,8 @@ pub(super) fn resolve_stored(engine: &Engine, repo: &Repo, text: &str, edge: Edg
         return Ok(Point { snapshot: first.id, time });
     }
     // To the second, or the two could read the same.
-    let [asked, began] = [time, first.time]
-        .map(|moment| moment.timestamp().to_zoned_datetime(engine.options.zone.clone()).strftime("%F %T").to_string());
+    let [asked, began] =
+        [time, first.time].map(|moment| moment.in_zone(&engine.options.zone).strftime("%F %T").to_string());
     Err(Error::new(format!("nothing is recorded as early as {asked}: the history of {} begins at {began}", repo.name))
         .next(format!("Its first snapshot is {}.", first.id.short())))
 }

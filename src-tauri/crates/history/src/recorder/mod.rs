@@ -19,7 +19,6 @@ use parking_lot::{Condvar, Mutex};
 use writer::{Look, Writer};
 
 use crate::error::During;
-
 use crate::ledger::Ledger;
 use crate::watch::inbox::Inbox;
 use crate::{
