@@ -12,11 +12,10 @@ export const BELAY_APP = process.env.BELAY_APP_BIN ?? join(dirname(BELAY), "bela
 export const MAIN_TITLE = "Belay";
 export const PROMPT_TITLE = "Belay: a request";
 
-/** Any free port; each save joins the main line; no call waits for a click. `more` continues the [history] table. */
+/** The app takes its port from the settings; 0 is any free one. `more` continues the [history] table. */
 export function newWorld(more = "", port = 0): World {
-  const world = new World();
-  const config = `[server]\nport = ${port}\napproval_wait_seconds = 0\n[history]\ngroup_seconds = 0\nmin_free_mb = 0\n`;
-  world.store.write({ "config.toml": config + more });
+  const world = new World(more);
+  world.store.write({ "config.toml": world.store.read("config.toml").replace("[server]\n", `$&port = ${port}\n`) });
   return world;
 }
 

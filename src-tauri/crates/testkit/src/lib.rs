@@ -1,9 +1,11 @@
 //! Fixtures for tests: real folders, the system's git, and waiting without sleeps.
 
+mod files;
 mod project;
 
 use std::time::{Duration, Instant};
 
+pub use files::{files_holding, files_under, noise, utf16};
 pub use project::Project;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -29,6 +31,16 @@ pub fn wait_for_some<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// Waits until the process with this id has ended, whether or not it has been reaped.
+#[cfg(unix)]
+#[track_caller]
+pub fn wait_until_gone(pid: &str) {
+    wait_for("the child to end", || {
+        let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap();
+        matches!(state.stdout.trim_ascii().first(), None | Some(b'Z'))
+    });
+}
+
 /// Settings for a property test that tries the same `cases` inputs on every run.
 /// `BELAY_TEST_SEED` picks other inputs.
 pub fn seeded(cases: u32) -> Config {
@@ -40,16 +52,4 @@ pub fn seeded(cases: u32) -> Config {
         max_shrink_iters: 64,
         ..Config::default()
     }
-}
-
-/// Bytes that do not compress, and differ with `seed`.
-pub fn noise(seed: u64, length: usize) -> Vec<u8> {
-    let mut state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
-    let next = || {
-        state ^= state << 13;
-        state ^= state >> 7;
-        state ^= state << 17;
-        (state >> 32) as u8
-    };
-    [0].into_iter().chain(std::iter::repeat_with(next)).take(length).collect()
 }

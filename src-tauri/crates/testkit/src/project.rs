@@ -101,6 +101,13 @@ impl Project {
         self
     }
 
+    /// Makes a named pipe, which blocks whoever opens it.
+    #[cfg(unix)]
+    pub fn pipe(&self, path: impl AsRef<Path>) -> &Self {
+        assert!(Command::new("mkfifo").arg(self.path(path)).status().unwrap().success());
+        self
+    }
+
     #[track_caller]
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         fs::read_to_string(self.path(path)).unwrap()

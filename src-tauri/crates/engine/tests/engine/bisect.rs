@@ -36,11 +36,11 @@ fn the_first_bad_save_is_found_inside_a_session_without_touching_the_project() {
     world.text("run_command", json!({ "confirm_token": run }));
     world.project.remove("touched");
     world.save("state", "fine 1\n");
-    let session = world.fact("start_session", json!({ "description": "Speed up" }), "sessionId");
+    let session = world.start("Speed up");
     world.save("state", "fine 2\n");
     let culprit = world.save("state", "bug 3\n");
     world.save("state", "bug 4\n");
-    world.text("end_session", json!({ "sessionId": session }));
+    world.end(&session);
     let now = world.save("state", "bug 5\n");
 
     let answer = bisect(&world, json!({ "command": "sh check.sh" }));
@@ -55,12 +55,12 @@ fn the_first_bad_save_is_found_inside_a_session_without_touching_the_project() {
 fn a_half_finished_save_does_not_mislead() {
     let world = world(CHECK);
     let good = world.snapshot();
-    let session = world.fact("start_session", json!({ "description": "Refactor" }), "sessionId");
+    let session = world.start("Refactor");
     for step in 0..6 {
         world.save("state", &format!("bug for now {step}\n"));
     }
     world.save("state", "fine again\n");
-    world.text("end_session", json!({ "sessionId": session }));
+    world.end(&session);
     let culprit = world.save("state", "bug\n");
     assert_blames(&bisect(&world, json!({ "command": "sh check.sh", "good": good })), &culprit);
 }

@@ -1,6 +1,6 @@
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use belay_engine::api::*;
-use belay_testkit::Project;
+use belay_testkit::{Project, utf16};
 use serde_json::json;
 
 use crate::world::{REPO, World, assert_has};
@@ -29,7 +29,7 @@ fn git_sees_every_save_made_before_the_call() {
 #[test]
 fn git_says_when_a_session_keeps_head_behind() {
     let world = World::with(&[("a", "1\n")]);
-    world.text("start_session", json!({ "description": "Try" }));
+    world.start("Try");
     world.save("a", "2\n");
     let log = git(&world, "log --oneline");
     assert!(log.lines().count() == 2 && log.lines().last().unwrap().contains("HEAD is behind"), "{log}");
@@ -81,9 +81,9 @@ fn every_form_of_at_finds_its_snapshot() {
     let second = world.save("a", "second\n");
     let between = world.now();
     world.advance(2 * 3600);
-    let session = world.fact("start_session", json!({ "description": "Third" }), "sessionId");
+    let session = world.start("Third");
     world.save("a", "third\n");
-    world.text("end_session", json!({ "sessionId": session }));
+    world.end(&session);
     world.project.remove("a");
     for (at, expected) in [
         ("4 hours ago", "first"),
@@ -119,7 +119,7 @@ fn every_form_of_at_finds_its_snapshot() {
 #[test]
 fn a_file_reads_the_same_however_it_was_saved() {
     let world = World::with(&[("clean", "é\nb\n"), ("windows", "\u{feff}é\r\nb\r\n")]);
-    world.project.write("wide", "\u{feff}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    world.project.write("wide", utf16("\u{feff}é\r\nb"));
     for path in ["clean", "windows", "wide"] {
         let text = world.text("read_file", json!({ "path": path }));
         assert_eq!(text.split_once('\n').unwrap().1, "é\nb\n");
@@ -213,7 +213,7 @@ fn what_changed_tells_who_did_what_with_source_before_lock_files() {
     let files = [("Cargo.lock", "1\n"), ("src/auth.rs", "timeout = 5\n"), ("old.rs", "moved\n"), ("tried.rs", "a\n")];
     let world = World::with(&files);
     world.save("notes.md", "mine\n");
-    let session = world.fact("start_session", json!({ "description": "Fix login timeouts" }), "sessionId");
+    let session = world.start("Fix login timeouts");
     let edits = json!({ "edits": [{ "path": "src/auth.rs", "old_text": "5", "new_text": "30" }] });
     world.text("edit_files", json!({ "confirm_token": world.fact("edit_files", edits, "confirm_token") }));
     world.save("tried.rs", "b\n");

@@ -4,23 +4,6 @@ use serde_json::json;
 use crate::world::{REPO, World, assert_has};
 
 impl World {
-    pub fn start(&self, goal: &str) -> String {
-        self.fact("start_session", json!({ "description": goal }), "sessionId")
-    }
-
-    pub fn end(&self, session: &str) {
-        self.text("end_session", json!({ "sessionId": session }));
-    }
-
-    /// Newest first.
-    pub fn sessions(&self) -> Vec<SessionInfo> {
-        self.owner(GetSessions { repo: REPO.into(), limit: None }).sessions
-    }
-
-    pub fn main_line(&self) -> Vec<String> {
-        self.history(&["log", "--first-parent", "--format=%s"]).lines().map(String::from).collect()
-    }
-
     fn checkpoint(&self, title: &str) -> String {
         self.fact("checkpoint", json!({ "title": title }), "commitHash")
     }

@@ -1,7 +1,7 @@
 use std::fs;
 
 use belay_engine::{Engine, api::*};
-use belay_testkit::Project;
+use belay_testkit::{Project, utf16};
 use serde_json::json;
 
 use crate::world::{World, assert_has};
@@ -61,8 +61,7 @@ fn with_no_good_settings_a_broken_file_stops_the_start() {
 fn a_file_saved_on_windows_reads_the_same() {
     let world = World::with(&[]);
     let text = "\u{feff}[history]\r\nexclude = [\"é\"]\r\n";
-    let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [text.as_bytes(), &utf16] {
+    for bytes in [text.as_bytes(), &utf16(text)] {
         world.configure("");
         assert_eq!(world.write_settings(bytes).config.history.exclude, ["é"]);
     }

@@ -8,9 +8,9 @@ const LINES: &str = "one\n2\n3\n4\nfive\n";
 
 /// Runs `work` in a session, and gives the session's id.
 fn session(world: &World, work: impl FnOnce()) -> String {
-    let id = world.fact("start_session", json!({ "description": "Try a cache" }), "sessionId");
+    let id = world.start("Try a cache");
     work();
-    world.text("end_session", json!({ "sessionId": id }));
+    world.end(&id);
     id
 }
 

@@ -7,7 +7,7 @@ use std::{
 
 use belay_engine::api::*;
 use belay_history::Store;
-use belay_testkit::{Project, noise, wait_for, wait_for_some};
+use belay_testkit::{Project, files_holding, noise, wait_for, wait_for_some};
 use serde_json::json;
 
 use crate::world::{REPO, World, assert_has};
@@ -42,14 +42,6 @@ impl World {
             self.owner(Doctor::default()).checks.into_iter().find(|it| it.subject.starts_with(subject)).unwrap();
         (check.health, check.detail)
     }
-}
-
-fn files_holding(folder: &Path, text: &str) -> Vec<PathBuf> {
-    let search = |path: PathBuf| match fs::read(&path) {
-        Ok(bytes) if String::from_utf8_lossy(&bytes).contains(text) => vec![path],
-        _ => files_holding(&path, text),
-    };
-    fs::read_dir(folder).into_iter().flatten().flatten().flat_map(|entry| search(entry.path())).collect()
 }
 
 #[test]
@@ -170,7 +162,7 @@ fn purge_leaves_no_trace_in_the_home_or_in_a_worktree() {
     world.configure(QUICK);
     world.add_worktree("side");
     let side = world.wait_for_repo("side");
-    world.text("start_session", json!({"description": "Rotate"}));
+    world.start("Rotate");
     let edit = json!({"edits": [{"path": "keys.txt", "old_text": "hunter2-first", "new_text": "hunter2-second"}]});
     world.text("edit_files", json!({"confirm_token": world.fact("edit_files", edit, "confirm_token")}));
     let id = world.save("a.txt", "2\n");

@@ -16,7 +16,7 @@ use belay_engine::{
 };
 use belay_testkit::Project;
 use jiff::{SignedDuration, Timestamp, tz::TimeZone};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub const REPO: &str = "api-service";
 
@@ -145,6 +145,27 @@ impl World {
     /// The id of the present.
     pub fn snapshot(&self) -> String {
         self.owner(GetEntry { repo: REPO.into(), at: "now".into() }).id
+    }
+
+    pub fn start(&self, goal: &str) -> String {
+        self.fact("start_session", json!({ "description": goal }), "sessionId")
+    }
+
+    pub fn end(&self, session: &str) {
+        self.text("end_session", json!({ "sessionId": session }));
+    }
+
+    /// Newest first.
+    pub fn sessions(&self) -> Vec<SessionInfo> {
+        self.owner(GetSessions { repo: REPO.into(), limit: None }).sessions
+    }
+
+    pub fn main_line(&self) -> Vec<String> {
+        self.history(&["log", "--first-parent", "--format=%s"]).lines().map(String::from).collect()
+    }
+
+    pub fn recall(&self, query: &str) -> String {
+        self.text("recall", json!({ "query": query }))
     }
 
     /// Stock git, on the history.

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use belay_gate::{Ending, Environment, Process, Stop};
-use belay_testkit::{Project, wait_for};
+use belay_testkit::{Project, wait_until_gone};
 
 fn environment() -> Environment {
     Environment::from_iter([("PATH", "/usr/bin:/bin")])
@@ -9,14 +9,6 @@ fn environment() -> Environment {
 
 fn script(text: &str) -> Process {
     Process::new("/bin/sh", &environment()).args(["-c", text])
-}
-
-fn wait_until_gone(pid: &str) {
-    wait_for("the child to end", || {
-        let state =
-            Process::new("/bin/ps", &environment()).args(["-o", "stat=", "-p", pid.trim()]).capture(99).unwrap();
-        matches!(state.stdout.trim_ascii().first(), None | Some(b'Z'))
-    });
 }
 
 #[test]

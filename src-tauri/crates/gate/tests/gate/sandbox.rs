@@ -78,7 +78,7 @@ mod links {
     #[test]
     fn reading_follows_no_link_and_waits_for_no_pipe() {
         let project = linked();
-        assert!(std::process::Command::new("mkfifo").arg(project.path("pipe")).status().unwrap().success());
+        project.pipe("pipe");
         let sandbox = Sandbox::open(project.root()).unwrap();
         assert!(sandbox.read(&crate::path("out/a"), 9).unwrap().is_none());
         assert!(matches!(sandbox.read(&crate::path("pipe"), 9), Err(PathError::NotAFile(_))));

@@ -1,5 +1,5 @@
 use belay_gate::{EditError, Text};
-use belay_testkit::seeded;
+use belay_testkit::{seeded, utf16};
 use proptest::prelude::*;
 
 fn edit(file: impl AsRef<[u8]>, old: &str, new: &str, all: bool) -> Result<Vec<u8>, EditError> {
@@ -15,7 +15,7 @@ fn saved(text: &str, way: usize) -> Vec<u8> {
     match way / 3 {
         0 => text.into_bytes(),
         1 => marked.into_bytes(),
-        2 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        2 => utf16(&marked),
         _ => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
     }
 }

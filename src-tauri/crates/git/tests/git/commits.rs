@@ -2,11 +2,11 @@ use std::path::Path;
 
 use belay_gate::Stop;
 use belay_git::{CommitPreview, Committed, Content, GitError};
-use belay_testkit::Project;
+use belay_testkit::{Project, files_under};
 
 #[cfg(unix)]
 use crate::fixture::script;
-use crate::fixture::{PATIENCE, all_bytes, git, hidden};
+use crate::fixture::{PATIENCE, git, hidden};
 
 fn preview_in(project: &Project, root: &Path, paths: &[&str]) -> Result<CommitPreview, GitError> {
     let paths: Vec<_> = paths.iter().map(|path| path.parse().unwrap()).collect();
@@ -35,9 +35,9 @@ fn changed() -> Project {
 fn a_preview_changes_nothing_and_the_commit_holds_what_it_showed() {
     let project = changed();
     project.write(".env", "KEY=1\n");
-    let before = all_bytes(project.root());
+    let before = files_under(project.root());
     let shown = preview(&project, &[]).unwrap();
-    assert_eq!(all_bytes(project.root()), before);
+    assert_eq!(files_under(project.root()), before);
     assert_eq!(names(&shown), ["a", "b", "new/d"]);
     let contents: Vec<_> = shown.files.iter().map(|file| file.new.clone()).collect();
     assert_eq!(contents, [Content::Bytes("2\n".into()), Content::Absent, Content::Bytes(Vec::new())]);

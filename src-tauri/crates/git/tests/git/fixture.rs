@@ -1,5 +1,3 @@
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use belay_gate::Environment;
@@ -43,17 +41,7 @@ pub fn make_history(project: &Project, now: &str) {
     project.git_in(&history, &["branch", "now", now]);
 }
 
-/// Every file under `folder`, `.git` included, with its bytes.
-pub fn all_bytes(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let files = |path: PathBuf| match path.is_dir() {
-        true => all_bytes(&path),
-        false => [(path.clone(), std::fs::read(path).unwrap())].into(),
-    };
-    entries.flat_map(files).collect()
-}
-
 #[cfg(unix)]
-pub fn script(project: &Project, path: impl AsRef<Path>, body: &str) {
+pub fn script(project: &Project, path: impl AsRef<std::path::Path>, body: &str) {
     project.write(&path, format!("#!/bin/sh\n{body}\n")).chmod(&path, 0o755);
 }

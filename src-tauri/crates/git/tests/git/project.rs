@@ -1,7 +1,7 @@
 use belay_git::Source;
-use belay_testkit::Project;
+use belay_testkit::{Project, files_under};
 
-use crate::fixture::{all_bytes, ask_project, read, text};
+use crate::fixture::{ask_project, read, text};
 
 const READS: [&str; 8] =
     ["status", "diff", "diff HEAD --stat", "log -p", "show HEAD:a.txt", "blame a.txt", "grep one", "ls-files -m"];
@@ -11,7 +11,7 @@ fn reading_leaves_the_project_and_its_git_folder_byte_for_byte() {
     let project = Project::with([("a.txt", "one\n"), ("touched.txt", "same\n")]).committed();
     project.git(&["tag", "v1"]);
     project.write("a.txt", "one\ntwo\n").remove("touched.txt").write("touched.txt", "same\n").write("new.txt", "");
-    let before = all_bytes(project.root());
+    let before = files_under(project.root());
     for line in READS {
         assert!(!ask_project(&project, line).starts_with("error"), "{line}");
     }
@@ -19,7 +19,7 @@ fn reading_leaves_the_project_and_its_git_folder_byte_for_byte() {
     assert_eq!(ask_project(&project, "tag"), "v1\n");
     assert_eq!(ask_project(&project, "describe --tags --dirty"), "v1-dirty\n");
     assert_eq!(ask_project(&project, "branch --show-current"), "main\n");
-    assert_eq!(all_bytes(project.root()), before);
+    assert_eq!(files_under(project.root()), before);
 }
 
 #[cfg(unix)]
@@ -103,8 +103,7 @@ fn a_call_that_hangs_is_ended() {
     let project = Project::with([("a", "a")]).committed();
     // Git opens its settings first, and a pipe with no writer never opens.
     let pipe = project.home().join(".gitconfig");
-    project.remove(&pipe);
-    assert!(std::process::Command::new("mkfifo").arg(pipe).status().unwrap().success());
+    project.remove(&pipe).pipe(&pipe);
     let source = Source::Project { root: project.root() };
     let reader = Reader { source, hidden: None, max_bytes: 100, timeout: std::time::Duration::from_millis(50) };
     let result = crate::fixture::git(&project).read(reader, &Command::parse("log").unwrap());

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use belay_history::{Checkpoint, Result, SnapshotId, State};
 use belay_testkit::noise;
 
-use crate::fixture::{Fixture, files_in, path};
+use crate::fixture::{Fixture, assert_now_is_the_folder, files_in, path};
 
 fn copy(from: &Path, to: &Path) {
     for (file, (_, content)) in files_in(from) {
@@ -72,17 +72,13 @@ fn carries_on(
     repo.fsck();
 }
 
-fn now_is_the_folder(repo: &Fixture) {
-    assert_eq!(repo.files_at(repo.save().id), files_in(repo.root()));
-}
-
 #[test]
 fn a_checkpoint() {
     let checkpoint = |repo: &Fixture| {
         repo.write("a", "next").write("new/file", "1");
         repo.recorder.checkpoint(Checkpoint { title: "Next".into(), ..Checkpoint::default() }).map(drop)
     };
-    let mut steps = cut_short_everywhere(checkpoint, now_is_the_folder);
+    let mut steps = cut_short_everywhere(checkpoint, assert_now_is_the_folder);
     steps.dedup();
     assert_eq!(steps, ["write objects", "flush objects", "move refs", "acknowledge"]);
 }
@@ -94,12 +90,12 @@ fn the_snapshots_around_a_restore() {
         repo.write("a", "1");
         guard.finish(Default::default()).map(drop)
     };
-    assert!(cut_short_everywhere(restore, now_is_the_folder).contains(&"pin"));
+    assert!(cut_short_everywhere(restore, assert_now_is_the_folder).contains(&"pin"));
 }
 
 #[test]
 fn a_compaction() {
-    let steps = cut_short_everywhere(|repo| repo.recorder.compact(), now_is_the_folder);
+    let steps = cut_short_everywhere(|repo| repo.recorder.compact(), assert_now_is_the_folder);
     assert_eq!(steps, ["write a pack", "delete what was packed"]);
 }
 

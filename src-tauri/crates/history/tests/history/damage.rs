@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use belay_history::{Error, Recorder, SnapshotId, State, Store};
 use belay_testkit::{Project, noise};
 
-use crate::fixture::{Fixture, eager, files_in, overwrite, setup};
+use crate::fixture::{Fixture, assert_now_is_the_folder, eager, files_in, overwrite, setup};
 
 /// Four saves of `dir/a` after the first snapshot, holding "1" to "4".
 fn with_saves() -> (Fixture, [SnapshotId; 4]) {
@@ -21,7 +21,7 @@ fn with_saves() -> (Fixture, [SnapshotId; 4]) {
 #[track_caller]
 fn assert_repaired(repo: &Fixture, account: &str) {
     repo.write("after", "repair");
-    assert_eq!(repo.files_at(repo.save().id), files_in(repo.root()));
+    assert_now_is_the_folder(repo);
     assert!(repo.has_warning(account), "{:?}", repo.recorder.status());
     assert!(repo.git_dir().join("belay/damaged").is_dir() || account.contains("Every"));
     assert_eq!(repo.recorder.find_damage().unwrap(), [""; 0]);

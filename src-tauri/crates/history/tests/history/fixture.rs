@@ -188,6 +188,11 @@ impl Fixture {
     }
 }
 
+#[track_caller]
+pub fn assert_now_is_the_folder(repo: &Fixture) {
+    assert_eq!(repo.files_at(repo.save().id), files_in(repo.root()));
+}
+
 /// Git's files are read-only.
 pub fn overwrite(file: &Path, content: &[u8]) {
     std::fs::remove_file(file).unwrap();

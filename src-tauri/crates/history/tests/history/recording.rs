@@ -7,12 +7,7 @@ use belay_history::Reason;
 use belay_history::{Error, Kind, Note, Recorder, Settings, Setup, State};
 use belay_testkit::{Project, noise, wait_for};
 
-use crate::fixture::{Fixture, eager, files_in, on_request, path, session, setup};
-
-#[track_caller]
-fn assert_now_is_the_folder(repo: &Fixture) {
-    assert_eq!(repo.files_at(repo.save().id), files_in(repo.root()));
-}
+use crate::fixture::{Fixture, assert_now_is_the_folder, eager, files_in, on_request, path, session, setup};
 
 #[test]
 fn a_save_is_stored_without_being_asked_for() {
@@ -114,13 +109,13 @@ fn a_folder_replaced_by_a_link_is_not_followed() {
 fn odd_paths_are_listed_and_do_not_stop_the_rest() {
     let project = Project::with([("a", "1"), ("grows", "small")]);
     project.git(&["init", "-q", "empty-repository"]);
-    assert!(std::process::Command::new("mkfifo").arg(project.path("pipe")).status().unwrap().success());
+    project.pipe("pipe");
     let repo = Fixture::of(project, Settings { max_file_bytes: 100, ..on_request() });
     repo.write("big", [b'x'; 101]).write("grows", [b'x'; 101]).write("a", [b'x'; 100]);
     let expected = [("big", Reason::TooLarge), ("grows", Reason::TooLarge), ("pipe", Reason::Special)];
     assert_eq!(repo.left_out(), expected.map(|(path, reason)| (path.to_owned(), reason)));
     assert_eq!(repo.text_at(repo.save().id, "grows").unwrap(), "small", "skipped is not deleted");
-    assert_eq!(repo.text_at(repo.save().id, "a").unwrap().len(), 100);
+    assert_eq!(repo.text_at(repo.save().id, "a").unwrap(), "x".repeat(100));
     repo.remove("pipe").remove("big").write("grows", "small again");
     assert_eq!(repo.left_out(), []);
     assert_now_is_the_folder(&repo);
@@ -264,7 +259,8 @@ fn a_file_that_never_goes_quiet_holds_nothing_back() {
     let repo = Fixture::of(Project::with([("a", "1")]), settings);
     repo.write("a", "2");
     wait_for("a snapshot", || {
-        repo.write("busy", "x").exists("a") && repo.text_at(repo.stored().id, "a").unwrap() == "2"
+        repo.write("busy", "x");
+        repo.text_at(repo.stored().id, "a").unwrap() == "2"
     });
 }
 

@@ -87,7 +87,10 @@ fn a_snapshot_from_another_branch_is_warned_of() {
 #[test]
 fn a_damaged_object_is_found_before_anything_is_written() {
     let repo = Fixture::with([("a", "1")]);
-    let saves = ["2", "3", "4"].map(|text| repo.write("a", text).exists("a").then(|| repo.save().id).unwrap());
+    let saves = ["2", "3", "4"].map(|text| {
+        repo.write("a", text);
+        repo.save().id
+    });
     repo.damage(&format!("{}:a", saves[0]), b"junk");
     assert!(matches!(repo.recorder.plan_restore(saves[0], &[]), Err(Error::Damaged(_))));
 }

@@ -1,4 +1,4 @@
-use belay_testkit::{wait_for, wait_for_some};
+use belay_testkit::{wait_for_some, wait_until_gone};
 
 use super::*;
 
@@ -18,13 +18,6 @@ pub fn start_endless(gate: &Gate) -> (Asked, String) {
     assert_eq!(gate.poll(&asked)["status"], "running");
     let output = || Some(gate.owner(GetPending {}).running.pop()?.output).filter(|output| output.ends_with('\n'));
     (asked, wait_for_some("the command's output", output))
-}
-
-fn wait_until_gone(pid: &str) {
-    wait_for("the child to end", || {
-        let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap();
-        matches!(state.stdout.trim_ascii().first(), None | Some(b'Z'))
-    });
 }
 
 #[test]

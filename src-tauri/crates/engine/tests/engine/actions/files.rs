@@ -62,7 +62,6 @@ fn edits_of_several_files_happen_in_order_or_not_at_all() {
 #[test]
 fn line_ends_encoding_and_mark_survive_both_kinds_of_write() {
     let gate = Gate::with(&[]);
-    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     gate.project.write("utf8", "\u{feff}é\r\nb\r\n").write("utf16", utf16("\u{feff}é\r\nb\r\n"));
     let expect = |text: &str| {
         assert_eq!(gate.project.read("utf8"), text);

@@ -19,7 +19,7 @@ use belay_engine::{
     api::*,
     tools::{self, Stop},
 };
-use belay_testkit::Project;
+use belay_testkit::{Project, files_under, utf16};
 use serde_json::{Value, json};
 
 use crate::world::{REPO, World, assert_has};
@@ -140,15 +140,6 @@ struct Asked {
     tool: String,
     token: String,
     answer: Value,
-}
-
-fn files_under(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let files = |path: PathBuf| match fs::read(&path) {
-        Ok(bytes) => BTreeMap::from([(path, bytes)]),
-        Err(_) => files_under(&path),
-    };
-    paths.flat_map(files).collect()
 }
 
 fn write(path: &str, content: &str) -> Value {

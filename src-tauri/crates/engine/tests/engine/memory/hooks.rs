@@ -1,6 +1,5 @@
-use std::{fs, path::Path};
-
 use belay_engine::api::{HookMoment::*, *};
+use belay_testkit::files_holding;
 use serde_json::json;
 
 use crate::world::{REPO, World, assert_has};
@@ -31,13 +30,6 @@ fn ran(exit_code: Option<i64>, output: &str) -> HookMoment {
 
 fn said(words: &str) -> HookMoment {
     EndOfTurn { closing_words: Some(words.into()) }
-}
-
-fn holds(folder: &Path, text: &str) -> bool {
-    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).any(|path| match fs::read(&path) {
-        Ok(bytes) => bytes.windows(text.len()).any(|window| window == text.as_bytes()),
-        Err(_) => path.is_dir() && holds(&path, text),
-    })
 }
 
 #[test]
@@ -123,14 +115,15 @@ fn the_briefing_is_short_or_says_that_the_folder_is_not_recorded() {
 fn keys_are_masked_prompts_can_be_turned_off_and_a_sessions_text_can_be_deleted() {
     let world = World::with(&[("a.ts", "0\n")]);
     let home = world.engine.home().data_dir();
+    let is_stored = |text| !files_holding(home, text).is_empty();
     world.hear(prompt(&format!("Deploy zanzibar with DB_PASSWORD=swordfish {}", "x".repeat(100_000))));
     world.hear(ran(Some(1), "cannot reach postgres://app:swordfish@timbuktu"));
     world.hear(End);
     let session = &world.sessions()[0];
     assert!(session.goal.len() < 2100 && world.recall("zanzibar").contains(&session.id));
-    assert!(!holds(home, "swordfish") && holds(home, "timbuktu"));
+    assert!(!is_stored("swordfish") && is_stored("timbuktu"));
     world.owner(ForgetSession { session: session.id.clone() });
-    assert!(!holds(home, "zanzibar") && !holds(home, "timbuktu"));
+    assert!(!is_stored("zanzibar") && !is_stored("timbuktu"));
     assert_has(&world.recall("zanzibar"), &["No session in"]);
 
     world.configure("[memory]\nstore_prompts = false");
@@ -138,5 +131,5 @@ fn keys_are_masked_prompts_can_be_turned_off_and_a_sessions_text_can_be_deleted(
     world.edit_with_hook("a.ts", "1\n");
     world.hear(EndOfTurn { closing_words: None });
     assert_eq!((world.sessions().len(), world.main_line()[0].as_str()), (2, "End of turn"));
-    assert!(!holds(home, "kilimanjaro"));
+    assert!(!is_stored("kilimanjaro"));
 }

@@ -16,10 +16,6 @@ impl World {
         session
     }
 
-    pub fn recall(&self, query: &str) -> String {
-        self.text("recall", json!({ "query": query }))
-    }
-
     fn is_reverted(&self, session: &str) -> bool {
         self.snapshot();
         self.sessions().iter().find(|it| it.id == session).unwrap().reverted
@@ -54,7 +50,7 @@ fn an_old_session_is_found_among_hundreds_that_share_its_commoner_words() {
     let world = World::with(&[]);
     let old = world.attempt("Parser chokes on heredocs", "old.ts", "one\n");
     for _ in 0..210 {
-        world.text("end_session", json!({ "sessionId": world.start("Parser tweaks") }));
+        world.end(&world.start("Parser tweaks"));
     }
     for arguments in [json!({ "query": "parser heredocs" }), json!({ "query": "parser", "path": "old.ts" })] {
         assert_has(&world.text("recall", arguments), &["1 matching session", &old]);
