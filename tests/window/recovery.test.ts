@@ -15,6 +15,9 @@ test("a restore is previewed, leaves unticked files alone, and can be undone", a
   await page.shows("later a", "dialog .code-line.removed");
   await page.shows("first a", "dialog .code-line.added");
   await page.isAccessible();
+  const scrolling = `return [...document.querySelectorAll(".scroll")]
+    .filter((box) => getComputedStyle(box).overflowY === "auto").map((box) => !!box.closest("dialog"))`;
+  expect(await page.run(scrolling), "no scrollbar shows through the dialog").toEqual([true]);
   await page.click("Include b.txt");
   await page.click("Restore 1 file");
   await page.lacks("dialog");
