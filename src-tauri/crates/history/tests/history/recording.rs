@@ -7,7 +7,7 @@ use belay_history::Reason;
 use belay_history::{Error, Kind, Note, Recorder, Settings, Setup, State};
 use belay_testkit::{Project, noise, wait_for};
 
-use crate::fixture::{Fixture, assert_now_is_the_folder, eager, files_in, on_request, path, session, setup};
+use crate::fixture::{Fixture, assert_now_is_the_folder, eager, on_request, path, session, setup};
 
 #[test]
 fn a_save_is_stored_without_being_asked_for() {
@@ -82,6 +82,8 @@ fn an_editor_that_saves_by_renaming_makes_one_edit() {
 #[test]
 fn any_name_any_bytes_links_and_the_executable_bit_come_back() {
     use std::os::unix::ffi::OsStrExt;
+
+    use crate::fixture::files_in;
     let repo = Fixture::with([(".gitattributes", "* text=auto eol=lf\n")]);
     let long = "x".repeat(255);
     for name in [&b"caf\xe9"[..], b"line\nbreak", b" -rf ", b"a\\b:c*", "日本語".as_bytes(), long.as_bytes()] {

@@ -108,7 +108,7 @@ fn an_app_started_from_the_desktop_finds_programs_on_the_login_path() {
     gate.world.options.environment.push(("SHELL".into(), "/bin/sh".into()));
     gate.restart(|_| ());
     let asked = gate.ask(&gate.talker, "run_command", json!({ "command": "node -v" }));
-    assert_eq!(Path::new(&gate.preview(&asked).commands[0].program), gate.project.home().join("nvm/node"));
+    assert_eq!(PathBuf::from(&gate.preview(&asked).commands[0].program), gate.project.home().join("nvm/node"));
     assert_eq!(gate.redeem(&asked)["output"], "real\n");
 }
 

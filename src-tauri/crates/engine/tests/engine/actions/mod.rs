@@ -8,11 +8,7 @@ mod restores;
 mod sandbox;
 mod tokens;
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use belay_engine::{
     Client,

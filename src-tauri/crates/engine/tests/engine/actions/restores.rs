@@ -38,7 +38,7 @@ fn links_modes_and_odd_names_come_back() {
     gate.project.chmod("run", 0o644).remove("link").write("link", "a file").remove(odd);
     gate.act("restore", json!({ "at": at }));
     assert_eq!(gate.project.path("run").metadata().unwrap().permissions().mode() & 0o777, 0o755);
-    assert_eq!(fs::read_link(gate.project.path("link")).unwrap(), Path::new("/nowhere"));
+    assert_eq!(fs::read_link(gate.project.path("link")).unwrap(), PathBuf::from("/nowhere"));
     assert_eq!(gate.project.read(odd), "odd");
 }
 
