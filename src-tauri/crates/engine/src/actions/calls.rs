@@ -146,9 +146,8 @@ fn start_if_approved(engine: &Engine, desk: &mut Desk, client: &Client, call: &C
         };
         let mut desk = engine.actions.desk.lock();
         if let Some(closed) = desk.tokens.close(token) {
-            desk.settle(engine, &closed, done.answer);
+            desk.settle(engine, &closed, done);
         }
-        drop(done.written);
     });
     Ok(())
 }

@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 use super::{
     Answer, Status,
     action::{Planned, Site},
+    execute::Executed,
     records::{self, Record},
 };
 use crate::{
@@ -156,10 +157,11 @@ impl Desk {
     }
 
     /// Keeps the answer for a request that has been taken out of `tokens`.
-    pub fn settle(&mut self, engine: &Engine, closed: &Open, answer: Answer) {
+    pub fn settle(&mut self, engine: &Engine, closed: &Open, ending: impl Into<Executed>) {
+        let Executed { answer, written, .. } = ending.into();
         let request = self.describe(closed, engine.now().timestamp());
         let record = Record::new(closed.call.clone(), request, answer);
-        records::end(engine, &record);
+        records::end(engine, &record, written);
         self.recent.push_front(record);
         self.recent.truncate(MOST_RECENT);
         self.publish(engine);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use belay_gate::Call;
+use belay_gate::{Call, Written};
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Status};
@@ -62,10 +62,14 @@ pub fn save(engine: &Engine, record: &Record, is_open: bool) -> Result<()> {
     engine.db.durably(|db| db.run(sql, row)).map(drop)
 }
 
-pub fn end(engine: &Engine, record: &Record) {
+/// The journal of a finished write is the only proof that it happened, so it goes only once the result is stored.
+pub fn end(engine: &Engine, record: &Record, written: Option<Written>) {
     audit_anyway(engine, &record.call, &record.answer.status.name(), &record.request.summary, &record.request.output);
     if let Err(error) = save(engine, record, false) {
         tracing::warn!(%error, "could not store a request's result");
+        if let Some(written) = written {
+            written.keep_journal();
+        }
     }
 }
 

@@ -20,36 +20,34 @@ pub fn recover(engine: &Engine) -> Result<()> {
     let list = || make_private_dir(&folder).and_then(|()| fs::read_dir(&folder));
     let mut writes = HashMap::new();
     for entry in list().map_err(Error::file("open", &folder))?.flatten() {
-        let (completed, standing) = match belay_gate::recover(&entry.path()) {
-            Ok(recovered) => (recovered.completed, format!("Afterwards {recovered}.")),
+        let (standing, written) = match belay_gate::recover(&entry.path()) {
+            Ok(recovered) => (format!("Afterwards {recovered}."), recovered.written),
             Err(error) => {
-                (false, format!("It could not be settled yet, and is tried again at the next start: {error}."))
+                (format!("It could not be settled yet, and is tried again at the next start: {error}."), None)
             }
         };
         tracing::warn!(standing, "a write was interrupted");
-        writes.insert(entry.file_name().to_string_lossy().into_owned(), (completed, standing));
+        writes.insert(entry.file_name().to_string_lossy().into_owned(), (standing, written));
     }
     let mut desk = engine.actions.desk.lock();
     for Record { call, request, mut answer } in records::left_open(engine)? {
-        match writes.remove(&request.confirm_token) {
+        let (standing, written) = writes.remove(&request.confirm_token).unzip();
+        let written = written.flatten();
+        if written.is_some() {
             // `interrupted` would make the client do it a second time.
-            Some((true, _)) => {
-                answer = Answer::new(Status::Done, format!("Done, just before Belay stopped: {}", request.summary))
-            }
-            Some((false, standing)) => {
-                answer.summary = format!("Belay stopped while doing this: {} {standing}", request.summary)
-            }
-            None => {}
+            answer = Answer::new(Status::Done, format!("Done, just before Belay stopped: {}", request.summary));
+        } else if let Some(standing) = standing {
+            answer.summary = format!("Belay stopped while doing this: {} {standing}", request.summary);
         }
         let record = Record::new(call, request, answer);
-        records::end(engine, &record);
+        records::end(engine, &record, written);
         desk.recent.push_front(record);
     }
-    for (token, (completed, standing)) in writes {
+    for (token, (standing, written)) in writes {
         // A write whose result was stored has only left its journal behind.
         if records::find(engine, &token)?.is_none_or(|record| record.answer.is_error()) {
             let call = Call::new(super::owner::OWNER, "restore", "", &serde_json::Value::Null);
-            let event = if completed { "done" } else { "interrupted" };
+            let event = if written.is_some() { "done" } else { "interrupted" };
             records::audit_anyway(engine, &call, event, "Belay stopped while writing files.", &standing);
         }
     }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{SafePath, Sandbox, Version};
+use crate::{SafePath, Sandbox, Version, Written};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Journal {
@@ -46,6 +46,8 @@ pub struct Recovered {
     pub changed_since: Vec<SafePath>,
     /// What could not be put back or tidied. The journal is then kept, for another try.
     pub problems: Vec<String>,
+    /// For a completed write. Its journal lasts as long as this does.
+    pub written: Option<Written>,
 }
 
 impl fmt::Display for Recovered {
@@ -71,7 +73,10 @@ pub fn recover(journal: &Path) -> io::Result<Recovered> {
     };
     let sandbox = Sandbox::open(&record.root).map_err(io::Error::other)?;
     Ok(match bool::deserialize(&mut values) {
-        Ok(true) => close(journal, record.tidy(&sandbox, &|| Ok(()))),
+        Ok(true) => {
+            let tidied = record.tidy(&sandbox, &|| Ok(()));
+            Recovered { written: Some(Written::new(journal, tidied.problems.clone())), ..tidied }
+        }
         _ => record.roll_back(&sandbox, journal),
     })
 }
@@ -137,7 +142,12 @@ impl Journal {
             remove_if_empty(sandbox, folder);
         }
         undo_all(true);
-        close(file, recovered)
+        if recovered.problems.is_empty()
+            && let Err(error) = fs::remove_file(file)
+        {
+            recovered.problems.push(format!("could not remove the journal: {error}"));
+        }
+        recovered
     }
 
     /// Gives `false` if someone has changed the path since. What it replaced then goes, as was approved.
@@ -179,13 +189,4 @@ fn remove(sandbox: &Sandbox, path: &SafePath) -> io::Result<()> {
 
 fn remove_if_empty(sandbox: &Sandbox, folder: &SafePath) -> bool {
     matches!(sandbox.place(folder), Ok(Some(place)) if place.dir.remove_dir(&place.name).is_ok())
-}
-
-fn close(file: &Path, mut recovered: Recovered) -> Recovered {
-    if recovered.problems.is_empty()
-        && let Err(error) = fs::remove_file(file)
-    {
-        recovered.problems.push(format!("could not remove the journal: {error}"));
-    }
-    recovered
 }

@@ -62,15 +62,27 @@ pub struct Writer<'a> {
 /// write happened.
 #[derive(Debug)]
 pub struct Written {
-    journal: PathBuf,
+    /// `None` once it is to stay.
+    journal: Option<PathBuf>,
     /// Old content that could not be removed. The journal then stays, so that recovery tries again.
     pub leftovers: Vec<String>,
 }
 
+impl Written {
+    fn new(journal: &Path, leftovers: Vec<String>) -> Self {
+        Self { journal: leftovers.is_empty().then(|| journal.to_owned()), leftovers }
+    }
+
+    /// For when the result could not be recorded: [`recover`] then finds that the write happened.
+    pub fn keep_journal(mut self) {
+        self.journal = None;
+    }
+}
+
 impl Drop for Written {
     fn drop(&mut self) {
-        if self.leftovers.is_empty() {
-            let _ = std::fs::remove_file(&self.journal);
+        if let Some(journal) = &self.journal {
+            let _ = std::fs::remove_file(journal);
         }
     }
 }
@@ -84,8 +96,7 @@ impl Writer<'_> {
             let is_clean = recovered.changed_since.is_empty() && recovered.problems.is_empty();
             return Err(if is_clean { cause } else { WriteError::Incomplete { cause: Box::new(cause), recovered } });
         }
-        let leftovers = journal.tidy(self.sandbox, self.between_steps).problems;
-        Ok(Written { journal: self.journal.to_owned(), leftovers })
+        Ok(Written::new(self.journal, journal.tidy(self.sandbox, self.between_steps).problems))
     }
 
     fn carry_out(&self, journal: &Journal, stamps: &[Option<Stamp>]) -> Result<(), WriteError> {

@@ -78,6 +78,23 @@ fn a_kill_at_any_step_of_a_restore_leaves_all_or_nothing_and_says_which() {
 }
 
 #[test]
+fn a_finished_write_is_never_called_interrupted_however_often_its_result_fails_to_be_stored() {
+    let mut gate = Gate::with(&[]);
+    let database = gate.engine.home().database();
+    let sql = |sql| rusqlite::Connection::open(&database).unwrap().execute_batch(sql).unwrap();
+    // This leaves on the disk what a kill leaves when it comes just before a result is stored.
+    sql("CREATE TRIGGER full BEFORE INSERT ON requests WHEN NOT new.open BEGIN SELECT RAISE(FAIL, 'full'); END;
+         CREATE TRIGGER still_full BEFORE UPDATE ON requests BEGIN SELECT RAISE(FAIL, 'full'); END;");
+    let asked = gate.ask(&gate.talker, "write_file", write("a", "new"));
+    assert_eq!(gate.redeem(&asked)["status"], "done");
+    gate.restart(|_| ());
+    assert_eq!(gate.redeem(&asked)["status"], "done");
+    gate.restart(|_| sql("DROP TRIGGER full; DROP TRIGGER still_full;"));
+    assert_eq!((&gate.redeem(&asked)["status"], gate.project.read("a")), (&json!("done"), "new".into()));
+    assert_eq!(fs::read_dir(gate.engine.home().data_dir().join("journal")).unwrap().count(), 0);
+}
+
+#[test]
 fn a_bug_in_the_middle_of_a_write_is_rolled_back_and_reported() {
     let (gate, at, _) = diverged();
     let (now, steps) = (gate.files(), AtomicUsize::new(0));
