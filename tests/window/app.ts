@@ -59,10 +59,14 @@ export class App {
     await app.main.click("Open the timeline");
     await expect.poll(() => app.main.texts("[role=treeitem]")).toHaveLength(1);
     const assistant = await Assistant.connect(world, await world.client("helper"));
-    /** Writes files, and waits for their snapshot: a read sees every save before it. */
+    const showsNewest = async () => {
+      const { entries } = JSON.parse(await world.ok(["log", "api", "-n", "1", "--json"]));
+      return (await app.main.texts(`[role=treeitem] time[datetime="${entries[0].time}"]`)).length > 0;
+    };
+    /** Writes files, and waits for their row: one that came later would push down the row that a click aims at. */
     const save = async (changes: Parameters<Folder["write"]>[0]) => {
       project.write(changes);
-      await assistant.ok("git_command", { repo: "api", command: "log -1" });
+      await expect.poll(showsNewest).toBe(true);
     };
     return { app, page: app.main, world, project, assistant, save };
   }
