@@ -8,7 +8,6 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tauri::{
     AppHandle, LogicalSize, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Window, WindowEvent, Wry,
-    webview::PageLoadEvent,
 };
 
 use crate::{backend, log_failure, tray};
@@ -135,15 +134,23 @@ fn page<'a>(app: &'a AppHandle, label: &str, file: &str) -> WebviewWindowBuilder
     let page = WebviewWindowBuilder::new(app, label, WebviewUrl::App(file.into())).on_navigation(move |url| {
         url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost") || Some(url.origin()) == dev_server
     });
-    if !cfg!(target_os = "linux") {
-        return page;
-    }
-    // Asked to draw a page that is still loading, WebKitGTK waits for up to 500 ms on the thread that serves its files.
-    page.visible(false).on_page_load(|window, load| {
-        if load.event() == PageLoadEvent::Finished {
-            log_failure("show a window", window.show());
+    #[cfg(target_os = "linux")]
+    let page = page.visible(false).on_page_load(|window, load| {
+        if load.event() == tauri::webview::PageLoadEvent::Finished {
+            log_failure("show a window", show_loaded(&window));
         }
-    })
+    });
+    page
+}
+
+/// Asked to draw a page that is still loading, WebKitGTK waits for up to 500 ms on the thread that serves its files.
+/// So a window stays hidden until its page has loaded.
+#[cfg(target_os = "linux")]
+fn show_loaded(window: &WebviewWindow) -> tauri::Result<()> {
+    use gtk::prelude::GtkWindowExt;
+    // `focused(false)` refuses the keyboard only until the first draw, and a busy window manager may look after that.
+    window.gtk_window()?.set_focus_on_map(window.label() != PROMPT);
+    window.show()
 }
 
 pub fn on_event(window: &Window, event: &WindowEvent) {

@@ -14,7 +14,7 @@ test("requests queue in a prompt that leaves the keyboard alone, and each new on
   await assistant.ok("start_session", { repo, description: "Tidy the notes" });
   const first = await assistant.request("write_file", { repo, path: "first.txt", content: "1\n" });
   const second = await assistant.request("write_file", { repo, path: "second.txt", content: "2\n" });
-  await desktop.window(PROMPT_TITLE);
+  expect(await desktop.declinesKeyboard(PROMPT_TITLE)).toBe(true);
   await expect.poll(() => desktop.run("xdotool", "getactivewindow")).toBe(editor);
 
   const prompt = await app.prompt();
@@ -42,6 +42,17 @@ test("requests queue in a prompt that leaves the keyboard alone, and each new on
   expect((await assistant.redeem("write_file", first)).facts.status).toBe("done");
   expect([project.read("first.txt"), existsSync(project.at("second.txt"))]).toEqual(["1\n", false]);
   await app.untilPromptCloses();
+});
+
+test("a click on the prompt gives it the keyboard", async () => {
+  const { app, assistant } = await App.watching({ "a.txt": "one\n" });
+  const { desktop } = app;
+  await assistant.request("write_file", { repo, path: "b.txt", content: "two\n" });
+  await (await app.prompt()).shows("b.txt");
+  const prompt = await desktop.window(PROMPT_TITLE);
+
+  const click = ["mousemove", "--window", prompt, "6", "60", "click", "1"];
+  await expect.poll(() => desktop.run("xdotool", ...click, "getactivewindow")).toBe(prompt);
 });
 
 test("what an assistant wrote is only text, with nothing unseen and its end in reach", async () => {

@@ -120,6 +120,11 @@ export class Desktop {
     return (await this.windows(title))[0] as string;
   }
 
+  /** By the window managers' specification, a user time of 0 asks not to be given the keyboard on appearing. */
+  async declinesKeyboard(title: string): Promise<boolean> {
+    return (await this.run("xprop", "-id", await this.window(title), "_NET_WM_USER_TIME")).endsWith(" = 0");
+  }
+
   /** Types a path into GTK's own folder picker, which takes a moment to enable its button. */
   async pickFolder(title: string, path: string): Promise<void> {
     const picker = await this.window(title);

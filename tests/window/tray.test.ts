@@ -62,10 +62,13 @@ test("a request marks the tray, notifies and prompts; a failure notifies once", 
   const icons = [await tray.icon()];
   const assistant = await Assistant.connect(world, await world.client("helper"));
   const { confirm_token } = await assistant.request("write_file", { repo: "api", path: "c.txt", content: "c\n" });
-  await desktop.window(PROMPT_TITLE);
+  const prompt = await desktop.window(PROMPT_TITLE);
   await expect.poll(() => tray.labels()).toContain("Review 1 request…");
   await expect.poll(() => desktop.notificationsShown()).toBe(1);
   icons.push(await tray.icon());
+
+  await tray.click("Review 1 request…");
+  await expect.poll(() => desktop.run("xdotool", "getactivewindow")).toBe(prompt);
 
   await world.ok(["deny", confirm_token]);
   await expect.poll(() => desktop.windows(PROMPT_TITLE)).toEqual([]);
