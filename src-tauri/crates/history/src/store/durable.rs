@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
@@ -13,6 +14,8 @@ use crate::{Result, parallel};
 pub(crate) const TEMPORARY: &str = "tmp_";
 /// Flushes that wait at the same time share one commit of the file system's journal.
 const FLUSHES_AT_ONCE: usize = 8;
+/// How long a rename waits for a file that another program has open.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) fn temporary_in(folder: &Path) -> Result<NamedTempFile> {
     tempfile::Builder::new().prefix(TEMPORARY).tempfile_in(folder).during("create a file in", folder)
@@ -47,10 +50,27 @@ pub(crate) fn replace_after(
     flush(if cfg!(windows) { path } else { folder })
 }
 
-/// Moves a temporary file into place. Unlike `persist`, `fs::rename` replaces a file that is open on Windows.
+/// Moves a temporary file into place. Unlike `persist`, this replaces a file that is open on Windows.
 pub(crate) fn rename(file: NamedTempFile, path: &Path) -> Result<()> {
     let (_, temporary) = file.keep().map_err(|failure| failure.error).during("write", path)?;
-    fs::rename(&temporary, path).inspect_err(|_| drop(fs::remove_file(&temporary))).during("write", path)
+    move_file(&temporary, path).inspect_err(|_| drop(fs::remove_file(&temporary))).during("write", path)
+}
+
+/// Windows may refuse a rename while a reader, such as git or a virus scanner, has either file open.
+pub(crate) fn move_file(from: &Path, to: &Path) -> io::Result<()> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let is_in_use =
+        |error: &io::Error| cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION));
+    let start = Instant::now();
+    loop {
+        match fs::rename(from, to) {
+            Err(error) if is_in_use(&error) && start.elapsed() < PATIENCE => {
+                std::thread::sleep(Duration::from_millis(2))
+            }
+            outcome => return outcome,
+        }
+    }
 }
 
 /// Flushes a file, or the names in a folder, through the drive's own cache.

@@ -121,7 +121,8 @@ impl Store {
         fs::create_dir_all(&folder).during("create", &folder)?;
         let name = path.strip_prefix(self.git_dir()).unwrap_or(path).to_string_lossy().replace(['/', '\\'], "-");
         tracing::warn!(path = %path.display(), "setting a damaged file aside");
-        fs::rename(path, folder.join(format!("{}-{name}", Timestamp::now().as_millisecond()))).during("set aside", path)
+        let place = folder.join(format!("{}-{name}", Timestamp::now().as_millisecond()));
+        durable::move_file(path, &place).during("set aside", path)
     }
 
     pub(crate) fn loose_objects(&self) -> Result<Vec<(Oid, PathBuf)>> {

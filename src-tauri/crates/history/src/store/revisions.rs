@@ -4,7 +4,7 @@
 //! whether that is the same snapshot or only the nearest one kept.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek};
 
 use git2::ErrorCode;
@@ -98,7 +98,7 @@ impl Store {
         match durable::read_if_present(&next)? {
             Some(map) if map.starts_with(now.as_bytes()) => {
                 self.step("put the map of ids in force")?;
-                fs::rename(&next, self.own_file(MAP)).during("rename", &next)?;
+                durable::move_file(&next, &self.own_file(MAP)).during("rename", &next)?;
             }
             Some(_) => durable::remove_if_present(&next)?,
             None => return Ok(()),

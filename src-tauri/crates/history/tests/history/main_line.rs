@@ -150,3 +150,20 @@ fn revisions_and_queries_answer_as_git_does() {
     assert_eq!(repo.paths().join("\n"), repo.history(&["ls-tree", "-r", "--name-only", "now"]));
     assert!(store.is_folder(now, &path("dir")).unwrap() && store.entry(now, &path("dir")).unwrap().is_none());
 }
+
+#[test]
+fn the_refs_move_while_others_read_them() {
+    let repo = Fixture::with([("a", "")]);
+    let store = repo.store();
+    std::thread::scope(|scope| {
+        let saves = scope.spawn(|| {
+            for round in 1..=20 {
+                repo.write("a", "x".repeat(round));
+                assert_eq!(repo.text_at(repo.save().id, "a").unwrap().len(), round);
+            }
+        });
+        while !saves.is_finished() {
+            assert!(store.tips().unwrap().is_some());
+        }
+    });
+}
