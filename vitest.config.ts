@@ -10,15 +10,18 @@ const ON_REQUEST: Record<string, string> = {
   limits: "tests/faults/limits.test.ts",
   speed: "bench/speed.test.ts",
   year: "bench/year.test.ts",
+  // These two need the network namespace that tests/assistants/run makes.
+  assistants: "tests/assistants/*.test.ts",
+  capture: "tests/assistants/capture/capture.ts",
 };
 
 export default defineConfig(({ mode }) => ({
   test: {
     include: [ON_REQUEST[mode] ?? "{ui/src,tests,bench,scripts}/**/*.test.{ts,tsx}"],
-    exclude: ["**/node_modules/**", "**/.venv/**"],
+    exclude: ["**/node_modules/**", "**/.venv/**", ...(mode in ON_REQUEST ? [] : ["tests/assistants/**"])],
     // Most of these start real programs and windows: one file at a time, and limits that only a hang reaches.
     fileParallelism: false,
-    testTimeout: mode in ON_REQUEST ? 900_000 : 180_000,
+    testTimeout: mode in ON_REQUEST && mode !== "assistants" ? 900_000 : 180_000,
     // The MCP SDK adds a listener to one signal for each request, and long runs make thousands.
     execArgv: ["--disable-warning=MaxListenersExceededWarning"],
     hookTimeout: 180_000,

@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, test } from "vitest";
+import { inputOf, type Step, WORDS } from "../tests/assistants/sent.ts";
 import { Folder, ROOT, World } from "../tests/clients/belay.ts";
 import { Assistant } from "../tests/clients/mcp.ts";
 import { processorMs, quantile, readMb, residentMb, sample } from "./measure.ts";
@@ -154,16 +155,15 @@ async function measureFirstSnapshot(trial: Trial, assistant: Assistant): Promise
 
 /** Each hook is a process of its own, timed from its start to its exit, with a file edited just before. */
 async function measureHooks({ world, tree, edit, note }: Trial): Promise<void> {
-  const shell = { tool_name: "Bash", tool_input: { command: "make" }, tool_response: { stdout: "done" } };
-  const events = {
-    UserPromptSubmit: { prompt: "Add a comment" },
-    PreToolUse: shell,
-    PostToolUse: shell,
-    Stop: { last_assistant_message: "Added it." },
-    SessionStart: {},
-  };
-  for (const [name, fields] of Object.entries(events)) {
-    const input = JSON.stringify({ hook_event_name: name, session_id: "one", cwd: tree.path, ...fields });
+  const events: [Step, string][] = [
+    ["start", "UserPromptSubmit"],
+    ["passing command", "PreToolUse"],
+    ["passing command", "PostToolUse"],
+    ["end", "Stop"],
+    ["start", "SessionStart"],
+  ];
+  for (const [step, name] of events) {
+    const input = JSON.stringify(inputOf("claude-code", step, name, { project: tree.path, home: world.home.path }));
     note(
       `hook \`${name}\`, ms`,
       "Belay",
@@ -171,7 +171,7 @@ async function measureHooks({ world, tree, edit, note }: Trial): Promise<void> {
     );
   }
   // A hook exits 0 whatever happens, so look for its effect.
-  expect(await world.ok(["git", repo, "log"])).toContain("Added it.");
+  expect(await world.ok(["git", repo, "log"])).toContain(WORDS);
 }
 
 async function measureBelay(trial: Trial): Promise<void> {

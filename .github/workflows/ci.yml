@@ -41,7 +41,7 @@ jobs:
 
       - name: Every test
         if: runner.os == 'Linux'
-        run: scripts/test
+        run: scripts/test --all
       # The tests of the window and of the clients need X11 and a Unix shell.
       - name: The Rust tests
         if: runner.os != 'Linux'

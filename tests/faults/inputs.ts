@@ -1,4 +1,5 @@
 // Sound inputs for each parser, and the ways in which the fuzzer spoils them. PROJECT stands for the project's folder.
+import { inputOf, type Step } from "../assistants/sent.ts";
 import type { Chance } from "./chance.ts";
 
 /** `quote` makes a text fit inside one of the samples' strings. */
@@ -123,25 +124,27 @@ export const PATHS: Corpus = {
   pieces: words("/ // /./ ../ .. .git .GIT git~1 .git/config .env link C: NUL ::$DATA %2e ** {a,b} [!a] ! PROJECT/"),
 };
 
-const hook = (hook_event_name: string, rest: object = {}) =>
-  JSON.stringify({ session_id: "one", cwd: "PROJECT", hook_event_name, ...rest });
-const shell = { tool_name: "Bash", tool_input: { command: "API_KEY=abc123 npm test -- --grep 'a b'" } };
+const hook = (assistant: string, step: Step, event: string, changes: object = {}) =>
+  JSON.stringify({ ...inputOf(assistant, step, event, { project: "PROJECT", home: "PROJECT/.." }), ...changes });
+const secretCommand = { tool_input: { command: "API_KEY=abc123 npm test -- --grep 'a b'" } };
+const secretPrompt = { prompt: "Fix the login, with password: hunter22 and Bearer abcdefgh12345678" };
+const cursor = { cursor_version: "2", conversation_id: "two", workspace_roots: ["PROJECT"] };
 
 export const HOOKS: Corpus = {
   quote,
   samples: [
-    hook("SessionStart"),
-    hook("sessionStart", { cursor_version: "2", conversation_id: "two", workspace_roots: ["PROJECT"] }),
-    hook("UserPromptSubmit", { prompt: "Fix the login, with password: hunter22 and Bearer abcdefgh12345678" }),
-    hook("PreToolUse", shell),
-    hook("PostToolUse", { ...shell, tool_response: { stdout: "3 passed", stderr: "", exit_code: 0 } }),
-    hook("PostToolUse", { ...shell, tool_response: "Exit code: 1\nOutput:\nassert failed" }),
-    hook("PostToolUseFailure", { ...shell, error: "Exit code 2\nError: expected 1" }),
-    hook("AfterTool", { ...shell, tool_name: "run_shell_command", tool_response: { llmContent: "Exit Code: 1" } }),
-    hook("PostToolUse", { tool_name: "Edit", tool_input: { file_path: "PROJECT/src/app.ts" } }),
-    hook("PostToolUse", { tool_name: "apply_patch", tool_input: { command: "*** Update File: src/app.ts\n" } }),
-    hook("Stop", { last_assistant_message: "Done.\n\nIt works now." }),
-    hook("SessionEnd"),
+    hook("claude-code", "start", "SessionStart"),
+    JSON.stringify({ hook_event_name: "sessionStart", ...cursor }),
+    hook("claude-code", "start", "UserPromptSubmit", secretPrompt),
+    hook("claude-code", "passing command", "PreToolUse", secretCommand),
+    hook("claude-code", "passing command", "PostToolUse", secretCommand),
+    hook("codex", "failing command", "PostToolUse", secretCommand),
+    hook("claude-code", "failing command", "PostToolUseFailure", secretCommand),
+    hook("gemini", "failing command", "AfterTool", secretCommand),
+    hook("claude-code", "edit", "PostToolUse"),
+    hook("codex", "edit", "PostToolUse"),
+    hook("claude-code", "end", "Stop"),
+    hook("claude-code", "end", "SessionEnd"),
   ],
   pieces: [...words(String.raw`null true [] {} \n \u0000 \ud800 \r ../ token= Exit -----BEGIN sk- ghp_ a:b@c`), " "],
 };
