@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use git2::ObjectType;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::store::batch::Batch;
 use crate::store::layout::WriteLock;
@@ -156,7 +156,10 @@ impl Ledger {
 
     fn commit(&mut self, mut snapshot: Snapshot, is_on_main_line: bool) -> Result<()> {
         let time = Timestamp::from_millisecond((self.clock)().as_millisecond()).unwrap_or_default();
-        snapshot.time = self.now().map_or(time, |now| now.time.max(time));
+        // Each state of the files gets a time of its own, which names it even after a rewrite has changed its id.
+        let gap =
+            SignedDuration::from_millis(if matches!(snapshot.kind, Kind::Group | Kind::Checkpoint) { 0 } else { 1 });
+        snapshot.time = self.now().map_or(time, |now| time.max(now.time.checked_add(gap).unwrap_or(now.time)));
         let batch = Batch::new(&self.store);
         snapshot.id = SnapshotId(batch.put(ObjectType::Commit, &snapshot.encode())?);
         self.unflushed.extend(batch.write()?);

@@ -39,5 +39,5 @@ pub use store::commit::{Credit, Kind, Since, Snapshot};
 pub use store::diff::Change;
 pub use store::refs::Tips;
 pub use store::tree::{Entry, Mode, Version};
-pub use upkeep::thin::Thinned;
+pub use upkeep::thin::{Kept, Thinned};
 pub use watch::Watcher;

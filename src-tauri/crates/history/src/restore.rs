@@ -8,6 +8,7 @@ use std::path::Path;
 use crate::error::During;
 use crate::path::{os_path, with_folders};
 use crate::store::durable::children;
+use crate::store::tree::Node;
 use crate::{Change, Entry, Error, Mode, Reason, Recorder, RepoPath, Result, Snapshot, SnapshotId, Store, parallel};
 
 /// What it takes to bring files back to a snapshot. It overwrites and deletes only what history holds.
@@ -143,16 +144,27 @@ impl Recorder {
 
 impl Store {
     /// The paths that `then` may lack only because they were not being recorded: those that it says it left out,
-    /// and those that a later snapshot, up to `now`, took in.
+    /// and those that a later snapshot, up to `now`, took in. A file that was left out only after `then`, as a
+    /// thinned one may be, is not among them.
     fn unrecorded_in(&self, then: &Snapshot, now: SnapshotId) -> Result<BTreeSet<RepoPath>> {
         let mut paths: BTreeSet<_> = then.left_out.iter().cloned().collect();
+        let mut files = BTreeSet::new();
         for later in self.back_from(now) {
             let later = later?;
             if later.id == then.id {
                 break;
             }
-            paths.extend(later.taken_in);
+            for path in &later.left_out {
+                files.remove(path);
+            }
+            for path in later.taken_in {
+                match self.node(later.tree, path.as_bytes())? {
+                    Some(Node::File(_)) => files.insert(path),
+                    _ => paths.insert(path),
+                };
+            }
         }
+        paths.append(&mut files);
         Ok(paths)
     }
 

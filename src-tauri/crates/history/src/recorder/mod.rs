@@ -167,6 +167,11 @@ impl Recorder {
         self.shared.status.lock().state
     }
 
+    /// Whether a snapshot could have begun within `wait`. False while a long scan or a stuck disk holds the writer.
+    pub fn is_free_within(&self, wait: Duration) -> bool {
+        self.writer.try_lock_for(wait).is_some()
+    }
+
     /// Waits until the whole folder has been compared with history, or until that has failed.
     pub fn wait_until_read(&self) -> Result<()> {
         let mut status = self.shared.status.lock();

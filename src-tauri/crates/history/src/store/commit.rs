@@ -75,7 +75,8 @@ pub struct Snapshot {
     pub id: SnapshotId,
     /// The last parent is the snapshot before this one. A main-line commit's first is the main line before it.
     pub parents: Vec<SnapshotId>,
-    /// To the millisecond, and never earlier than a parent's.
+    /// To the millisecond, and never earlier than a parent's. A save is dated later than the snapshot before it,
+    /// whatever the clock says; only groups, checkpoints and what older versions stored can tie.
     pub time: Timestamp,
     pub subject: String,
     pub body: String,
@@ -95,8 +96,12 @@ pub struct Snapshot {
     pub certain: Vec<RepoPath>,
     /// Files and folders that are missing from this snapshot although they were not deleted.
     pub left_out: Vec<RepoPath>,
-    /// Files and folders that existed before, and are recorded from here on.
+    /// Files and folders that existed before, and are recorded from here on. That includes a file whose version in
+    /// the snapshot before was thinned.
     pub taken_in: Vec<RepoPath>,
+    /// On a snapshot that git made, the files whose uncommitted content it replaced or removed. The snapshot before
+    /// holds that content.
+    pub swept: Vec<RepoPath>,
     pub(crate) tree: Oid,
     /// The author's address and date as an imported commit had them.
     pub(crate) imported_author: Option<String>,
@@ -124,6 +129,7 @@ impl Snapshot {
             certain: Vec::new(),
             left_out: Vec::new(),
             taken_in: Vec::new(),
+            swept: Vec::new(),
             tree,
             imported_author: None,
             imported_from: None,
@@ -172,7 +178,12 @@ impl Snapshot {
         ] {
             trailer(name, value.as_deref().unwrap_or_default());
         }
-        for (name, paths) in [("Edited", &self.certain), ("Left-Out", &self.left_out), ("Taken-In", &self.taken_in)] {
+        for (name, paths) in [
+            ("Edited", &self.certain),
+            ("Left-Out", &self.left_out),
+            ("Taken-In", &self.taken_in),
+            ("Swept", &self.swept),
+        ] {
             paths.iter().for_each(|path| trailer(name, &escape(path)));
         }
         text.into_bytes()
@@ -227,6 +238,7 @@ impl Snapshot {
             "Edited" => self.certain.extend(unescape(value)),
             "Left-Out" => self.left_out.extend(unescape(value)),
             "Taken-In" => self.taken_in.extend(unescape(value)),
+            "Swept" => self.swept.extend(unescape(value)),
             _ => {}
         }
         Some(())

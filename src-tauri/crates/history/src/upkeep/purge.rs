@@ -32,7 +32,7 @@ impl Recorder {
 
 fn without(store: &Store, batch: &Batch, old: &Snapshot, path: &RepoPath) -> Result<Snapshot> {
     let mut new = old.clone();
-    for paths in [&mut new.certain, &mut new.left_out, &mut new.taken_in] {
+    for paths in [&mut new.certain, &mut new.left_out, &mut new.taken_in, &mut new.swept] {
         paths.retain(|other| !other.starts_with(path));
     }
     let node = store.node(old.tree, path.as_bytes())?;

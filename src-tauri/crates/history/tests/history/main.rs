@@ -2,6 +2,7 @@ mod crashes;
 mod damage;
 mod fixture;
 mod import;
+mod kept;
 mod main_line;
 mod project_git;
 mod random;

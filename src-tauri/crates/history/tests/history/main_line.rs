@@ -130,7 +130,7 @@ fn time_never_runs_backwards() {
     let first = repo.save();
     repo.pass_days(-3);
     repo.write("a", "2");
-    assert_eq!(repo.save().time, first.time);
+    assert_eq!(repo.save().time, first.time + jiff::SignedDuration::from_millis(1));
 }
 
 #[test]
