@@ -2,16 +2,15 @@
 
 mod command;
 mod grants;
-mod process;
 mod sandbox;
 mod text;
 mod tokens;
 mod version;
 mod writer;
 
+pub use belay_system::{Captured, Ending, Environment, Excerpt, Finished, Process, ProcessError, Stop};
 pub use command::{AllowedCommand, CommandError, CommandPolicy, join_command, split_command};
 pub use grants::{Grant, Grants, Scope, is_guarded};
-pub use process::{Captured, Ending, Environment, Excerpt, Finished, Process, ProcessError, Stop};
 pub use sandbox::{Closed, Last, PathError, SafePath, Sandbox};
 pub use text::{EditError, Text};
 pub use tokens::{

@@ -92,9 +92,7 @@ impl Journal {
             serde_json::to_writer(&mut out, self)?;
             out.flush()?;
             out.get_ref().sync_all()?;
-            #[cfg(unix)]
-            File::open(file.parent().unwrap_or(file))?.sync_all()?;
-            Ok(())
+            belay_system::flush_name(file)
         };
         write().inspect_err(|_| drop(fs::remove_file(file)))
     }

@@ -122,7 +122,7 @@ impl Store {
         let name = path.strip_prefix(self.git_dir()).unwrap_or(path).to_string_lossy().replace(['/', '\\'], "-");
         tracing::warn!(path = %path.display(), "setting a damaged file aside");
         let place = folder.join(format!("{}-{name}", Timestamp::now().as_millisecond()));
-        durable::move_file(path, &place).during("set aside", path)
+        belay_system::rename(path, &place).during("set aside", path)
     }
 
     pub(crate) fn loose_objects(&self) -> Result<Vec<(Oid, PathBuf)>> {

@@ -98,7 +98,7 @@ impl Store {
         match durable::read_if_present(&next)? {
             Some(map) if map.starts_with(now.as_bytes()) => {
                 self.step("put the map of ids in force")?;
-                durable::move_file(&next, &self.own_file(MAP)).during("rename", &next)?;
+                belay_system::rename(&next, &self.own_file(MAP)).during("rename", &next)?;
             }
             Some(_) => durable::remove_if_present(&next)?,
             None => return Ok(()),

@@ -38,9 +38,7 @@ impl Listener {
             let listener = ListenerOptions::new().name(socket_name(&address)?).try_overwrite(true).create_sync()?;
             #[cfg(unix)]
             fs::set_permissions(&address, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-            let mut file = tempfile::NamedTempFile::new_in(&run_dir)?;
-            file.write_all(address.as_bytes())?;
-            file.persist(&address_file)?;
+            belay_system::replace(&address_file, address.as_bytes())?;
             Ok::<_, io::Error>((listener, address, folder))
         };
         let (listener, address, folder) =

@@ -54,7 +54,8 @@ impl Environment {
     }
 
     /// A copy whose PATH has only absolute folders that lie outside `project`.
-    pub(crate) fn with_path_outside(&self, project: &Path) -> Self {
+    #[must_use]
+    pub fn with_path_outside(&self, project: &Path) -> Self {
         let folders = self.folders().filter(|folder| lies_outside(folder, project));
         self.clone().with("PATH", std::env::join_paths(folders).unwrap_or_default())
     }

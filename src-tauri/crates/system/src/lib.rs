@@ -1,0 +1,17 @@
+//! What Belay asks of the operating system, with each system's differences kept in one place.
+//!
+//! - [`replace`] and [`replace_with`] put a new file in an old one's place, so that a crash leaves one or the other.
+//! - [`Process`] runs a program in an [`Environment`], until it ends, its time is up or a [`Stop`] is asked for.
+//! - [`make_private_dir`] and [`private_file`] create what only this user can open.
+//!
+//! This crate knows nothing else of Belay, and holds no lock.
+
+mod durable;
+mod private;
+mod process;
+
+pub use durable::{
+    flush, flush_name, flush_to_drive, rename, rename_temporary, replace, replace_with, stage, temporary_beside,
+};
+pub use private::{make_private_dir, private_file};
+pub use process::{Captured, Ending, Environment, Excerpt, Finished, Process, ProcessError, Stop};
