@@ -49,6 +49,29 @@ test("a call that waits for a click holds up neither the next call nor the exit"
   expect(await once(child, "exit")).toEqual([0, null]);
 });
 
+test("a cancellation reaches only the call of its own bridge, which then gets no answer", async () => {
+  const [world, project] = await World.watching("shop", {});
+  world.store.write({ "config.toml": "[server]\napproval_wait_seconds = 3600\n[history]\nmin_free_mb = 0\n" });
+  const { token } = await world.client("a");
+  const [cancelling, waiting] = [bridge(world, token), bridge(world, token)];
+  const request = async ({ ask }: typeof waiting, path: string) => {
+    const { result } = await ask(call(1, "write_file", { repo: "shop", path, content: "new" }));
+    return (result as { structuredContent: { confirm_token: string } }).structuredContent.confirm_token;
+  };
+  const [unwanted, wanted] = [await request(cancelling, "unwanted"), await request(waiting, "wanted")];
+
+  const written = waiting.ask(call(2, "write_file", { repo: "shop", confirm_token: wanted }));
+  const cancel = line({ method: "notifications/cancelled", params: { requestId: 2 } });
+  cancelling.child.stdin.write(call(2, "write_file", { repo: "shop", confirm_token: unwanted }) + cancel);
+
+  const pending = expect.poll(() => world.json(["pending"]), { timeout: 30_000 });
+  await pending.toMatchObject({ pending: [{ confirm_token: wanted }] });
+  await world.ok(["approve", wanted]);
+  expect(await written).toMatchObject({ id: 2, result: { structuredContent: { status: "done" } } });
+  expect(project.read("wanted")).toBe("new");
+  expect(await cancelling.ask(call(3, "list_repos"))).toMatchObject({ id: 3 });
+});
+
 test("a proxy in the environment is not used for loopback", async () => {
   const [world] = await World.watching("shop", {});
   // Belay is no proxy, so going through it would fail.

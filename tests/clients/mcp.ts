@@ -17,9 +17,13 @@ export const TRANSPORTS = ["HTTP", "the bridge"] as const;
 
 type Arguments = Record<string, unknown>;
 type Result = { content: { text?: string }[]; structuredContent?: Arguments; isError?: boolean };
+type Call = { name: string; arguments: Arguments };
+type CallOptions = { signal: AbortSignal; onprogress: () => void };
 type Sdk = {
   listTools(): Promise<{ tools: { name: string }[] }>;
-  callTool(request: { name: string; arguments: Arguments }): Promise<unknown>;
+  callTool(request: Call): Promise<unknown>;
+  /** Makes a call, and cancels it as soon as Belay says that it is waiting. */
+  cancelTool(request: Call): Promise<void>;
   close(): Promise<void>;
 };
 export type Answer = { text: string; isError: boolean; facts: Arguments };
@@ -40,12 +44,12 @@ export class Assistant {
     if (sdk === "TypeScript 2025") {
       const legacy = new Client2025(identity);
       await legacy.connect(transport === "HTTP" ? new Http2025(...http) : new Stdio2025(bridge));
-      client = legacy;
+      client = typescript(legacy, (request, options) => legacy.callTool(request, undefined, options));
     } else if (sdk === "TypeScript 2026") {
       const modern = new Client2026(identity, { versionNegotiation: { mode: "auto" } });
       await modern.connect(transport === "HTTP" ? new Http2026(...http) : new Stdio2026(bridge));
       expect(modern.getNegotiatedProtocolVersion()).toBe("2026-07-28");
-      client = modern;
+      client = typescript(modern, (request, options) => modern.callTool(request, options));
     } else {
       client = python(transport === "HTTP" ? url : BELAY, bridge.env);
     }
@@ -76,6 +80,11 @@ export class Assistant {
     return { repo: args.repo, confirm_token: String(facts.confirm_token) };
   }
 
+  /** The second step, cancelled while it waits for the person. */
+  cancel(name: string, args: Arguments): Promise<void> {
+    return this.sdk.cancelTool({ name, arguments: args });
+  }
+
   /** The second step, repeated for as long as the work runs. */
   async redeem(name: string, args: Arguments): Promise<Answer> {
     for (;;) {
@@ -83,6 +92,22 @@ export class Assistant {
       if (answer.facts.status !== "running") return answer;
     }
   }
+}
+
+function typescript(
+  client: Pick<Sdk, "listTools" | "close">,
+  callTool: (request: Call, options?: CallOptions) => Promise<unknown>,
+): Sdk {
+  return {
+    listTools: () => client.listTools(),
+    callTool,
+    cancelTool: async (request) => {
+      const caller = new AbortController();
+      const call = callTool(request, { signal: caller.signal, onprogress: () => caller.abort("Escape") });
+      await expect(call).rejects.toThrow("Escape");
+    },
+    close: () => client.close(),
+  };
 }
 
 function python(target: string, env: Record<string, string>): Sdk {
@@ -101,6 +126,7 @@ function python(target: string, env: Record<string, string>): Sdk {
   return {
     listTools: () => ask({}),
     callTool: ask,
+    cancelTool: async (request) => expect(await ask({ cancel: request })).toEqual({ cancelled: true }),
     close: async () => {
       child.stdin.end();
       await closed;

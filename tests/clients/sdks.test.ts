@@ -27,6 +27,20 @@ describe.each(SDKS)("the %s SDK", (sdk) => {
     expect((await assistant.ok("git_command", { repo, command: "log --oneline" })).text).toContain("Cart mended");
   });
 
+  test.each(TRANSPORTS)("withdraws a write by cancelling its call over %s", async (transport) => {
+    const [world, project] = await World.watching(repo, { "cart.ts": "old\n" });
+    world.store.write({ "config.toml": "[server]\napproval_wait_seconds = 3600\n[history]\nmin_free_mb = 0\n" });
+    const assistant = await Assistant.connect(world, await world.client("sdk"), sdk, transport);
+    const write = await assistant.request("write_file", { repo, path: "cart.ts", content: "new\n" });
+
+    await assistant.cancel("write_file", write);
+
+    await expect.poll(() => world.json(["pending"]), { timeout: 30_000 }).toMatchObject({ pending: [] });
+    expect(await world.fails(["approve", write.confirm_token])).toContain("ended already (denied)");
+    expect((await assistant.call("write_file", write)).facts.summary).toContain("withdrawn");
+    expect(project.read("cart.ts")).toBe("old\n");
+  });
+
   test("starts through the bridge while Belay is down, and works once it is up on another port", async () => {
     const [world] = await World.watching(repo, { "cart.ts": "" });
     const credentials = await world.client("sdk");

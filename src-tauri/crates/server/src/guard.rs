@@ -1,18 +1,14 @@
 //! Who gets past the door: only programs on this machine, and only with a token.
 
 use axum::{
-    Json,
     extract::{Request, State},
     http::{HeaderMap, StatusCode, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
 use belay_engine::Engine;
-use serde_json::json;
 
-pub fn refusal(status: StatusCode, error: impl ToString) -> Response {
-    (status, Json(json!({ "success": false, "error": error.to_string() }))).into_response()
-}
+use crate::http::{blocking, refusal};
 
 /// The port of an address that names this machine; empty if it has none.
 fn local_port(authority: &str) -> Option<&str> {
@@ -49,7 +45,7 @@ pub async fn authenticated(State(engine): State<Engine>, mut request: Request, n
     let credentials = values(request.headers(), header::AUTHORIZATION).first().and_then(|value| value.split_once(' '));
     let token = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
     let token = token.unwrap_or_default().to_owned();
-    match crate::routes::blocking(move || engine.authenticate(&token)).await.flatten() {
+    match blocking(move || engine.authenticate(&token)).await.flatten() {
         Ok(Some(client)) => {
             request.extensions_mut().insert(client);
             next.run(request).await

@@ -1,7 +1,9 @@
 //! The engine's fronts for other processes: MCP and HTTP for assistants, and the owner's channel for the command line.
 
+mod cancel;
 mod connections;
 mod guard;
+mod http;
 mod mcp;
 mod owner;
 mod routes;

@@ -18,21 +18,29 @@ use rmcp::{
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use crate::routes::{LARGEST_REQUEST, blocking};
+use crate::{
+    cancel::{WriteCall, WriteCalls},
+    http::{LARGEST_REQUEST, blocking},
+};
 
 /// No header is sent until a first message, so a call that takes longer than this says that it is alive.
 const FIRST_PROGRESS: Duration = Duration::from_millis(200);
 const NEXT_PROGRESS: Duration = Duration::from_secs(5);
 
-pub fn service(engine: Engine, stopping: CancellationToken) -> StreamableHttpService<Handler, NeverSessionManager> {
+pub fn service(
+    engine: Engine,
+    writes: WriteCalls,
+    stopping: CancellationToken,
+) -> StreamableHttpService<Handler, NeverSessionManager> {
     let config = StreamableHttpServerConfig::default()
         // Several clients never recover from a session that a restart lost, so there are none.
         .with_legacy_session_mode(false)
         // `guard` checks Host and Origin, on every route.
         .disable_allowed_hosts()
         .with_max_request_body_bytes(LARGEST_REQUEST)
-        .with_cancellation_token(stopping);
-    StreamableHttpService::new(move || Ok(Handler(engine.clone())), Arc::default(), config)
+        .with_cancellation_token(stopping.clone());
+    let handler = Handler { engine, writes, stopping };
+    StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config)
 }
 
 /// The tool list of a client that may use them all.
@@ -53,7 +61,12 @@ fn describe(tool: &tools::Tool) -> Tool {
     serde_json::from_value(described).expect("this is the protocol's form of a tool")
 }
 
-pub struct Handler(Engine);
+#[derive(Clone)]
+pub struct Handler {
+    engine: Engine,
+    writes: WriteCalls,
+    stopping: CancellationToken,
+}
 
 fn client(context: &RequestContext<RoleServer>) -> Result<Client, ErrorData> {
     let client = context.extensions.get::<Parts>().and_then(|request| request.extensions.get::<Client>());
@@ -61,11 +74,15 @@ fn client(context: &RequestContext<RoleServer>) -> Result<Client, ErrorData> {
 }
 
 /// Tells the engine that nobody waits any more, however the call ends.
-struct Leaving(Stop);
+struct Leaving {
+    gone: Stop,
+    write: Option<Arc<WriteCall>>,
+}
 
 impl Drop for Leaving {
     fn drop(&mut self) {
-        self.0.stop();
+        self.gone.stop();
+        self.write.iter().for_each(|write| write.end());
     }
 }
 
@@ -107,11 +124,25 @@ impl ServerHandler for Handler {
                 None,
             )
         })?;
-        let (engine, client, leaving) = (self.0.clone(), client(&context)?, Leaving(Stop::default()));
-        let (arguments, gone) = (request.arguments.unwrap_or_default(), leaving.0.clone());
+        let (engine, client, gone) = (self.engine.clone(), client(&context)?, Stop::default());
+        let arguments = request.arguments.unwrap_or_default();
+        let begin = || self.writes.begin(engine.clone(), client.clone(), context.id.clone(), &arguments, gone.clone());
+        let write = tool.needs_approval().then(begin);
+        let leaving = Leaving { gone: gone.clone(), write: write.clone() };
+        let call = move || match write {
+            Some(write) => write.run(tool, arguments),
+            None => engine.call_tool(&client, tool, arguments, &gone),
+        };
         let answer = tokio::select! {
-            answer = blocking(move || engine.call_tool(&client, tool, arguments, &gone)) => answer.unwrap_or_else(ToolAnswer::from),
-            () = report_progress(&context) => return Err(ErrorData::internal_error("the call was cancelled", None)),
+            answer = blocking(call) => answer.unwrap_or_else(ToolAnswer::from),
+            () = report_progress(&context) => {
+                leaving.gone.stop();
+                let closing_cancels = context.protocol_version().is_some_and(|version| !version.has_initialize());
+                if let Some(write) = leaving.write.clone().filter(|_| closing_cancels && !self.stopping.is_cancelled()) {
+                    blocking(move || write.cancel()).await.ok();
+                }
+                return Err(ErrorData::internal_error("the call was cancelled", None));
+            }
         };
         let content = vec![ContentBlock::text(answer.text)];
         let mut result =
@@ -121,7 +152,7 @@ impl ServerHandler for Handler {
     }
 }
 
-/// Goes on until the call is cancelled.
+/// Goes on until the connection closes, or the server stops.
 async fn report_progress(context: &RequestContext<RoleServer>) {
     let (mut wait, mut count) = (FIRST_PROGRESS, 0.0);
     while tokio::time::timeout(wait, context.ct.cancelled()).await.is_err() {

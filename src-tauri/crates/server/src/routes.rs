@@ -10,23 +10,24 @@ use axum::{
     routing::{get, post},
 };
 use belay_engine::{
-    Client, Engine, Error, Result,
+    Client, Engine, Result,
     tools::{self, Arguments, Stop},
 };
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    guard::{self, refusal},
+    cancel::{WriteCalls, hear_cancellations},
+    guard,
+    http::{LARGEST_REQUEST, blocking, refusal},
     mcp,
 };
 
-/// No model writes this much in one call, and a request is held in memory several times over.
-pub const LARGEST_REQUEST: usize = 4 * 1024 * 1024;
-
 pub fn router(engine: Engine, stopping: CancellationToken) -> Router {
+    let writes = WriteCalls::default();
     Router::new()
-        .route_service("/mcp", mcp::service(engine.clone(), stopping))
+        .route_service("/mcp", mcp::service(engine.clone(), writes.clone(), stopping))
+        .route_layer(middleware::from_fn_with_state(writes, hear_cancellations))
         .route("/api/session/start", post(start_session))
         .route("/api/session/end", post(end_session))
         .route_layer(middleware::from_fn_with_state(engine.clone(), guard::authenticated))
@@ -35,14 +36,6 @@ pub fn router(engine: Engine, stopping: CancellationToken) -> Router {
         .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
         .layer(middleware::from_fn(guard::local_only))
         .with_state(engine)
-}
-
-/// Runs the engine's work off the async thread. It goes on if the caller leaves, and a panic becomes an error.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|failure| {
-        tracing::error!(%failure, "a call failed");
-        Error::new(format!("Belay failed while answering: {failure}")).next("This is a bug in Belay; its log has more.")
-    })
 }
 
 async fn health() -> Json<Value> {

@@ -2,6 +2,7 @@
 //!
 //! The server keeps no sessions, so each message travels alone and a restart between two costs nothing.
 
+mod calls;
 mod http;
 mod stand_in;
 
@@ -14,6 +15,7 @@ use belay_engine::Home;
 use serde_json::{Value, json};
 
 use crate::output;
+use calls::Calls;
 
 /// A script that pipes requests in gets their answers, and a call that waits for a click does not keep us alive.
 const LINGER: Duration = Duration::from_secs(3);
@@ -29,6 +31,7 @@ struct Bridge {
     token: String,
     /// What `initialize` agreed on. Later protocol revisions name theirs in each request.
     agreed_version: OnceLock<String>,
+    calls: Calls,
 }
 
 pub fn run(home: Home) -> Result<()> {
@@ -36,7 +39,7 @@ pub fn run(home: Home) -> Result<()> {
         std::env::var("BELAY_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
     let token =
         token.context("BELAY_TOKEN is not set\nMake a token with `belay client add NAME`, and put it there.")?;
-    let bridge = Arc::new(Bridge { home, token, agreed_version: OnceLock::new() });
+    let bridge = Arc::new(Bridge { home, token, agreed_version: OnceLock::new(), calls: Calls::new() });
     let (in_flight, all_answered) = mpsc::channel::<()>();
     let mut stdin = io::stdin().lock();
     loop {
@@ -51,11 +54,12 @@ pub fn run(home: Home) -> Result<()> {
         }
         let text = encoding_rs::UTF_8.decode_with_bom_removal(line.trim_ascii()).0;
         match serde_json::from_str::<Value>(&text) {
-            Ok(message) if message.is_object() => {
+            Ok(mut message) if message.is_object() => {
+                let call = bridge.calls.relabel(&mut message);
                 // A call that waits for a click must not hold up the next.
                 let (bridge, in_flight) = (bridge.clone(), in_flight.clone());
                 std::thread::Builder::new().spawn(move || {
-                    bridge.carry(&message);
+                    bridge.carry(&message, call);
                     drop(in_flight);
                 })?;
             }
@@ -70,9 +74,10 @@ pub fn run(home: Home) -> Result<()> {
 }
 
 impl Bridge {
-    fn carry(&self, message: &Value) {
+    /// `call` is the id under which the client knows this message, if it is a tool call.
+    fn carry(&self, message: &Value, call: Option<Value>) {
         let is_request = message.get("id").is_some() && message.get("method").is_some();
-        let answer = match self.post(message, send) {
+        let mut answer = match self.post(message, send) {
             _ if !is_request => return,
             Ok(answer) => answer,
             Err(failure) => stand_in::answer(message, &failure),
@@ -81,6 +86,12 @@ impl Bridge {
             && let Some(version) = answer["result"]["protocolVersion"].as_str()
         {
             self.agreed_version.get_or_init(|| version.into());
+        }
+        if let Some(id) = call {
+            if !self.calls.finish(&id) {
+                return;
+            }
+            answer["id"] = id;
         }
         send(&answer);
     }

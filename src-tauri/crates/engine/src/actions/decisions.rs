@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     Answer, Status,
-    desk::{Desk, describe_scope, token_life},
+    desk::{Desk, Open, describe_scope, token_life},
     records,
 };
 use crate::{Engine, Error, Result, api::*, repos::Repo, text::one_line};
@@ -91,6 +91,13 @@ pub fn stop(engine: &Engine, StopAction { confirm_token: token }: StopAction) ->
     desk.tokens.get(&token).ok_or_else(|| not_open(engine, &token, TokenError::Unknown))?;
     desk.withdraw(engine, &Answer::new(Status::Denied, "The person stopped it."), |open| open.token == token);
     Ok(Done {})
+}
+
+pub fn withdraw(engine: &Engine, client: &str, token: &str) {
+    let answer = Answer::new(Status::Denied, "The assistant cancelled its call, so the request was withdrawn.")
+        .next("Nothing happened. If it is still wanted, ask again without confirm_token.");
+    let is_unused = |open: &Open| open.token == token && open.call.client == client && open.state != State::Running;
+    desk(engine).withdraw(engine, &answer, is_unused);
 }
 
 pub fn grants(engine: &Engine, _: GetGrants) -> Result<Grants> {

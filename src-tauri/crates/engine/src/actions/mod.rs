@@ -32,7 +32,9 @@ use std::{
 use answer::{Answer, Status};
 use belay_gate::{Environment, Tokens};
 pub(crate) use calls::{call, refuse};
-pub use decisions::{approve, deny, forget_client, forget_repo, grants, pending, preview, revoke_grant, stop};
+pub use decisions::{
+    approve, deny, forget_client, forget_repo, grants, pending, preview, revoke_grant, stop, withdraw,
+};
 pub use owner::{apply_plan, export, plan_restore, plan_undo};
 use parking_lot::{Condvar, Mutex};
 pub use recovery::{recover, shut_down, tick};

@@ -86,6 +86,11 @@ impl Engine {
         });
         answer.unwrap_or_else(ToolAnswer::from)
     }
+
+    /// Ends a request of this client's whose call was cancelled. Work that has begun goes on.
+    pub fn withdraw(&self, client: &Client, token: &str) {
+        actions::withdraw(self, &client.name, token);
+    }
 }
 
 fn check_offered(tool: &Tool, client: &Client) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The server over real sockets, with hand-written requests. The official SDKs are tried in the project's `tests/`.
 
+mod cancel;
 mod http;
 mod mcp;
 mod owner;
@@ -79,7 +80,11 @@ impl Served {
 
     /// The JSON-RPC answer to one request.
     fn rpc(&self, token: &str, method: &str, params: Value) -> Value {
-        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string();
+        self.rpc_as(1, token, method, params)
+    }
+
+    fn rpc_as(&self, id: u32, token: &str, method: &str, params: Value) -> Value {
+        let request = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string();
         let (_, body) = self.send("POST /mcp", &[("Authorization", &format!("Bearer {token}"))], &request);
         let last = body.lines().rfind(|line| line.contains('{')).unwrap();
         serde_json::from_str(last.trim_start_matches("data: ")).unwrap()
