@@ -20,6 +20,7 @@ mod summary;
 mod system_git;
 mod upkeep;
 mod watch;
+pub mod worktrees;
 
 pub use allocator::tune_allocator;
 pub use error::{Error, Result};

@@ -24,6 +24,8 @@ pub enum Reason {
     Unreadable(String),
     /// Removed from all history by the owner.
     Purged,
+    /// A linked git worktree, which is recorded by itself.
+    Worktree,
 }
 
 impl fmt::Display for Reason {
@@ -39,6 +41,7 @@ impl fmt::Display for Reason {
             Self::Special => "a special file (socket, pipe or device)",
             Self::Unreadable(cause) => return write!(f, "unreadable: {cause}"),
             Self::Purged => "purged from history",
+            Self::Worktree => "a worktree, which has a timeline of its own",
         })
     }
 }

@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::error::During;
-use crate::path::{os_path, with_folders};
+use crate::path::{os_path, split, with_folders};
 use crate::store::durable::children;
 use crate::store::tree::Node;
+use crate::worktrees::common_dir_of;
 use crate::{Change, Entry, Error, Mode, Reason, Recorder, RepoPath, Result, Snapshot, SnapshotId, Store, parallel};
 
 /// What it takes to bring files back to a snapshot. It overwrites and deletes only what history holds.
@@ -33,6 +34,8 @@ pub enum LeftAlone {
     NotRecordedThen,
     #[error("{0} is in the way, and is being left alone")]
     Blocked(RepoPath),
+    #[error("it belongs to a worktree, which has a timeline of its own")]
+    Worktree,
 }
 
 impl Recorder {
@@ -61,6 +64,9 @@ impl Recorder {
             _ => None,
         };
         let mut plan = RestorePlan { target, now, changes: Vec::new(), left_alone: Vec::new(), branch_warning };
+        let worktrees = self.worktrees_around(&changes, paths)?;
+        changes.retain(|it| !with_folders(it.path.as_bytes()).any(|folder| worktrees.contains(folder)));
+        plan.left_alone.extend(worktrees.into_iter().map(|folder| (folder, LeftAlone::Worktree)));
         self.sort_out(&mut plan, changes)?;
         // What is not recorded differs from no snapshot, yet the person should hear that it stays as it is.
         let named = paths.iter().filter_map(|path| Some((path.clone(), self.why_left_out(path)?)));
@@ -71,6 +77,20 @@ impl Recorder {
         let blobs: Vec<_> = plan.changes.iter().flat_map(|change| [change.old, change.new]).flatten().collect();
         parallel::map(&blobs, |version| store.blob(version.blob).map(drop)).into_iter().collect::<Result<()>>()?;
         Ok(plan)
+    }
+
+    /// The nested worktrees in which `changes` would write. What an old snapshot holds of one that is gone comes back
+    /// only if `named` asks for it.
+    fn worktrees_around(&self, changes: &[Change], named: &[RepoPath]) -> Result<BTreeSet<RepoPath>> {
+        let known = self.store().worktrees()?;
+        let is_worktree = |folder: &RepoPath| {
+            let place = self.root().join(folder.to_path());
+            let is_asked_for = || named.iter().any(|path| path.starts_with(folder)) && !place.exists();
+            (known.contains(folder) && !is_asked_for()) || common_dir_of(&place).is_some()
+        };
+        let parents = changes.iter().map(|change| split(change.path.as_bytes()).0).filter(|parent| !parent.is_empty());
+        let folders: BTreeSet<_> = parents.flat_map(with_folders).collect();
+        Ok(folders.into_iter().map(|folder| RepoPath::trusted(folder.to_vec())).filter(is_worktree).collect())
     }
 
     /// Puts each change into the plan, or among what is left alone.

@@ -52,7 +52,8 @@ pub fn hook(engine: &Engine, event: HookEvent) -> Result<HookAnswer> {
         return Ok(HookAnswer::default());
     }
     let places = if let HookMoment::AfterEdit { paths } = &event.moment { paths } else { &event.folders };
-    let mut repos: Vec<Arc<Repo>> = places.iter().filter_map(|path| engine.repo_holding(path)).collect();
+    let mut repos: Vec<Arc<Repo>> =
+        places.iter().filter_map(|path| crate::upkeep::repo_recording(engine, path)).collect();
     if matches!(event.moment, HookMoment::EndOfTurn { .. } | HookMoment::End) {
         // The assistant may have edited another repository, or left the folder in which it started.
         let open = sessions::select(engine, "WHERE conversation = ? AND ended IS NULL", [&event.conversation])?;

@@ -136,7 +136,8 @@ pub fn get(engine: &Engine, request: GetRepo) -> Result<RepoStatus> {
 }
 
 pub fn add(engine: &Engine, request: AddRepo) -> Result<RepoStatus> {
-    let repo = admit(engine, &request.path, request.name.as_deref(), None)?;
+    let main = crate::upkeep::repository_of(engine, &request.path);
+    let repo = admit(engine, &request.path, request.name.as_deref(), main.as_deref())?;
     crate::upkeep::repos_changed(engine);
     Ok(repo.status(engine))
 }

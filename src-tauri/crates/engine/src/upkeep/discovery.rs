@@ -3,11 +3,14 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::atomic::Ordering,
+    sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
 
-use belay_history::State;
+use belay_history::{
+    Note, Reason, RepoPath, State,
+    worktrees::{common_dir_of, git_dir_of, linked_to},
+};
 
 use crate::{
     Engine, Result, home,
@@ -23,6 +26,7 @@ const LONGEST_REST: Duration = Duration::from_secs(10 * 60);
 const WHILE_READING: Duration = Duration::from_millis(200);
 
 pub fn keep_looking(engine: &Engine) {
+    note_nested_worktrees(engine);
     let chore = &engine.upkeep.discovery;
     let (mut next_search, mut root_problems, mut was_woken) = (Instant::now(), Vec::new(), Some(true));
     while let Some(must_search) = was_woken {
@@ -58,7 +62,7 @@ fn search_roots(engine: &Engine) -> (Vec<PathBuf>, Vec<String>) {
         let mut folders = vec![(real_path(&root), 0)];
         while let Some((folder, depth)) = folders.pop().filter(|_| !engine.is_stopping()) {
             // A home folder that is a repository of dotfiles cannot be watched, but the projects in it can.
-            let is_repository = folder != user_home && admin_dir(&folder).is_some();
+            let is_repository = folder != user_home && git_dir_of(&folder).is_some();
             if is_repository {
                 found.push(folder.clone());
             }
@@ -101,11 +105,9 @@ fn follow_worktrees(engine: &Engine, repo: &Repo, state: Option<State>) -> Vec<S
     let mut outcomes = Vec::new();
     if repo.worktree_of.is_some() {
         outcomes.push(repos::set_archived(engine, repo, !repo.root.exists()));
-    } else if state.is_some() && !repo.paused.load(Ordering::Relaxed) {
-        outcomes.extend(worktrees_of(&repo.root).map(|root| match is_new(engine, &root)? && !engine.is_stopping() {
-            true => repos::admit(engine, &root, None, Some(repo)).map(drop),
-            false => Ok(()),
-        }));
+    }
+    if state.is_some() {
+        outcomes.extend(linked_to(&repo.root).chain(nested_in(repo)).map(|root| watch_worktree(engine, &root)));
     }
     outcomes
         .into_iter()
@@ -114,30 +116,76 @@ fn follow_worktrees(engine: &Engine, repo: &Repo, state: Option<State>) -> Vec<S
         .collect()
 }
 
-/// The path that one of git's link files holds, which may be relative to the file's folder.
-fn linked(file: &Path) -> Option<PathBuf> {
-    let text = fs::read_to_string(Some(file).filter(|file| file.is_file())?).ok()?;
-    let path = text.strip_prefix("gitdir: ").unwrap_or(&text).trim_end_matches(['\r', '\n']);
-    dunce::canonicalize(file.parent()?.join(path)).ok()
-}
-
-/// Where git keeps the data of the worktree at `root`. Files are read, since asking git every few seconds is not idle.
-fn admin_dir(root: &Path) -> Option<PathBuf> {
-    let dot_git = root.join(".git");
-    Some(linked(&dot_git).unwrap_or(dot_git)).filter(|dir| dir.join("HEAD").exists())
-}
-
 /// For a linked worktree, the folder of the repository that it belongs to.
 fn main_worktree(root: &Path) -> Option<PathBuf> {
-    let common = linked(&admin_dir(root)?.join("commondir")).filter(|common| common.ends_with(".git"))?;
-    common.parent().map(Path::to_owned)
+    common_dir_of(root).filter(|common| common.ends_with(".git"))?.parent().map(Path::to_owned)
 }
 
-fn worktrees_of(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = admin_dir(root).into_iter().flat_map(|dir| fs::read_dir(dir.join("worktrees"))).flatten().flatten();
-    entries.filter_map(|entry| {
-        let worktree = linked(&entry.path().join("gitdir"))?.parent()?.to_owned();
-        // The link must lead back: a copied repository still lists the worktrees of its original.
-        (admin_dir(&worktree)? == real_path(&entry.path())).then_some(worktree)
+/// The worktrees that a repository's recorder has met inside its folder, whichever repository they are linked to.
+fn nested_in(repo: &Repo) -> impl Iterator<Item = PathBuf> {
+    let left_out = repo.recorder().map(|recorder| recorder.status().left_out).unwrap_or_default();
+    let worktrees = left_out.into_iter().filter(|(_, reason)| *reason == Reason::Worktree);
+    worktrees.map(|(path, _)| repo.root.join(path.to_path())).filter(|root| common_dir_of(root).is_some())
+}
+
+/// The watched repository whose memory the linked worktree at `root` joins: its own, or else the one whose recording
+/// leaves it out for being a worktree.
+pub fn repository_of(engine: &Engine, root: &Path) -> Option<Arc<Repo>> {
+    let (root, common) = (real_path(root), common_dir_of(root)?);
+    let own = engine.all_repos().into_iter().find(|repo| git_dir_of(&repo.root).as_ref() == Some(&common));
+    own.or_else(|| {
+        let around = engine.repo_holding(root.parent()?)?;
+        // A scan that is due may be the first to meet it.
+        around.recorder().ok()?.snapshot(Note::default()).ok()?;
+        let is_left_out = nested_in(&around).any(|nested| nested == root);
+        is_left_out.then_some(around)
     })
+}
+
+/// Starts recording a linked worktree, unless it is known, or goes with no repository that is being recorded.
+fn watch_worktree(engine: &Engine, root: &Path) -> Result<()> {
+    if !is_new(engine, root)? || engine.is_stopping() {
+        return Ok(());
+    }
+    let Some(main) = repository_of(engine, root).filter(|main| !main.paused.load(Ordering::Relaxed)) else {
+        return Ok(());
+    };
+    match repos::admit(engine, root, None, Some(&main)) {
+        // Unless another hook, or the search, came first.
+        Err(error) if is_new(engine, root)? => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// The repository that records `path`, for a hook. A worktree that has not been found yet is watched and read first,
+/// and one that is not watched belongs to no repository, not even to one around it.
+pub fn repo_recording(engine: &Engine, path: &Path) -> Option<Arc<Repo>> {
+    let path = real_path(path);
+    let Some(worktree) = path.ancestors().find(|folder| common_dir_of(folder).is_some()) else {
+        return engine.repo_holding(&path);
+    };
+    if let Err(error) = watch_worktree(engine, worktree) {
+        tracing::warn!(%error, "could not watch a hook's worktree");
+    }
+    let repo = engine.repo_holding(&path).filter(|repo| repo.root.starts_with(worktree))?;
+    // If reading fails, the hook's next step says why.
+    repo.recorder().and_then(|recorder| Ok(recorder.wait_until_read()?)).ok();
+    Some(repo)
+}
+
+/// Tells the histories around each worktree of it: an earlier Belay recorded its files there too.
+fn note_nested_worktrees(engine: &Engine) {
+    let all = engine.all_repos();
+    let is_or_was_worktree =
+        |repo: &&Arc<Repo>| common_dir_of(&repo.root).is_some() || (repo.worktree_of.is_some() && !repo.root.exists());
+    for worktree in all.iter().filter(is_or_was_worktree) {
+        for around in &all {
+            let folder = worktree.root.strip_prefix(&around.root).ok().and_then(|path| RepoPath::from_path(path).ok());
+            if let (Some(folder), Ok(store)) = (folder, around.store())
+                && let Err(error) = store.note_worktree(folder)
+            {
+                tracing::warn!(%error, "could not note a worktree");
+            }
+        }
+    }
 }

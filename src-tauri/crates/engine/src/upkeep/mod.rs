@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+pub use discovery::{repo_recording, repository_of};
 pub use doctor::doctor;
 pub use purge::purge;
 pub use size::compact;

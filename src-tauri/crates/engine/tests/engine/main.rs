@@ -13,4 +13,5 @@ mod timeline;
 mod undo;
 mod upkeep;
 mod week;
+mod worktrees;
 mod world;

@@ -67,6 +67,12 @@ impl Scan {
         Ok(scan)
     }
 
+    /// The nested worktrees that it met.
+    pub fn worktrees(&self) -> impl Iterator<Item = RepoPath> {
+        let met = self.reasons.iter().filter(|(_, reason)| **reason == Reason::Worktree);
+        met.map(|(path, _)| RepoPath::trusted(path.clone()))
+    }
+
     /// Takes the changed files out of this scan, to be looked at again later.
     pub fn postpone(&mut self) -> BTreeSet<Vec<u8>> {
         let paths: BTreeSet<_> = self.changes.drain(..).map(|change| change.path.as_bytes().to_vec()).collect();

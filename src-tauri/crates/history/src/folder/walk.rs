@@ -15,6 +15,7 @@ use super::stamp::Stamp;
 use crate::hidden::is_git_data;
 use crate::path::{is_plain_name, join, os_path};
 use crate::store::tree::name_at;
+use crate::worktrees::common_dir_of;
 use crate::{Mode, Reason};
 
 /// Git passes over an ignore file that is larger than this.
@@ -156,6 +157,11 @@ impl<'a> Walk<'a> {
                     return Err(Some(reason));
                 }
                 let is_repository = find(listing, b".git").is_some();
+                // While a worktree is being deleted, its files may outlast its link to the repository.
+                let was_worktree = self.index.left_out.get(&task.path) == Some(&Reason::Worktree);
+                if was_worktree || (is_repository && common_dir_of(folder).is_some()) {
+                    return Err(Some(Reason::Worktree));
+                }
                 let is_submodule = is_repository && above.tracks(&task.path);
                 let mut rules = if is_repository { project() } else { Rules::clone(above) };
                 rules.inherit(if is_submodule && verdict != Verdict::Included { Verdict::Recorded } else { verdict });

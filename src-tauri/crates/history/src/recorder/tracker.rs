@@ -205,7 +205,8 @@ impl Tracker {
     pub fn left_out(&self) -> Vec<(RepoPath, Reason)> {
         let is_listed = |reason: &Reason| !matches!(reason, Reason::Ignored | Reason::EditorFile);
         let mut listed: Vec<_> = self.index.left_out.iter().filter(|(_, reason)| is_listed(reason)).collect();
-        listed.sort_by_key(|(_, reason)| !matches!(reason, Reason::Unreadable(_) | Reason::TooLarge));
+        listed
+            .sort_by_key(|(_, reason)| !matches!(reason, Reason::Unreadable(_) | Reason::TooLarge | Reason::Worktree));
         listed
             .into_iter()
             .take(MOST_LISTED)

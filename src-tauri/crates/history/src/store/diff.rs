@@ -7,7 +7,7 @@ use git2::Oid;
 
 use super::Store;
 use super::tree::{Node, order, parse};
-use crate::path::join;
+use crate::path::{join, with_folders};
 use crate::{BlobId, Mode, RepoPath, Result, SnapshotId, Version};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ impl Change {
 }
 
 impl Store {
-    /// Sorted by path. A moved file is one change, with `old_path`.
+    /// Sorted by path. A moved file is one change, with `old_path`. Nothing in a nested worktree is a change.
     pub fn changes(&self, from: Option<SnapshotId>, to: SnapshotId) -> Result<Vec<Change>> {
         Ok(pair_renames(self.changes_by_path(from, to)?))
     }
@@ -34,7 +34,10 @@ impl Store {
     /// Like [`Self::changes`], but a moved file is a deletion and an addition.
     pub fn changes_by_path(&self, from: Option<SnapshotId>, to: SnapshotId) -> Result<Vec<Change>> {
         let from = from.map(|id| self.snapshot(id)).transpose()?;
-        self.diff(from.map(|snapshot| snapshot.tree), self.snapshot(to)?.tree)
+        let (mut changes, worktrees) =
+            (self.diff(from.map(|snapshot| snapshot.tree), self.snapshot(to)?.tree)?, self.worktrees()?);
+        changes.retain(|change| !with_folders(change.path.as_bytes()).any(|folder| worktrees.contains(folder)));
+        Ok(changes)
     }
 
     pub(crate) fn diff(&self, from: Option<Oid>, to: Oid) -> Result<Vec<Change>> {

@@ -5,6 +5,7 @@ use crate::Result;
 
 pub(crate) const PINS: &str = "pins";
 pub(crate) const PURGED: &str = "purged";
+pub(crate) const WORKTREES: &str = "worktrees";
 
 impl Store {
     pub(crate) fn read_list(&self, name: &str) -> Result<Vec<String>> {

@@ -6,12 +6,14 @@ pub(crate) mod diff;
 pub(crate) mod durable;
 pub(crate) mod layout;
 pub(crate) mod lists;
+mod nested;
 pub(crate) mod objects;
 pub(crate) mod pack;
 pub(crate) mod refs;
 pub(crate) mod revisions;
 pub(crate) mod tree;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,8 +21,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
-use crate::Result;
 use crate::error::During;
+use crate::{RepoPath, Result};
 
 type StepHook = Arc<dyn Fn(&'static str) -> io::Result<()> + Send + Sync>;
 
@@ -33,6 +35,8 @@ struct Inner {
     handles: Mutex<objects::Handles>,
     on_step: Mutex<Option<StepHook>>,
     has_upkeep_ended: AtomicBool,
+    /// `None` until the list has been read.
+    worktrees: Mutex<Option<BTreeSet<RepoPath>>>,
 }
 
 impl Store {
@@ -51,6 +55,7 @@ impl Store {
             handles: Mutex::default(),
             on_step: Mutex::default(),
             has_upkeep_ended: false.into(),
+            worktrees: Mutex::default(),
         }))
     }
 
