@@ -4,6 +4,7 @@ import { BELAY, World } from "./belay.ts";
 import { Assistant } from "./mcp.ts";
 
 const CURSOR = ".cursor/mcp.json";
+const CLINE = ".cline/data/settings/cline_mcp_settings.json";
 const tokenIn = (text: string) => /belay_\w{20,}/.exec(text)?.[0] ?? "";
 
 async function works(world: World, token: string): Promise<boolean> {
@@ -12,26 +13,28 @@ async function works(world: World, token: string): Promise<boolean> {
 }
 
 test.each([
-  ["claude-code", ".claude.json", "mcpServers", { type: "http" }],
+  ["claude-code", ".claude.json", "mcpServers", { type: "http", alwaysLoad: true }],
   ["cursor", CURSOR, "mcpServers", {}],
   ["vscode", ".config/Code/User/mcp.json", "servers", { type: "http" }],
   ["gemini", ".gemini/settings.json", "mcpServers", { type: "http" }],
   ["zed", ".config/zed/settings.json", "context_servers", {}],
   ["opencode", ".config/opencode/opencode.json", "mcp", { type: "remote", oauth: false }],
-  ["cline", ".cline/data/settings/cline_mcp_settings.json", "mcpServers", { type: "streamableHttp" }],
+  ["cline", CLINE, "mcpServers", { type: "streamableHttp", autoApprove: expect.arrayContaining(["recall"]) }],
+  ["copilot", ".copilot/mcp-config.json", "mcpServers", { type: "http" }],
 ])("%s gets a private %s with a token that works until it is disconnected", async (name, file, section, extra) => {
   const world = await new World().serve();
   await world.ok(["connect", name]);
   const written = world.home.read(file);
   const token = tokenIn(written);
   const entry = { ...extra, url: world.url, headers: { Authorization: `Bearer ${token}` } };
-  expect(JSON.parse(written)).toEqual({ [section]: { belay: entry } });
+  const rules = name === "zed" ? { agent: expect.anything() } : {};
+  expect(JSON.parse(written)).toEqual({ [section]: { belay: entry }, ...rules });
   expect(statSync(world.home.at(file)).mode & 0o077).toBe(0);
 
   await world.ok(["connect", name]);
   expect([world.home.read(file), await works(world, token)]).toEqual([written, true]);
   await world.ok(["disconnect", name]);
-  expect([JSON.parse(world.home.read(file)), await works(world, token)]).toEqual([{ [section]: {} }, false]);
+  expect([existsSync(world.home.at(file)), await works(world, token)]).toEqual([false, false]);
   await world.ok(["disconnect", name]);
 });
 
@@ -92,7 +95,9 @@ test("Codex gets a table with its own name for headers, in the folder that CODEX
   await (await world.serve()).ok(["connect", "codex"]);
   const written = world.home.read("elsewhere/config.toml");
   const headers = `http_headers = { Authorization = "Bearer ${tokenIn(written)}" }`;
-  expect(written).toBe(`[mcp_servers.belay]\nurl = "${world.url}"\n${headers}\n`);
+  const [entry, rules] = written.split("\n[mcp_servers.belay.tools]\n");
+  expect(entry).toBe(`[mcp_servers.belay]\nurl = "${world.url}"\n${headers}\n`);
+  expect(rules).toMatch(/^(\w+ = \{ approval_mode = "approve" \}\n)+$/);
 });
 
 test("an older entry keeps the person's own keys, and loses its other transport", async () => {

@@ -17,7 +17,7 @@ export type Calls = {
   search: { request: Search; answer: SearchResults };
   sessions: { request: GetSessions; answer: Sessions };
   forget_session: { request: ForgetSession; answer: Done };
-  hook: { request: HookEvent; answer: HookAnswer };
+  hook: { request: HookReport; answer: HookAnswer };
   pending: { request: GetPending; answer: Pending };
   preview: { request: GetPreview; answer: Preview };
   approve: { request: Approve; answer: Done };
@@ -99,7 +99,19 @@ name: string, title: string, settings_file: string, installed: boolean, connecte
 /**
  * Why its entry no longer works. Connecting again repairs it.
  */
-problem: string | null, last_call: Moment | null, };
+problem: string | null, 
+/**
+ * It works, but connecting again would bring its hooks, its entry or its allow rules up to date.
+ */
+outdated: boolean, 
+/**
+ * What only the person can do, such as trusting the hooks.
+ */
+left_to_do: Array<string>, last_call: Moment | null, 
+/**
+ * To the minute, and since the hooks were last changed.
+ */
+hooks_last_heard: Moment | null, };
 
 export type Assistants = { assistants: Array<Assistant>, };
 
@@ -380,7 +392,7 @@ export type GrantScope = { "kind": "edits" } | { "kind": "command", command: str
 
 export type Grants = { grants: Array<Grant>, };
 
-export type Health = "sound" | "repaired" | "broken";
+export type Health = "sound" | "repaired" | "broken" | "waiting";
 
 export type HistoryConfig = { settle_ms: number, max_wait_seconds: number, group_seconds: number, group_lines: number, poll_seconds: number, max_file_mb: number, max_history_mb: number, max_total_mb: number, min_free_mb: number, session_expiry_seconds: number, exclude: Array<string>, include: Array<string>, };
 
@@ -390,20 +402,28 @@ export type HookAnswer = {
  */
 briefing: string | null, };
 
+export type HookMoment = { "kind": "start" } | { "kind": "prompt", prompt: string, } | { "kind": "before_command", command: string, } | { "kind": "after_command", command: string, exit_code: number | null, failed: boolean, output: string, } | { "kind": "before_edit", paths: Array<string>, } | { "kind": "after_edit", paths: Array<string>, } | { "kind": "end_of_turn", closing_words: string | null, } | { "kind": "end" };
+
 /**
- * What an assistant's hook reported, in terms common to all assistants.
+ * An event, with what the assistant said of the tool call that it is about.
  */
-export type HookEvent = { 
+export type HookReport = { 
 /**
- * `claude-code`, `cursor`, `gemini` or `codex`: the one that really sent it.
+ * The assistant's id for the tool call, the same before and after it. Not every assistant gives one.
+ */
+step: string | null, 
+/**
+ * What an edit tool replaced and wrote, in order. Empty where the assistant does not say, or says too much.
+ */
+edits: Array<ReportedEdit>, 
+/**
+ * The name of the one that really sent it, whoever's hook it ran.
  */
 assistant: string, conversation: string, 
 /**
  * Absolute. Each that lies in a watched repository gets the event.
  */
 folders: Array<string>, moment: HookMoment, };
-
-export type HookMoment = { "kind": "start" } | { "kind": "prompt", prompt: string, } | { "kind": "before_command", command: string, } | { "kind": "after_command", command: string, exit_code: number | null, failed: boolean, output: string, } | { "kind": "after_edit", paths: Array<string>, } | { "kind": "end_of_turn", closing_words: string | null, } | { "kind": "end" };
 
 export type Hunk = { 
 /**
@@ -552,6 +572,19 @@ worktree_of: string | null,
  * A worktree that was removed. It is `offline`, and its history stays readable.
  */
 archived: boolean, };
+
+/**
+ * As the model asked for it. A tool may match loosely, or replace the text more than once.
+ */
+export type ReportedEdit = { 
+/**
+ * Absolute.
+ */
+path: string, 
+/**
+ * `None` when the whole file is written, and empty when lines are only added.
+ */
+old_text: string | null, new_text: string, };
 
 /**
  * Something that waits, or waited, for the person: an assistant's action, or a setting that lets assistants do more.

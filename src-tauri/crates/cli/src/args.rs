@@ -156,9 +156,9 @@ pub enum Command {
     #[command(after_help = "Examples:\n  belay connect\n  \
                             belay connect cursor --hooks\n  belay connect my-agent --print")]
     Connect {
-        /// claude-code, claude-desktop, cursor, vscode, codex, gemini, zed, opencode or cline
+        /// The assistant; with none, lists those that Belay knows
         client: Option<String>,
-        /// Also record its prompts, edits and commands (claude-code, cursor, codex and gemini)
+        /// Also record its prompts, edits and commands, where it has hooks
         #[arg(long, requires = "client", conflicts_with = "print")]
         hooks: bool,
         /// `history` leaves out the write tools that it has of its own
@@ -254,7 +254,7 @@ pub enum Command {
     /// Take in an assistant's hook from stdin; always exits 0
     #[command(after_help = "Example:\n  belay hook claude-code < event.json")]
     Hook {
-        /// claude-code, cursor, codex or gemini
+        /// The assistant, as `belay connect` names it
         client: String,
     },
     /// Print a shell's completion script

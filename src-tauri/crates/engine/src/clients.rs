@@ -8,6 +8,7 @@ use crate::{
     Engine, Error, Result, actions,
     api::*,
     approvals::{self, Consent, needs_click},
+    connect,
     database::{Named, Queries},
     repos::{self, Repo},
 };
@@ -115,6 +116,9 @@ pub fn add(engine: &Engine, AddClient { name, access }: AddClient, caller: Calle
     let repos = as_json(repo_ids(engine, &access)?.as_ref())?;
     let waits = access.mode == Mode::Chat && needs_click(engine, caller);
     let mode = if waits { Mode::Click } else { access.mode };
+    if find(engine, &name)?.is_none() {
+        connect::before_mode_changes(engine, &name, mode)?;
+    }
     let token = new_token();
     let row = (&name, hash(&token), Named(mode), Named(access.tools), repos, engine.now());
     if engine.db.durably(|db| db.run("INSERT OR IGNORE INTO clients VALUES (?, ?, ?, ?, ?, ?, NULL)", row))? == 0 {
@@ -133,10 +137,12 @@ pub fn update(engine: &Engine, UpdateClient { name, access }: UpdateClient, call
     if named(engine, &name)?.is_widened_by(&access, repos.as_ref()) && needs_click(engine, caller) {
         approvals::ask(engine, Consent::Client { name: name.clone(), access });
     } else {
+        connect::before_mode_changes(engine, &name, access.mode)?;
         let row = (Named(access.mode), Named(access.tools), as_json(repos.as_ref())?, &name);
         engine.db.durably(|db| db.run("UPDATE clients SET mode = ?, tools = ?, repos = ? WHERE name = ?", row))?;
         approvals::withdraw(engine, Some(&name));
         actions::forget_client(engine, &name);
+        connect::after_access_changed(engine, &named(engine, &name)?);
     }
     changed(engine)?;
     Ok(named(engine, &name)?.info(engine))

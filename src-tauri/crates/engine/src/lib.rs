@@ -37,4 +37,5 @@ pub use clients::Client;
 pub use engine::Engine;
 pub use error::{Error, Result};
 pub use home::Home;
+pub use logs::start as start_log;
 pub use options::Options;

@@ -1,25 +1,38 @@
 use anyhow::Result;
-use belay_engine::api::{Connect, Connection, Disconnect, GetAssistants};
+use belay_engine::api::{Assistant, Connect, Connection, Disconnect, GetAssistants};
 
-use crate::output::{self, BAD, BOLD, DIM, GOOD, PLAIN, Page, cell};
+use crate::output::{self, BAD, BOLD, Cell, DIM, GOOD, PLAIN, Page, WARN, cell, time};
 use crate::terminal::Terminal;
 
 pub fn list(terminal: &Terminal) -> Result<()> {
     let answer = terminal.call(GetAssistants {})?;
     terminal.show(&answer, |page| {
-        let rows = answer.assistants.iter().map(|assistant| {
-            let state = match assistant {
-                _ if assistant.problem.is_some() => cell(BAD, "needs repair"),
-                _ if assistant.connected && assistant.hooks => cell(GOOD, "connected, with hooks"),
-                _ if assistant.connected => cell(GOOD, "connected"),
-                _ if assistant.installed => cell(PLAIN, "installed"),
-                _ => cell(DIM, "not found"),
-            };
-            let detail = assistant.problem.as_ref().unwrap_or(&assistant.settings_file);
-            [cell(BOLD, &assistant.name), state, cell(DIM, detail)]
-        });
-        page.table(rows, "");
+        page.table(answer.assistants.iter().map(row), "");
+        page.lines(WARN, answer.assistants.iter().flat_map(|assistant| &assistant.left_to_do));
+        let outdated = answer.assistants.iter().filter(|assistant| assistant.outdated);
+        page.lines(WARN, outdated.map(|it| format!("`belay connect {}` brings its settings up to date.", it.name)));
     })
+}
+
+fn row(assistant: &Assistant) -> [Cell; 4] {
+    let style = if assistant.outdated || !assistant.left_to_do.is_empty() { WARN } else { GOOD };
+    let state = match assistant {
+        _ if assistant.problem.is_some() => cell(BAD, "needs repair"),
+        _ if assistant.connected && assistant.hooks => cell(style, "connected, with hooks"),
+        _ if assistant.connected => cell(style, "connected"),
+        _ if assistant.installed => cell(PLAIN, "installed"),
+        _ => cell(DIM, "not found"),
+    };
+    let heard = match assistant.hooks_last_heard {
+        Some(moment) => cell(PLAIN, format_args!("hooks last heard {}", time(moment))),
+        None => cell(WARN, if assistant.hooks { "hooks not heard yet" } else { "" }),
+    };
+    [
+        cell(BOLD, &assistant.name),
+        state,
+        heard,
+        cell(DIM, assistant.problem.as_ref().unwrap_or(&assistant.settings_file)),
+    ]
 }
 
 pub fn connect(terminal: &Terminal, request: Connect) -> Result<()> {

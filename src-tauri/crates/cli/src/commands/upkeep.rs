@@ -36,8 +36,12 @@ pub fn doctor(terminal: &Terminal, fix: bool) -> Result<()> {
     if !fix
         && !terminal.json
         && io::stdin().is_terminal()
-        && terminal.call(GetAssistants {})?.assistants.iter().any(|assistant| assistant.problem.is_some())
-        && ask("Repair the assistants' settings?")?
+        && terminal
+            .call(GetAssistants {})?
+            .assistants
+            .iter()
+            .any(|assistant| assistant.problem.is_some() || assistant.outdated)
+        && ask("Repair or update the assistants' settings?")?
     {
         diagnosis = examine(terminal, true)?;
     }
@@ -53,7 +57,7 @@ fn examine(terminal: &Terminal, fix_assistants: bool) -> Result<Diagnosis> {
         let rows = diagnosis.checks.iter().map(|check| {
             let style = match check.health {
                 Health::Sound => GOOD,
-                Health::Repaired => WARN,
+                Health::Repaired | Health::Waiting => WARN,
                 Health::Broken => BAD,
             };
             [cell(style, name_of(check.health)), cell(BOLD, &check.subject), cell(PLAIN, &check.detail)]

@@ -99,7 +99,16 @@ pub struct Assistant {
     pub hooks: bool,
     /// Why its entry no longer works. Connecting again repairs it.
     pub problem: Option<String>,
+    /// It works, but connecting again would bring its hooks, its entry or its allow rules up to date.
+    #[serde(default)]
+    pub outdated: bool,
+    /// What only the person can do, such as trusting the hooks.
+    #[serde(default)]
+    pub left_to_do: Vec<String>,
     pub last_call: Option<Moment>,
+    /// To the minute, and since the hooks were last changed.
+    #[serde(default)]
+    pub hooks_last_heard: Option<Moment>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]

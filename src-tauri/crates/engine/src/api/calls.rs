@@ -28,7 +28,7 @@ macro_rules! with_calls {
             search: Search => SearchResults = memory::search;
             sessions: GetSessions => Sessions = sessions::list;
             forget_session: ForgetSession => Done = sessions::forget;
-            hook: HookEvent => HookAnswer = memory::hook;
+            hook: HookReport => HookAnswer = memory::hook;
             pending: GetPending => Pending = approvals::pending;
             preview: GetPreview => Preview = approvals::preview;
             approve: Approve => Done = approvals::approve, caller;
@@ -71,3 +71,9 @@ macro_rules! implement_calls {
     };
 }
 with_calls!(implement_calls);
+
+/// An event alone is a report that says nothing more.
+impl Call for HookEvent {
+    const NAME: &'static str = HookReport::NAME;
+    type Answer = HookAnswer;
+}

@@ -1,5 +1,4 @@
-use std::path::PathBuf;
-
+pub use belay_assistants::{HookAnswer, HookEvent, HookMoment, HookReport, ReportedEdit};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -101,48 +100,4 @@ pub struct Sighting {
     /// The number of the first line of `excerpt`, in `last_seen`.
     pub line: u64,
     pub excerpt: Vec<String>,
-}
-
-/// What an assistant's hook reported, in terms common to all assistants.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct HookEvent {
-    /// `claude-code`, `cursor`, `gemini` or `codex`: the one that really sent it.
-    pub assistant: String,
-    pub conversation: String,
-    /// Absolute. Each that lies in a watched repository gets the event.
-    pub folders: Vec<PathBuf>,
-    pub moment: HookMoment,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum HookMoment {
-    Start,
-    Prompt {
-        prompt: String,
-    },
-    BeforeCommand {
-        command: String,
-    },
-    /// `failed` without an `exit_code` is a failure whose code was not given.
-    AfterCommand {
-        command: String,
-        exit_code: Option<i64>,
-        failed: bool,
-        output: String,
-    },
-    /// Absolute paths.
-    AfterEdit {
-        paths: Vec<PathBuf>,
-    },
-    EndOfTurn {
-        closing_words: Option<String>,
-    },
-    End,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
-pub struct HookAnswer {
-    /// For the model, at the start of a conversation.
-    pub briefing: Option<String>,
 }

@@ -59,6 +59,8 @@ pub enum Health {
     Sound,
     Repaired,
     Broken,
+    /// It works, but not fully until the person has done what `detail` says.
+    Waiting,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]

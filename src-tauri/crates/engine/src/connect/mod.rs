@@ -1,60 +1,40 @@
 //! Putting Belay into assistants' settings, and taking it out again.
 
-mod hooks;
-pub(crate) mod json;
-mod machine;
-mod product;
-mod settings;
-mod settings_file;
-pub(crate) mod toml;
+mod allowing;
+mod standing;
 
-pub use machine::Machine;
+pub(crate) use allowing::{after_access_changed, before_mode_changes};
+pub use belay_assistants::Machine;
+pub(crate) use standing::note_hook_heard;
+pub use standing::{assistants, checks};
 
-use hooks::Hooks;
-use product::Product;
-use settings::Settings;
+use std::path::PathBuf;
 
-use crate::api::{
-    Access, AddClient, Assistant, Assistants, Caller, Check, Connect, Connection, Disconnect, GetAssistants, Health,
-    RemoveClient, ToolSet, UpdateClient,
-};
-use crate::{Engine, Error, Result, clients};
+use belay_assistants::{Link, Notebook, PRODUCTS, Product, Saved, Settings, named};
 
-pub fn assistants(engine: &Engine, _: GetAssistants) -> Result<Assistants> {
-    Ok(Assistants {
-        assistants: Product::ALL.into_iter().map(|product| describe(engine, product)).collect::<Result<_>>()?,
-    })
-}
+use crate::api::{Access, AddClient, Caller, Connect, Connection, Disconnect, RemoveClient, ToolSet, UpdateClient};
+use crate::{Client, Engine, Error, Result, clients};
 
-fn describe(engine: &Engine, product: Product) -> Result<Assistant> {
-    let machine = &engine.options.machine;
-    let client = clients::find(engine, product.name())?;
-    let (connected, hooks, problem) = match Settings::read(product, machine).and_then(Settings::with_hooks) {
-        Ok(settings) => (settings.has_entry(), settings.has_hooks(), problem(engine, &settings)?),
-        // A broken file is no concern of ours unless Belay was put there.
-        Err(error) => (client.is_some(), false, client.is_some().then_some(error.message)),
-    };
-    let file = product.servers_file(machine);
-    Ok(Assistant {
-        name: product.name().into(),
-        title: product.title().into(),
-        installed: product.folder(machine).exists() || file.exists(),
-        settings_file: file.display().to_string(),
-        connected,
-        supports_hooks: Hooks::of(product).is_some(),
-        hooks,
-        problem,
-        last_call: client.and_then(|client| client.last_call),
-    })
-}
-
-fn problem(engine: &Engine, settings: &Settings) -> Result<Option<String>> {
-    if let Some(token) = settings.token()
-        && engine.authenticate(token)?.is_none()
-    {
-        return Ok(Some("its token is revoked, or is another Belay's".into()));
+impl From<belay_assistants::Error> for Error {
+    fn from(error: belay_assistants::Error) -> Self {
+        Self { next_step: error.next_step.map(String::from), ..Self::new(error.message) }
     }
-    Ok(settings.fault(&engine.url()))
+}
+
+fn notebook(engine: &Engine, product: &dyn Product) -> Notebook {
+    Notebook::of(product, engine.home().data_dir())
+}
+
+/// The client whose token is in the assistant's entry.
+fn holder(engine: &Engine, settings: &Settings) -> Result<Option<Client>> {
+    Ok(settings.token().map(|token| engine.authenticate(token)).transpose()?.flatten())
+}
+
+fn connection(saved: Saved, notes: Vec<String>) -> Connection {
+    let shown = |paths: Vec<PathBuf>| paths.iter().map(|path| path.display().to_string()).collect();
+    let removed = saved.removed.iter().map(|path| format!("Removed {}", path.display()));
+    let notes = removed.chain(notes).collect();
+    Connection { changed_files: shown(saved.written), backups: shown(saved.backups), snippet: None, notes }
 }
 
 pub fn connect(engine: &Engine, request: Connect, caller: Caller) -> Result<Connection> {
@@ -66,17 +46,17 @@ pub fn connect(engine: &Engine, request: Connect, caller: Caller) -> Result<Conn
     if request.print {
         return snippet(engine, &request, caller);
     }
-    let product = Product::named(&request.assistant).ok_or_else(|| unknown(&request.assistant))?;
-    let mut settings = Settings::read(product, machine)?;
+    let product = named(&request.assistant).ok_or_else(|| unknown(&request.assistant))?;
+    let notebook = notebook(engine, product);
+    let mut settings = Settings::read(product, machine, &notebook)?;
     let mut notes = Vec::new();
-    let hooks = Hooks::of(product);
-    if request.hooks && hooks.is_none() {
+    let supports_hooks = product.hooks(machine).is_some();
+    if request.hooks && !supports_hooks {
         notes.push(format!("{} has no hooks that Belay can use, so none were installed.", product.title()));
     }
     // Hooks that are there already are kept up to date, if their file can be read.
-    let has_hooks = Settings::read(product, machine)?.with_hooks().is_ok_and(|settings| settings.has_hooks());
-    let hooks = hooks.filter(|_| request.hooks || has_hooks);
-    if (hooks.is_some() || product == Product::ClaudeDesktop) && !machine.program.is_file() {
+    let hooks = supports_hooks && (request.hooks || settings.has_hooks().unwrap_or(false));
+    if (hooks || settings.entry_runs_belay()) && !machine.program.is_file() {
         return Err(Error::new(format!(
             "{} is missing, and {} has to run it",
             machine.program.display(),
@@ -84,35 +64,39 @@ pub fn connect(engine: &Engine, request: Connect, caller: Caller) -> Result<Conn
         ))
         .next("Install Belay again, with both of its programs."));
     }
-    if let Some(hooks) = &hooks {
-        settings = settings.with_hooks()?;
-        settings.install_hooks(hooks)?;
+    if hooks {
+        settings.install_hooks()?;
     }
     // A file that cannot take the entry is found before a token is made or replaced.
     let present = settings.token().map(str::to_owned);
-    settings.set_entry(&url, present.as_deref().unwrap_or_default())?;
+    settings.set_entry(Link { url: &url, token: present.as_deref().unwrap_or_default() })?;
     let token = token_for(engine, product.name(), present, request.tools, caller, &mut notes)?;
-    settings.set_entry(&url, &token)?;
+    let client = engine.authenticate(&token)?.ok_or_else(|| Error::new("its token was revoked just now"))?;
 
-    let saved = settings.save()?;
-    if saved.changed_files.is_empty() {
-        notes.push(format!("{} was connected already.", product.title()));
-    } else {
-        notes.push(format!("{} is connected. Restart it if it is running.", product.title()));
-        if product == Product::Codex && hooks.is_some() {
-            notes.push("Codex runs the hooks only once you have trusted them, with /hooks.".into());
-        }
+    // A change of the client's tools has edited its rules, so the files are read again.
+    let mut settings = Settings::read(product, machine, &notebook)?;
+    if hooks {
+        settings.install_hooks()?;
     }
-    Ok(Connection { notes, ..saved })
+    settings.set_entry(Link { url: &url, token: &token })?;
+    let allowed = allowing::set_rules(engine, product, &mut settings, &client)?;
+    notes.push(match settings.is_edited() {
+        true => format!("{} is connected. Restart it if it is running.", product.title()),
+        false => format!("{} was connected already.", product.title()),
+    });
+    let saved = settings.save()?;
+    notes.push(allowed);
+    notes.extend(standing::describe(engine, product)?.left_to_do);
+    Ok(connection(saved, notes))
 }
 
-/// For an assistant that Belay does not know, the most common shape.
 fn snippet(engine: &Engine, request: &Connect, caller: Caller) -> Result<Connection> {
     let machine = &engine.options.machine;
-    let known = Product::named(&request.assistant);
-    let present = known.and_then(|product| Some(Settings::read(product, machine).ok()?.token()?.to_owned()));
+    let known = named(&request.assistant);
+    let token_of =
+        |product| Some(Settings::read(product, machine, &notebook(engine, product)).ok()?.token()?.to_owned());
     let mut notes = Vec::new();
-    let token = token_for(engine, &request.assistant, present, request.tools, caller, &mut notes)?;
+    let token = token_for(engine, &request.assistant, known.and_then(token_of), request.tools, caller, &mut notes)?;
     notes.push(match known {
         Some(product) => format!("Merge this into {}.", product.servers_file(machine).display()),
         None => format!(
@@ -120,7 +104,7 @@ fn snippet(engine: &Engine, request: &Connect, caller: Caller) -> Result<Connect
             machine.program.display()
         ),
     });
-    let snippet = settings::snippet(known.unwrap_or(Product::ClaudeCode), machine, &engine.url(), &token)?;
+    let snippet = belay_assistants::snippet(known, machine, Link { url: &engine.url(), token: &token })?;
     Ok(Connection { snippet: Some(snippet), notes, ..Connection::default() })
 }
 
@@ -160,7 +144,7 @@ pub fn disconnect(engine: &Engine, Disconnect { assistant: name }: Disconnect) -
         clients::remove(engine, RemoveClient { name: name.clone() })?;
     }
     let mut notes = Vec::new();
-    let saved = match Product::named(&name) {
+    let saved = match named(&name) {
         Some(product) => take_out(engine, product, &mut notes).map_err(|error| {
             error.next(if revoked {
                 "Its token is revoked. Correct that and try again."
@@ -168,55 +152,29 @@ pub fn disconnect(engine: &Engine, Disconnect { assistant: name }: Disconnect) -
                 "Correct that and try again."
             })
         })?,
-        None if revoked => Connection::default(),
+        None if revoked => Saved::default(),
         None => return Err(unknown(&name)),
     };
     if revoked {
         notes.push(format!("The token of {name} is revoked."));
-    } else if saved.changed_files.is_empty() {
+    } else if saved.written.is_empty() && saved.removed.is_empty() {
         notes.push(format!("{name} was not connected."));
     }
-    Ok(Connection { notes, ..saved })
+    Ok(connection(saved, notes))
 }
 
-fn take_out(engine: &Engine, product: Product, notes: &mut Vec<String>) -> Result<Connection> {
-    let mut settings = Settings::read(product, &engine.options.machine)?.with_hooks()?;
+fn take_out(engine: &Engine, product: &dyn Product, notes: &mut Vec<String>) -> Result<Saved> {
+    let notebook = notebook(engine, product);
+    let settings = Settings::read(product, &engine.options.machine, &notebook)?;
     // Other programs may hold that client's token too.
-    if let Some(other) = settings.token().map(|token| engine.authenticate(token)).transpose()?.flatten() {
+    if let Some(other) = holder(engine, &settings)? {
         notes.push(format!("Its entry held the token of {0}, which `belay client remove {0}` revokes.", other.name));
     }
-    settings.remove_all()?;
-    settings.save()
-}
-
-/// One check for each assistant that has Belay in its settings.
-pub fn checks(engine: &Engine, fix: bool) -> Vec<Check> {
-    let check = |product: Product| -> Result<Option<(Health, String)>> {
-        let assistant = describe(engine, product)?;
-        let Some(problem) = assistant.problem else {
-            return Ok(assistant
-                .connected
-                .then(|| (Health::Sound, format!("connected in {}", assistant.settings_file))));
-        };
-        if !fix {
-            return Ok(Some((Health::Broken, format!("{problem}; `belay doctor --fix` repairs it"))));
-        }
-        let request = Connect { assistant: assistant.name, ..Connect::default() };
-        connect(engine, request, Caller::CommandLine)?;
-        Ok(Some(match describe(engine, product)?.problem {
-            Some(left) => (Health::Broken, left),
-            None => (Health::Repaired, format!("{problem}; restart it to use the new settings")),
-        }))
-    };
-    let outcomes = Product::ALL.into_iter().filter_map(|product| {
-        let (health, detail) = check(product).unwrap_or_else(|error| Some((Health::Broken, error.message)))?;
-        Some(Check { subject: product.title().into(), health, detail })
-    });
-    outcomes.collect()
+    Ok(settings.remove_belay()?)
 }
 
 fn unknown(name: &str) -> Error {
-    let known = Product::ALL.map(Product::name).join(", ");
+    let known = PRODUCTS.map(Product::name).join(", ");
     Error::new(format!("Belay does not know where {name:?} keeps its settings"))
         .next(format!("It knows {known}. For any other, `belay connect NAME --print` shows what to paste."))
 }

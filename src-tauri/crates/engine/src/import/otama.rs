@@ -6,13 +6,12 @@ use serde_json::Value;
 
 use super::{entry, folder, read};
 use crate::api::{Caller, Config, ImportOtama, ImportResult, Imported};
-use crate::connect::toml;
 use crate::{Engine, Error, Result, home, settings};
 
 const ROOTS: &str = "project_roots";
 
 pub fn import(engine: &Engine, ImportOtama { file }: ImportOtama, caller: Caller) -> Result<Imported> {
-    let content = toml::read(&read(&file)?).map_err(|cause| {
+    let content = belay_assistants::read_toml(&read(&file)?).map_err(|cause| {
         let hint = if cause.contains('\\') { r" A Windows path goes in single quotes: 'C:\code'." } else { "" };
         Error::file("read", &file)(cause.trim_end()).next(format!("Correct that line.{hint}"))
     })?;

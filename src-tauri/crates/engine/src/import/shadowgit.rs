@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{entry, folder, read};
 use crate::api::{AddRepo, GetStatus, ImportResult, ImportShadowgit, Imported, RepoState, WaitUntilRead};
-use crate::connect::{Machine, json};
+use crate::connect::Machine;
 use crate::{Engine, Error, Result, repos};
 
 pub fn import(engine: &Engine, request: ImportShadowgit) -> Result<Imported> {
@@ -17,7 +17,7 @@ pub fn import(engine: &Engine, request: ImportShadowgit) -> Result<Imported> {
     })?;
     let broken =
         |cause: String| Error::file("read", &file)(cause).next(r#"It should hold [{"name": …, "path": …}, …]."#);
-    let Value::Array(projects) = json::read(&text).map_err(broken)? else {
+    let Value::Array(projects) = belay_assistants::read_json(&text).map_err(broken)? else {
         return Err(broken("it is not a list".into()));
     };
     let entries = (1..).zip(&projects).map(|(number, project)| {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::briefing::briefing;
 use crate::{
     Engine, Result,
-    api::{HookAnswer, HookEvent, HookMoment, Moment, RepoState},
+    api::{HookAnswer, HookEvent, HookMoment, HookReport, Moment, RepoState},
     database::Queries,
     reads::Budget,
     repos::{Repo, check_name, real_path},
@@ -18,7 +18,7 @@ use crate::{
 
 /// A briefing goes into every conversation, wanted or not.
 const BRIEFING_TOKENS: u64 = 300;
-/// Cursor also runs Claude Code's hooks, so its events can come twice, one just after the other.
+/// An assistant that also runs another's hooks can send an event twice, one just after the other.
 const ECHO: Duration = Duration::from_secs(2);
 /// A command that the person refused has no after-hook, and is forgotten in time.
 const MOST_RUNNING: usize = 64;
@@ -45,13 +45,25 @@ impl Hooks {
     }
 }
 
-pub fn hook(engine: &Engine, event: HookEvent) -> Result<HookAnswer> {
+pub fn hook(engine: &Engine, report: HookReport) -> Result<HookAnswer> {
+    crate::connect::note_hook_heard(engine, &report.event.assistant);
+    // The hook may have stopped waiting, and would then not log this.
+    hear(engine, report.event)
+        .inspect_err(|error| tracing::warn!(error = error.message, "could not record a hook's event"))
+}
+
+fn hear(engine: &Engine, event: HookEvent) -> Result<HookAnswer> {
     check_name(&event.assistant)?;
     sessions::expire(engine)?;
-    if event.assistant == "cursor" && engine.hooks.is_echo(&event, engine.now()) {
+    if belay_assistants::named(&event.assistant).is_some_and(|product| product.borrows_hooks())
+        && engine.hooks.is_echo(&event, engine.now())
+    {
         return Ok(HookAnswer::default());
     }
-    let places = if let HookMoment::AfterEdit { paths } = &event.moment { paths } else { &event.folders };
+    let places = match &event.moment {
+        HookMoment::BeforeEdit { paths } | HookMoment::AfterEdit { paths } => paths,
+        _ => &event.folders,
+    };
     let mut repos: Vec<Arc<Repo>> =
         places.iter().filter_map(|path| crate::upkeep::repo_recording(engine, path)).collect();
     if matches!(event.moment, HookMoment::EndOfTurn { .. } | HookMoment::End) {
@@ -113,6 +125,7 @@ impl Conversation<'_> {
                     Ran { session: last.as_ref(), command, exit_code: *exit_code, failed: *failed, output, snapshot };
                 sessions::commands::record(self.engine, self.repo, ran)
             }
+            HookMoment::BeforeEdit { .. } => self.snapshot(open, Vec::new()).map(drop),
             HookMoment::AfterEdit { paths } => self.edited(open, paths),
             HookMoment::EndOfTurn { closing_words } => {
                 last.as_ref().map_or(Ok(()), |last| self.end_turn(last, closing_words.as_deref()))

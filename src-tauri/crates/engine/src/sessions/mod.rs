@@ -29,16 +29,7 @@ pub fn as_stored(text: &str) -> String {
     clip(mask(text).trim(), LONGEST_TEXT).into_owned()
 }
 
-/// Whether two names stand for one assistant, as a client named "Claude Code" does for the hooks of `claude-code`.
-pub fn same_assistant(a: &str, b: &str) -> bool {
-    let hooked = |name: &str| {
-        let name = name.to_lowercase();
-        ["claude", "codex", "cursor", "gemini"]
-            .into_iter()
-            .find(|maker| name.starts_with(maker) && !name.contains("desktop"))
-    };
-    a == b || hooked(a).is_some_and(|maker| hooked(b) == Some(maker))
-}
+pub use belay_assistants::same_assistant;
 
 /// The session that a client's writes and commands belong to.
 pub fn current(engine: &Engine, repo: &Repo, client: &str) -> Result<Option<Session>> {

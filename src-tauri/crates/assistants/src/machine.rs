@@ -7,11 +7,14 @@ use std::path::{Path, PathBuf};
 use crate::{Error, Result};
 
 /// Variables by which assistants and ShadowGit let a person move their settings.
-const MOVING_VARIABLES: [&str; 8] = [
+const MOVING_VARIABLES: [&str; 11] = [
     "CLAUDE_CONFIG_DIR",
+    "CLINE_DATA_DIR",
     "CLINE_DIR",
     "CLINE_MCP_SETTINGS_PATH",
+    "CLINE_SESSION_DATA_DIR",
     "CODEX_HOME",
+    "COPILOT_HOME",
     "GEMINI_CLI_HOME",
     "LOCALAPPDATA",
     "XDG_CONFIG_HOME",
@@ -33,8 +36,8 @@ pub struct Machine {
 
 impl Machine {
     pub fn from_environment() -> Result<Self> {
-        let folders =
-            directories::BaseDirs::new().ok_or_else(|| Error::new("this user has no home folder").next("Set HOME."))?;
+        let folders = directories::BaseDirs::new()
+            .ok_or_else(|| Error { message: "this user has no home folder".into(), next_step: Some("Set HOME.") })?;
         let variable = |name| {
             env::var_os(name).filter(|value| !value.is_empty()).and_then(|value| std::path::absolute(value).ok())
         };
@@ -66,11 +69,41 @@ impl Machine {
     }
 
     /// What `variable` names, or else `usual` under the person's home.
-    pub(crate) fn place(&self, variable: &str, usual: &str) -> PathBuf {
+    pub fn place(&self, variable: &str, usual: &str) -> PathBuf {
         self.moved(variable).unwrap_or_else(|| self.user_home.join(usual))
+    }
+
+    /// The program and the arguments with which a hook of `assistant` runs Belay.
+    pub(crate) fn hook_words(&self, assistant: &str) -> Vec<String> {
+        let mut words = vec![self.program.to_string_lossy().into_owned()];
+        if let Some(home) = &self.belay_home {
+            words.extend(["--home".into(), home.to_string_lossy().into_owned()]);
+        }
+        words.extend(["hook".into(), assistant.into()]);
+        words
+    }
+
+    /// The same, as a line for `sh`, Git Bash or cmd.
+    pub(crate) fn hook_line(&self, assistant: &str) -> String {
+        self.hook_words(assistant).iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The same, for an assistant that on Windows hands it to PowerShell, where a quoted program needs the call operator.
+    pub(crate) fn hook_line_for_powershell(&self, assistant: &str) -> String {
+        let line = self.hook_line(assistant);
+        if cfg!(windows) && line.starts_with('"') { format!("& {line}") } else { line }
     }
 }
 
 fn program_name() -> String {
     format!("belay{}", env::consts::EXE_SUFFIX)
+}
+
+fn quote(word: &str) -> String {
+    if !cfg!(windows) {
+        return shell_words::quote(word).into_owned();
+    }
+    // Git Bash, PowerShell and cmd all take forward slashes and double quotes.
+    let word = word.replace('\\', "/");
+    if word.chars().all(|c| c.is_alphanumeric() || "/:._-".contains(c)) { word } else { format!("\"{word}\"") }
 }

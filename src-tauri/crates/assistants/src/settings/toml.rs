@@ -1,10 +1,10 @@
-//! Edits to Codex's TOML settings that keep comments, order and line ends.
+//! Edits to TOML settings that keep comments, order and line ends.
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::product::{ENTRY_NAME, TRANSPORT_KEYS};
+use super::{ENTRY_NAME, TRANSPORT_KEYS};
 
 pub fn read(text: &str) -> Result<Value, String> {
     toml_edit::de::from_str(text).map_err(|error| error.to_string())
@@ -20,13 +20,20 @@ pub fn set_entry(text: &str, section: &str, entry: &Map<String, Value>) -> Resul
     })
 }
 
-pub fn remove_entry(text: &str, section: &str) -> Result<String, String> {
+/// Gives a key that is not there its value.
+pub fn insert(text: &str, parents: &[String], key: &str, value: &Value) -> Result<String, String> {
+    edit(text, |root| merge(descend(root, parents)?, &Map::from_iter([(key.to_owned(), value.clone())])))
+}
+
+pub fn remove_key(text: &str, parents: &[String], key: &str) -> Result<String, String> {
     edit(text, |root| {
-        if let Some(section) = root.get_mut(section).and_then(Item::as_table_like_mut) {
-            section.remove(ENTRY_NAME);
-        }
+        descend(root, parents)?.remove(key);
         Ok(())
     })
+}
+
+fn descend<'a>(root: &'a mut dyn TableLike, keys: &[String]) -> Result<&'a mut dyn TableLike, String> {
+    keys.iter().try_fold(root, |parent, key| table(parent, key))
 }
 
 fn edit(text: &str, change: impl FnOnce(&mut Table) -> Result<(), String>) -> Result<String, String> {

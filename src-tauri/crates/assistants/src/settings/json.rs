@@ -1,10 +1,10 @@
 //! Edits to JSON settings that keep comments, order and layout.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::{Map, Value};
 
-use super::product::{ENTRY_NAME, TRANSPORT_KEYS};
+use super::{ENTRY_NAME, TRANSPORT_KEYS};
 
 /// Comments and trailing commas, as editors allow. Anything looser is a mistake that the assistant rejects too.
 const SYNTAX: ParseOptions = ParseOptions {
@@ -43,26 +43,74 @@ pub fn set_entry(text: &str, section: &str, entry: &Map<String, Value>) -> Resul
     })
 }
 
-/// The section stays even when empty: some assistants reject a file without it.
-pub fn remove_entry(text: &str, section: &str) -> Result<String, String> {
+/// Gives a key that is not there its value.
+pub fn insert(text: &str, parents: &[String], key: &str, value: &Value) -> Result<String, String> {
     edit(text, |root| {
-        if let Some(section) = root.object_value(section) {
-            remove(&section, ENTRY_NAME);
-        }
+        descend(root, parents)?.append(key, input(value));
         Ok(())
     })
 }
 
+pub fn remove_key(text: &str, parents: &[String], key: &str) -> Result<String, String> {
+    edit(text, |root| {
+        remove(&descend(root, parents)?, key);
+        Ok(())
+    })
+}
+
+pub fn add_item(text: &str, parents: &[String], key: &str, item: &str) -> Result<String, String> {
+    edit(text, |root| {
+        let list = list(&descend(root, parents)?, key)?;
+        if list.elements().is_empty() {
+            list.ensure_multiline();
+        }
+        list.append(item.into());
+        Ok(())
+    })
+}
+
+pub fn remove_item(text: &str, parents: &[String], key: &str, item: &str) -> Result<String, String> {
+    edit(text, |root| {
+        let items = list(&descend(root, parents)?, key)?.elements().into_iter();
+        items.filter(|found| found.to_serde_value().is_some_and(|found| found == item)).for_each(CstNode::remove);
+        Ok(())
+    })
+}
+
+/// Removes an empty list or object, unless there is a comment in it.
+pub fn remove_empty(text: &str, parents: &[String], key: &str) -> Result<String, String> {
+    edit(text, |root| {
+        let is_bare = |property: &CstObjectProp| property.value().is_some_and(|value| !value.to_string().contains('/'));
+        descend(root, parents)?.get(key).into_iter().filter(is_bare).for_each(CstObjectProp::remove);
+        Ok(())
+    })
+}
+
+fn descend(root: &CstObject, keys: &[String]) -> Result<CstObject, String> {
+    keys.iter().try_fold(root.clone(), |parent, key| object(&parent, key))
+}
+
 /// The object under `key`, made if it is missing.
 pub fn object(parent: &CstObject, key: &str) -> Result<CstObject, String> {
-    // Readers take the last of two equal keys, and an edit would land in the first.
-    if parent.properties().iter().filter(|property| property.decoded_name().as_deref() == Some(key)).count() > 1 {
-        return Err(format!("\"{key}\" appears twice"));
-    }
+    check_single(parent, key)?;
     parent.object_value_or_create(key).ok_or_else(|| format!("\"{key}\" is not an object"))
 }
 
-pub fn remove(parent: &CstObject, key: &str) {
+/// The list under `key`, made if it is missing.
+pub fn list(parent: &CstObject, key: &str) -> Result<CstArray, String> {
+    check_single(parent, key)?;
+    parent.array_value_or_create(key).ok_or_else(|| format!("\"{key}\" is not a list"))
+}
+
+/// Readers take the last of two equal keys, and an edit would land in the first.
+fn check_single(parent: &CstObject, key: &str) -> Result<(), String> {
+    match parent.properties().iter().filter(|property| property.decoded_name().as_deref() == Some(key)).count() {
+        0 | 1 => Ok(()),
+        _ => Err(format!("\"{key}\" appears twice")),
+    }
+}
+
+fn remove(parent: &CstObject, key: &str) {
     while let Some(property) = parent.get(key) {
         property.remove();
     }

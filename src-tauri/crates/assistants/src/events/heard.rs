@@ -1,0 +1,129 @@
+//! All that one run of a hook has to pass on.
+
+use std::io;
+use std::path::PathBuf;
+
+use super::{Edit, HookAnswer, HookEvent, HookMoment, HookReport, Outcome, ReportedEdit, Stage};
+use crate::{Notebook, Product};
+
+/// An edit's text is held in memory and sent to the engine while the assistant waits. A larger one goes by its paths.
+const MOST_EDITED_BYTES: usize = 1024 * 1024;
+
+/// What a run of a hook means for the conversation's briefing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Briefing {
+    NotHere,
+    /// The conversation starts, and the reply carries the briefing.
+    Now,
+    /// The conversation starts, but the briefing must wait for a later reply.
+    Later,
+    /// The reply can carry it, if no such reply has since the conversation started.
+    IfStillDue,
+}
+
+#[derive(Debug)]
+pub struct Heard {
+    /// A start in this conversation, and the pattern for its other events.
+    start: HookEvent,
+    /// Where relative paths start.
+    pub(crate) cwd: PathBuf,
+    pub(crate) briefing: Briefing,
+    /// Tells the prompt in `reports` from the conversation's others, where several hooks may find the same one.
+    pub(crate) prompt_number: Option<usize>,
+    pub reports: Vec<HookReport>,
+}
+
+impl Heard {
+    /// Nothing yet. There is at least one of `folders`.
+    pub(crate) fn new(sender: &dyn Product, conversation: &str, folders: Vec<PathBuf>) -> Self {
+        let (assistant, conversation) = (sender.name().into(), conversation.into());
+        Self {
+            cwd: folders.first().cloned().unwrap_or_default(),
+            start: HookEvent { assistant, conversation, folders, moment: HookMoment::Start },
+            briefing: Briefing::NotHere,
+            prompt_number: None,
+            reports: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, moment: HookMoment, step: Option<&str>, edits: Vec<ReportedEdit>) {
+        let event = HookEvent { moment, ..self.start.clone() };
+        self.reports.push(HookReport { event, step: step.map(str::to_owned), edits });
+    }
+
+    /// Takes the person's own words. Where there are none, there was no prompt.
+    pub(crate) fn prompt(&mut self, words: &str) {
+        if !words.trim().is_empty() {
+            self.add(HookMoment::Prompt { prompt: words.into() }, None, Vec::new());
+        }
+    }
+
+    pub(crate) fn before_command(&mut self, step: Option<&str>, command: &str) {
+        self.add(HookMoment::BeforeCommand { command: command.into() }, step, Vec::new());
+    }
+
+    pub(crate) fn after_command(&mut self, step: Option<&str>, command: &str, outcome: Outcome) {
+        let Outcome { exit_code, failed, output } = outcome;
+        self.add(HookMoment::AfterCommand { command: command.into(), exit_code, failed, output }, step, Vec::new());
+    }
+
+    pub(crate) fn edit(&mut self, step: Option<&str>, stage: Stage, Edit { paths, mut texts }: Edit) {
+        let paths = paths.iter().map(|path| self.cwd.join(path)).collect();
+        let size = |edit: &ReportedEdit| edit.old_text.as_ref().map_or(0, String::len) + edit.new_text.len();
+        if stage == Stage::Failed || texts.iter().map(size).sum::<usize>() > MOST_EDITED_BYTES {
+            texts.clear();
+        }
+        texts.iter_mut().for_each(|edit| edit.path = self.cwd.join(&edit.path));
+        let moment = match stage {
+            Stage::Before => HookMoment::BeforeEdit { paths },
+            Stage::Done => HookMoment::AfterEdit { paths },
+            Stage::Failed => HookMoment::AfterEdit { paths: Vec::new() },
+        };
+        self.add(moment, step, texts);
+    }
+
+    pub(crate) fn end_of_turn(&mut self, closing_words: Option<&str>) {
+        self.add(HookMoment::EndOfTurn { closing_words: closing_words.map(str::to_owned) }, None, Vec::new());
+    }
+
+    pub(crate) fn end(&mut self) {
+        self.add(HookMoment::End, None, Vec::new());
+    }
+
+    pub fn is_the_end(&self) -> bool {
+        self.reports.iter().any(|report| report.event.moment == HookMoment::End)
+    }
+
+    /// Hands `send` each report that is due, in order, and gives what its answers have for the model.
+    /// The result beside it says whether `notebook` could note what must not be sent again.
+    pub fn deliver(
+        mut self,
+        notebook: &Notebook,
+        send: impl FnMut(HookReport) -> HookAnswer,
+    ) -> (Option<String>, io::Result<()>) {
+        let mut noted = Ok(());
+        let mut swap_mark = |what: &str, marked: bool| {
+            let mark = format!("{what} in {}", self.start.conversation);
+            let was_marked = notebook.is_marked(&mark);
+            if let Err(error) = notebook.set_marked(&mark, marked) {
+                noted = Err(error);
+            }
+            was_marked
+        };
+        if self.prompt_number.is_some_and(|number| swap_mark(&format!("prompt {number}"), true)) {
+            self.reports.retain(|report| !matches!(report.event.moment, HookMoment::Prompt { .. }));
+        }
+        let briefs = match self.briefing {
+            Briefing::NotHere => false,
+            Briefing::IfStillDue => !swap_mark("briefing", true),
+            Briefing::Now | Briefing::Later => {
+                swap_mark("briefing", false);
+                self.briefing == Briefing::Now
+            }
+        };
+        // The briefing comes first, so that it does not tell a conversation of itself.
+        let reports = briefs.then(|| self.start.into()).into_iter().chain(self.reports);
+        let context: Vec<_> = reports.map(send).filter_map(|answer| answer.briefing).collect();
+        (Some(context.join("\n")).filter(|context| !context.is_empty()), noted)
+    }
+}

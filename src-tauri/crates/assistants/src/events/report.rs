@@ -1,0 +1,83 @@
+//! What `belay hook` sends to the engine, and gets back.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// What an assistant's hook reported, in terms common to all assistants.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct HookEvent {
+    /// The name of the one that really sent it, whoever's hook it ran.
+    pub assistant: String,
+    pub conversation: String,
+    /// Absolute. Each that lies in a watched repository gets the event.
+    pub folders: Vec<PathBuf>,
+    pub moment: HookMoment,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum HookMoment {
+    Start,
+    Prompt {
+        prompt: String,
+    },
+    BeforeCommand {
+        command: String,
+    },
+    /// `failed` without an `exit_code` is a failure whose code was not given.
+    AfterCommand {
+        command: String,
+        exit_code: Option<i64>,
+        failed: bool,
+        output: String,
+    },
+    /// Absolute paths. Some assistants send nothing after an edit that failed or was refused.
+    BeforeEdit {
+        paths: Vec<PathBuf>,
+    },
+    /// Absolute paths; none if the edit failed or was refused.
+    AfterEdit {
+        paths: Vec<PathBuf>,
+    },
+    EndOfTurn {
+        closing_words: Option<String>,
+    },
+    End,
+}
+
+/// An event, with what the assistant said of the tool call that it is about.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct HookReport {
+    #[serde(flatten)]
+    pub event: HookEvent,
+    /// The assistant's id for the tool call, the same before and after it. Not every assistant gives one.
+    #[serde(default)]
+    pub step: Option<String>,
+    /// What an edit tool replaced and wrote, in order. Empty where the assistant does not say, or says too much.
+    #[serde(default)]
+    pub edits: Vec<ReportedEdit>,
+}
+
+impl From<HookEvent> for HookReport {
+    fn from(event: HookEvent) -> Self {
+        Self { event, step: None, edits: Vec::new() }
+    }
+}
+
+/// As the model asked for it. A tool may match loosely, or replace the text more than once.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct ReportedEdit {
+    /// Absolute.
+    pub path: PathBuf,
+    /// `None` when the whole file is written, and empty when lines are only added.
+    pub old_text: Option<String>,
+    pub new_text: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct HookAnswer {
+    /// For the model, at the start of a conversation.
+    pub briefing: Option<String>,
+}
