@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::{
+    folder::Folder,
     parse::{Command, Join, Part, Script, parse, unquoted},
     view::{Filter, View},
     wrappers::{after_options, has_any, has_letter, inner_line, is_among, program_name, unwrap},
@@ -10,9 +11,13 @@ use crate::{
 
 /// Each `sh -c` is parsed anew, and may nest as deep as a line does, so their number bounds both time and stack.
 const MOST_INNER_LINES: usize = 8;
-/// Every call carries a copy of its filters and its folder. Beyond these sizes they count as unknown.
+/// Every call carries a copy of the filters behind it. More than these count as one that may do anything.
 const MOST_FILTERS: usize = 8;
-const LONGEST_FOLDER: usize = 1024;
+
+/// They do not fail, in practice.
+pub const HARMLESS: &str = "echo printf true : export unset set sleep pwd date clear";
+/// They prepare for a check, and complain if they fail.
+pub const PREPARING: &str = "cd pushd popd source . mkdir Set-Location";
 
 pub struct Call {
     /// Without quotes and wrappers. Empty for a mere assignment.
@@ -49,15 +54,6 @@ pub enum Blame {
     /// It can, without the command having failed: behind a `!`, or killed by the `head` that it writes to.
     Indirectly,
     Directly,
-}
-
-/// Where `cd` has led.
-#[derive(Clone, Default)]
-pub struct Folder {
-    /// The last path that did not depend on where the line started.
-    pub absolute: Option<String>,
-    /// The way from there, or from where the line started.
-    pub relative: Vec<String>,
 }
 
 /// Whose exit code a pipeline gives.
@@ -113,6 +109,18 @@ impl Call {
     pub fn arguments(&self) -> &[String] {
         self.words.get(1..).unwrap_or_default()
     }
+
+    /// Whether it does the line's work, rather than prepare for it or filter its output.
+    pub fn is_work(&self) -> bool {
+        let is_aside = is_among(&self.program, HARMLESS) || is_among(&self.program, PREPARING);
+        !self.words.is_empty() && !self.setting.piped_into && !is_aside
+    }
+
+    /// Whether it prints a file that the line did not write, which may be the log of another run.
+    pub fn shows_other_text(&self) -> bool {
+        let is_reader = is_among(&self.program, "cat tail head grep curl gh") && !self.arguments().is_empty();
+        is_reader && self.is_work() && !self.reads_back && self.setting.view.file.is_none()
+    }
 }
 
 impl Setting {
@@ -139,23 +147,6 @@ impl Setting {
 impl Blame {
     fn directly_if(condition: bool) -> Self {
         if condition { Self::Directly } else { Self::Never }
-    }
-}
-
-impl Folder {
-    fn enter(&mut self, path: &str) {
-        let length: usize = self.relative.iter().map(|name| name.len() + 1).sum();
-        if length + path.len() > LONGEST_FOLDER {
-            *self = Self { absolute: Some("…".into()), relative: Vec::new() };
-        } else if path.starts_with(['/', '\\', '~', '$', '`']) || path.get(1..2) == Some(":") {
-            *self = Self { absolute: Some(path.into()), relative: Vec::new() };
-        } else {
-            for name in path.split(['/', '\\']).filter(|name| !matches!(*name, "" | ".")) {
-                if name != ".." || self.relative.pop_if(|last| last != "..").is_none() {
-                    self.relative.push(name.into());
-                }
-            }
-        }
     }
 }
 
@@ -255,7 +246,8 @@ impl Walk {
                 PipeCode::AnyFailure => true,
                 PipeCode::First => at == 0,
             };
-            let may_be_cut_off = view.filters.iter().any(|filter| matches!(filter, Filter::Head(_) | Filter::Other));
+            let may_be_cut_off =
+                view.filters.iter().any(|filter| !matches!(filter, Filter::Tail(_) | Filter::Grep { .. }));
             let blame =
                 Blame::directly_if(counts).min(if may_be_cut_off { Blame::Indirectly } else { Blame::Directly });
             let setting = Setting { view, piped_into: setting.piped_into || at > 0, ..setting.limited(counts, blame) };

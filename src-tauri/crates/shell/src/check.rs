@@ -1,10 +1,11 @@
 //! The checks in a line, each with a key that stays the same however the line dresses it.
 
 use crate::{
-    calls::{Call, Folder, calls},
+    calls::{Call, calls},
     parse::parse,
     runners::CheckKind,
-    tools::{tool, usual_spelling},
+    spelling::usual_spelling,
+    tools::tool,
     wrappers::is_among,
 };
 
@@ -39,22 +40,12 @@ impl Check {
         }
         let assignments = call.assignments.iter().filter(|assignment| chooses_tests(assignment));
         let command = assignments.chain(&words).map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
-        let key = match way_to(&call.folder, root).as_str() {
+        let key = match call.folder.way(root).as_str() {
             "" => command,
             folder => format!("cd {} && {command}", quoted(folder)),
         };
         Self { key, kind }
     }
-}
-
-fn way_to(folder: &Folder, root: Option<&str>) -> String {
-    let from_root = folder.absolute.as_ref().zip(root).filter(|(path, _)| !path.starts_with(['$', '`', '~']));
-    let start = from_root.map(|(path, root)| {
-        let (path, root) = (path.replace('\\', "/") + "/", root.replace('\\', "/"));
-        let inside = path.strip_prefix(&format!("{}/", root.trim_end_matches('/')));
-        inside.unwrap_or(&path).trim_end_matches('/').to_owned()
-    });
-    start.iter().chain(&folder.relative).filter(|name| !name.is_empty()).cloned().collect::<Vec<_>>().join("/")
 }
 
 /// Drops the options that change what is printed, or how soon a failing run stops, and not whether it passes.

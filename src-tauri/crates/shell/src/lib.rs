@@ -4,28 +4,33 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | `verdict` | [`judge`]: weighs the exit code against the output |
+//! | `verdict`, `evidence`, `exit` | [`judge`]: weighs the exit code against the output |
 //! | `failure` | [`failure_line`]: the line that says what went wrong |
-//! | `check`, `tools` | [`checks`]: which programs are checks, and the key that names each |
+//! | `check`, `spelling`, `tools` | [`checks`]: which commands are checks, and the key that names each |
 //! | `git` | [`git_commands`] |
+//! | `calls`, `folder`, `view`, `wrappers` | Each program that a line runs, what the code says of it, and what shows of its output |
 //! | `runners`, `output` | What each runner prints, and output as plain lines to match that against |
-//! | `calls`, `wrappers`, `view` | Each program that a line runs, what the exit code says of it, and what shows of its output |
 //! | [`parse`] | The commands of a line, and how they are joined |
 
 mod calls;
 mod check;
+mod evidence;
+mod exit;
 mod failure;
+mod folder;
 mod git;
 mod output;
 pub mod parse;
 mod runners;
+mod spelling;
 mod tools;
 mod verdict;
 mod view;
 mod wrappers;
 
 pub use check::{Check, checks, checks_in};
+pub use exit::Verdict;
 pub use failure::failure_line;
 pub use git::git_commands;
 pub use runners::CheckKind;
-pub use verdict::{Judgement, Ran, Verdict, judge, judge_in};
+pub use verdict::{Judgement, Ran, judge, judge_in};

@@ -6,13 +6,18 @@ const READ_AT_END: usize = 64 * 1024;
 /// No summary is longer, while a minified bundle can be one line.
 const LONGEST_LINE: usize = 400;
 
-/// What clients put in the place of output that they leave out.
-const GAPS: &[&str] = &["*truncated]*", "*truncated…*", "*truncated ...*", "*truncated...*", "*Output too large*"];
+/// What clients, and Belay's own hook, put in the place of output that they leave out.
+const GAPS: &[&str] = &["[…]", "*truncated]*", "*truncated…*", "*truncated ...*", "*truncated...*"];
+/// What a client puts before an output of which it gives only the start.
+const PREVIEWS: &[&str] = &["*Output too large*"];
 
 pub struct Output {
     /// Without colours, each run of white space made one space. Blank lines are kept.
     pub lines: Vec<String>,
-    middle_unread: bool,
+    /// Lines were left out after the shell had printed them.
+    pub has_gap: bool,
+    /// The last lines are among those.
+    pub lacks_end: bool,
 }
 
 impl Output {
@@ -26,7 +31,11 @@ impl Output {
         } else {
             [text, ""]
         };
-        Self { lines: pieces.into_iter().flat_map(str::lines).map(plain).collect(), middle_unread }
+        let lines: Vec<_> = pieces.into_iter().flat_map(str::lines).map(plain).collect();
+        let has = |patterns| lines.iter().any(|line| matches_any(line, patterns));
+        let last = lines.iter().rfind(|line| !line.is_empty());
+        let lacks_end = has(PREVIEWS) || last.is_some_and(|line| matches_any(line, GAPS));
+        Self { has_gap: middle_unread || lacks_end || has(GAPS), lacks_end, lines }
     }
 
     /// The positions of the lines that match any of the patterns.
@@ -36,10 +45,6 @@ impl Output {
 
     pub fn has(&self, patterns: &[&str]) -> bool {
         self.matching(patterns).next().is_some()
-    }
-
-    pub fn has_gap(&self) -> bool {
-        self.middle_unread || self.has(GAPS)
     }
 }
 

@@ -45,7 +45,7 @@ const PROGRAMS: &[(&str, &str, CheckKind, &[&Runner])] = &[
     ("shellcheck rubocop stylelint oxlint staticcheck", "", Lint, &[]),
 ];
 
-pub const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun";
+const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun";
 const TASK_RUNNERS: &str = "make gmake just task rake ninja turbo nx lerna tox nox";
 const INTERPRETERS: &str = "python node tsx ts-node deno bun sh bash zsh ruby perl php java pwsh powershell";
 
@@ -54,7 +54,7 @@ const NOT_RUNNING: &str = "--version -version --help -h -help --collect-only --c
     --listTests --list-tests --showConfig --show-config --print-config --init --dry-run --explain --clearCache";
 
 /// The options that take a value, of the programs that have subcommands or targets.
-fn valued_options(program: &str) -> &'static str {
+pub fn valued_options(program: &str) -> &'static str {
     match program {
         "npm" => "--prefix -C -w --workspace",
         "pnpm" | "yarn" | "bun" => "--filter -F -C --dir --cwd",
@@ -68,7 +68,7 @@ fn valued_options(program: &str) -> &'static str {
 }
 
 /// The arguments that are neither options nor their values.
-fn operands(words: &[String]) -> impl Iterator<Item = &str> {
+pub fn operands(words: &[String]) -> impl Iterator<Item = &str> {
     let valued = valued_options(words.first().map_or("", String::as_str));
     let mut rest = words.get(1..).unwrap_or_default();
     std::iter::from_fn(move || {
@@ -78,51 +78,16 @@ fn operands(words: &[String]) -> impl Iterator<Item = &str> {
     })
 }
 
-/// One spelling for the several that start the same program.
-pub fn usual_spelling(words: &[String]) -> Vec<String> {
-    let Some(first) = words.first() else { return Vec::new() };
-    let mut words = words.to_vec();
-    let name = program_name(first);
-    let is_program = |name: &str| PROGRAMS.iter().any(|row| is_among(name, row.0));
-    let is_known =
-        [PACKAGE_MANAGERS, TASK_RUNNERS, INTERPRETERS, "mvn mvnw gradle gradlew"].iter().any(|it| is_among(&name, it));
-    match name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.') {
-        "python" | "py" => words[0] = "python".into(),
-        "py.test" => words[0] = "pytest".into(),
-        _ if is_known || is_program(&name) => words[0] = name,
-        _ if first.contains('/') && !first.starts_with(['/', '.', '~', '$']) => words[0] = format!("./{first}"),
-        _ => {}
-    }
-    let Some(verb) = operands(&words).next().map(String::from) else { return words };
-    let at = words.len() - after_options(&words[1..], valued_options(&words[0])).len();
-    match (words[0].as_str(), verb.as_str()) {
-        ("python", module) if words[at - 1] == "-m" && is_program(module) => drop(words.drain(..at)),
-        ("coverage", "run") | ("python", "coverage") => {
-            if let Some(module) =
-                words.iter().rposition(|word| word == "-m").filter(|&it| it > at && it + 1 < words.len())
-            {
-                words.drain(..=module);
-            }
-        }
-        ("npm" | "pnpm" | "cargo", "t") => words[at] = "test".into(),
-        ("cargo", "b") => words[at] = "build".into(),
-        ("cargo", "c") => words[at] = "check".into(),
-        ("npm" | "bun", "run" | "run-script") => {
-            words[at] = "run".into();
-            if words[0] == "npm" && operands(&words).nth(1) == Some("test") {
-                words.remove(at);
-            }
-        }
-        ("pnpm" | "yarn", "run") => drop(words.remove(at)),
-        ("pnpm" | "yarn", program) if at == 1 && is_program(program) => drop(words.remove(0)),
-        ("vitest", "run") => drop(words.remove(at)),
-        ("sh" | "bash" | "zsh", script) if at == 1 => {
-            words.remove(0);
-            words[0] = if script.starts_with(['/', '.']) { script.into() } else { format!("./{script}") };
-        }
-        _ => {}
-    }
-    words
+pub fn is_check_program(name: &str) -> bool {
+    PROGRAMS.iter().any(|row| is_among(name, row.0))
+}
+
+pub fn is_known_program(name: &str) -> bool {
+    is_check_program(name) || runs_scripts(name) || is_among(name, "mvn mvnw gradle gradlew")
+}
+
+fn runs_scripts(name: &str) -> bool {
+    [PACKAGE_MANAGERS, TASK_RUNNERS, INTERPRETERS].iter().any(|list| is_among(name, list))
 }
 
 /// The check that these words run, in their usual spelling.
@@ -181,16 +146,27 @@ pub fn is_script(words: &[String]) -> bool {
     let Some(program) = words.first() else { return false };
     let runs_in_container = is_among(program, "docker podman docker-compose") && has_any(words, "run exec");
     let is_system_program = ["/bin/", "/usr/", "/opt/homebrew/"].iter().any(|folder| program.starts_with(folder));
-    !has_any(words, NOT_RUNNING)
-        && (program.contains(['/', '\\']) && !is_system_program
-            || runs_in_container
-            || [PACKAGE_MANAGERS, TASK_RUNNERS, INTERPRETERS].iter().any(|list| is_among(program, list)))
+    let is_own_file = program.contains(['/', '\\']) && !is_system_program;
+    (is_own_file || runs_in_container || runs_scripts(program)) && !has_any(words, NOT_RUNNING) && !installs(words)
+}
+
+/// Whether a command may print any tool's failure: a script, an install, or git with its hooks.
+pub fn may_run_anything(words: &[String]) -> bool {
+    is_script(words) || installs(words) || words.first().is_some_and(|it| it == "git") && has_any(words, "commit push")
+}
+
+fn installs(words: &[String]) -> bool {
+    let is_package_manager = words.first().is_some_and(|program| is_among(program, PACKAGE_MANAGERS));
+    has_any(words, "install")
+        || is_package_manager && operands(words).next().is_none_or(|verb| is_among(verb, "i ci add"))
 }
 
 /// Whether a command runs its script in each of several packages.
 pub fn runs_many(words: &[String]) -> bool {
+    let workspaces = words.iter().filter(|word| *word == "-w" || word.starts_with("--workspace")).count();
     words.first().is_some_and(|program| {
         is_among(program, "turbo nx lerna tox nox")
+            || program == "npm" && workspaces > 1
             || is_among(program, PACKAGE_MANAGERS) && has_any(words, "--workspaces -ws -r --recursive workspaces")
     })
 }

@@ -1,6 +1,7 @@
 //! How much of a program's output gets through the pipes and redirections behind it.
 
 use crate::{
+    output::Output,
     parse::{Redirect, unquoted},
     wrappers::{after_options, has_letter, is_among, program_name},
 };
@@ -33,6 +34,8 @@ pub enum Filter {
         alternatives: Vec<String>,
         ignore_case: bool,
     },
+    /// It may drop any line, as `grep -v` does.
+    Sieve,
     /// It may drop or rewrite any line.
     Other,
 }
@@ -65,9 +68,9 @@ impl View {
         self
     }
 
-    /// Whether this line would be among the `shown` lines, had the program printed it at its end.
+    /// Whether this line would be in the output, had the program printed it at its end.
     /// With no line given, whether any line would.
-    pub fn shows_at_end(&self, line: Option<&str>, shown: usize) -> bool {
+    pub fn shows_at_end(&self, line: Option<&str>, output: &Output) -> bool {
         let passes = |filter: &Filter| match filter {
             Filter::Tail(_) => true,
             Filter::Grep { alternatives, ignore_case } => line.is_some_and(|line| {
@@ -75,20 +78,26 @@ impl View {
                 // A pattern is taken literally, so one that means more than its letters is held to match nothing.
                 alternatives.iter().any(|pattern| format!("^{}", fold(line)).contains(&fold(pattern)))
             }),
-            Filter::Head(_) | Filter::Other => false,
+            Filter::Head(_) | Filter::Sieve | Filter::Other => false,
         };
-        self.file.is_none() && self.cutting(shown).iter().all(passes)
+        self.file.is_none() && !output.lacks_end && self.cutting(output).iter().all(passes)
     }
 
-    /// Whether the `shown` lines are all that the program printed.
-    pub fn is_whole(&self, shown: usize) -> bool {
-        self.file.is_none() && self.cutting(shown).is_empty()
+    /// Whether the output has all that the program printed.
+    pub fn is_whole(&self, output: &Output) -> bool {
+        self.file.is_none() && !output.has_gap && self.cutting(output).is_empty()
+    }
+
+    /// Whether a line that shows is one that the program printed.
+    pub fn keeps_lines_intact(&self) -> bool {
+        self.file.is_none() && !self.filters.iter().any(|filter| matches!(filter, Filter::Other))
     }
 
     /// The filters, less a last `head` or `tail` that had room to spare.
-    fn cutting(&self, shown: usize) -> &[Filter] {
+    fn cutting(&self, output: &Output) -> &[Filter] {
+        let fits = |room: usize| !output.has_gap && output.lines.len() + TRIMMED_LINES < room;
         match self.filters.split_last() {
-            Some((Filter::Head(room) | Filter::Tail(room), before)) if shown + TRIMMED_LINES < *room => before,
+            Some((Filter::Head(room) | Filter::Tail(room), before)) if fits(*room) => before,
             _ => &self.filters,
         }
     }
@@ -98,20 +107,23 @@ impl Filter {
     /// What a command does to the text that it reads; nothing, for `cat` and `tee`.
     pub fn of(words: &[String]) -> Option<Self> {
         let Some((first, arguments)) = words.split_first() else { return Some(Self::Other) };
-        let count = |word: &String| word.trim_start_matches(|c: char| !c.is_ascii_digit()).parse().ok();
-        let lines = arguments.iter().filter(|word| !word.contains('.')).find_map(count).unwrap_or(10);
+        let number = |word: &String| word.trim_start_matches(|c: char| !c.is_ascii_digit()).parse().ok();
+        let count = arguments.iter().filter(|word| !word.contains('.')).find_map(number).unwrap_or(10);
         let by_bytes = has_letter(arguments, 'c') || arguments.iter().any(|word| word.starts_with("--bytes"));
         let is_plain = |word: &String| word != "-" && !word.starts_with('+');
         let has = |option: &str| arguments.iter().any(|word| word.eq_ignore_ascii_case(option));
         let from_end = arguments.windows(2).any(|pair| pair[0] == "-n" && pair[1].starts_with('-'));
         Some(match program_name(first).to_lowercase().as_str() {
             "cat" | "tee" | "tee-object" | "out-string" | "out-host" => return None,
+            // So few bytes can begin in the middle of the summary.
+            "tail" if by_bytes && count < 200 => Self::Other,
             "tail" if by_bytes || !arguments.iter().all(is_plain) => Self::Tail(0),
-            "tail" => Self::Tail(lines),
-            "head" if !by_bytes && !from_end => Self::Head(lines),
-            "select-object" | "select" if has("-last") => Self::Tail(lines),
-            "select-object" | "select" if has("-first") => Self::Head(lines),
-            program @ ("grep" | "egrep" | "rg") => Self::grep(arguments, program != "grep").unwrap_or(Self::Other),
+            "tail" => Self::Tail(count),
+            "head" if !by_bytes && !from_end => Self::Head(count),
+            "select-object" | "select" if has("-last") => Self::Tail(count),
+            "select-object" | "select" if has("-first") => Self::Head(count),
+            "grep" | "egrep" | "rg" if has_letter(arguments, 'o') => Self::Other,
+            program @ ("grep" | "egrep" | "rg") => Self::grep(arguments, program != "grep").unwrap_or(Self::Sieve),
             _ => Self::Other,
         })
     }

@@ -132,8 +132,11 @@ fn the_verdict_names_the_check_that_failed_and_otherwise_the_tests() {
     assert_eq!(told(line, 1, &["ruff-passes", "pytest-passes", "mypy-fails"]), (Failed, "mypy .".into()));
     assert_eq!(told("npm test && npm run lint", 1, &["jest-passes", "eslint-fails"]), (Failed, "npm run lint".into()));
     assert_eq!(told("cargo build && cargo test", 101, &["cargo-build-fails"]), (Failed, "cargo build".into()));
-    let line = "cargo build && cargo test";
-    assert_eq!(told(line, 101, &["cargo-build-passes", "cargo-test-does-not-compile"]).0, Failed);
+    let line = "cargo build && cargo test && cargo clippy";
+    assert_eq!(told(line, 101, &["cargo-build-passes", "cargo-test-does-not-compile"]).1, "cargo test");
+    assert_eq!(told(line, 101, &["cargo-build-passes", "cargo-test-fails"]).1, "cargo test");
+    assert_eq!(told(line, 101, &["cargo-build-passes", "cargo-test-passes", "clippy-fails"]).1, "cargo clippy");
+    assert_eq!(told("npm run lint && npm test", 1, &["jest-fails"]).1, "npm test");
     let line = "pytest a.py | tail -20; pytest b.py | tail -20";
     assert_eq!(told(line, 0, &["pytest-passes", "pytest-fails"]), (Failed, "pytest b.py".into()));
     assert_eq!(told(line, 0, &["pytest-fails", "pytest-passes"]), (Failed, "pytest a.py".into()));
@@ -143,9 +146,10 @@ fn the_verdict_names_the_check_that_failed_and_otherwise_the_tests() {
 }
 
 #[test]
-fn tests_that_passed_are_not_failed_by_the_commit_after_them() {
+fn tests_are_not_failed_by_an_install_before_them_or_a_commit_after_them() {
     assert_eq!(told("pytest && git commit -am x", 1, &["pytest-passes", "ruff-fails"]), (Passed, "pytest".into()));
     assert_eq!(told("npm test && git commit -am x", 1, &["jest-passes", "eslint-fails"]).0, Unknown);
+    assert_eq!(judged("npm ci && npm test", 1, "npm error code EUSAGE").verdict, Unknown);
     assert_eq!(told("pytest && git commit -am x", 1, &["pytest-fails"]).0, Failed);
 }
 
@@ -168,5 +172,6 @@ fn a_log_counts_only_if_this_line_wrote_it() {
     assert_eq!(told("pytest > log 2>&1; tail -20 log", 0, &["pytest-fails"]).0, Failed);
     assert_eq!(told("pytest > log 2>&1; cat old.log", 0, &["pytest-passes"]).0, Unknown);
     assert_eq!(told("pytest > log 2>&1; cat old.log", 0, &["pytest-fails"]).0, Unknown);
+    assert_eq!(told("pytest >> log 2>&1; cat log", 0, &["pytest-passes"]).0, Unknown);
     assert_eq!(told("cat old.log; pytest | head -1", 0, &["pytest-passes"]).0, Unknown);
 }

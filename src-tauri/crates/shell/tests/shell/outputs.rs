@@ -212,3 +212,17 @@ fn passing_packages_prove_nothing_of_a_run_that_may_not_have_ended() {
     let output = capture("cargo-test-lib-passes").output + "     Running tests/slow.rs (target/debug/deps/slow)\n";
     assert_eq!(judged("timeout 60 cargo test 2>&1 | tail", 0, &output).verdict, Verdict::Unknown);
 }
+
+#[test]
+fn a_gap_in_the_middle_leaves_the_end_to_decide() {
+    let output = format!("compiling\n[…]\n{}", capture("go-test-passes").output);
+    assert_eq!(judged("go test ./... | cat", 0, &output).verdict, Verdict::Passed);
+    assert_eq!(judged("go test ./... | head -100", 0, &output).verdict, Verdict::Unknown);
+}
+
+#[test]
+fn a_summary_that_a_filter_rewrote_is_no_pass() {
+    assert_eq!(judged("pytest | grep -o '[0-9]* passed.*'", 0, "6 passed in 0.12s").verdict, Verdict::Unknown);
+    assert_eq!(judged("pytest | tail -c 18", 0, "6 passed in 0.12s").verdict, Verdict::Unknown);
+    assert_eq!(judged("pytest | grep -v Warning", 0, "6 passed in 0.12s").verdict, Verdict::Passed);
+}
