@@ -88,21 +88,37 @@ pub fn calls(script: &Script) -> Vec<Call> {
 /// the calls as that code speaks of them.
 pub fn calls_by_echoed_code(script: &Script) -> Option<((String, String), Vec<Call>)> {
     let echo = |at: usize| {
-        let (Command::Simple { words, .. }, Join::Next) = (&script.parts[at].command, script.parts[at - 1].join) else {
+        let (earlier, Part { command: Command::Simple { words, .. }, join: Join::Next, redirects, .. }) =
+            (&script.parts[..at], &script.parts[at])
+        else {
             return None;
         };
-        let text = words.iter().map(|word| unquoted(word)).collect::<Vec<_>>().join(" ");
-        let text = text.strip_prefix("echo ")?;
+        let text = all_unquoted(words).join(" ");
+        let text = text.strip_prefix("echo ").filter(|_| redirects.is_empty() && earlier[at - 1].join == Join::Next)?;
         let codes = [("$?", PipeCode::Last), ("${PIPESTATUS[0]}", PipeCode::First), ("$LASTEXITCODE", PipeCode::First)];
-        codes.into_iter().find_map(|(variable, pipe_code)| {
-            text.split_once(variable).map(|(before, after)| (at, (before.to_owned(), after.to_owned()), pipe_code))
-        })
+        let ((before, after), pipe_code) =
+            codes.into_iter().find_map(|(variable, pipe_code)| Some((text.split_once(variable)?, pipe_code)))?;
+        let is_clear = pipe_code == PipeCode::Last || ends_in_plain_pipeline(earlier);
+        is_clear.then(|| (at, (before.to_owned(), after.to_owned()), pipe_code))
     };
     let (at, texts, pipe_code) = (1..script.parts.len()).rev().find_map(echo).filter(|_| script.exact)?;
     let (mut walk, mut shell) = (Walk::default(), Shell { pipe_code, ..Shell::default() });
     walk.list(&script.parts[..at], &Setting::TOP, &mut shell);
     walk.list(&script.parts[at..], &Setting::TOP.limited(false, Blame::Never), &mut shell);
     Some((texts, walk.finish()))
+}
+
+/// Whether the last chain has only simple commands, and pipes only after its last `&&` or `||`.
+fn ends_in_plain_pipeline(parts: &[Part]) -> bool {
+    let chain = parts.split_inclusive(ends_chain).next_back().unwrap_or_default();
+    let is_plain =
+        |part: &Part| matches!(&part.command, Command::Simple { substitutions, .. } if substitutions.is_empty());
+    let mut from_first_pipe = chain.iter().skip_while(|part| part.join != Join::Pipe);
+    chain.iter().all(is_plain) && from_first_pipe.all(|part| !matches!(part.join, Join::And | Join::Or))
+}
+
+fn ends_chain(part: &Part) -> bool {
+    matches!(part.join, Join::Next | Join::Background)
 }
 
 impl Call {
@@ -189,7 +205,7 @@ impl Walk {
     }
 
     fn list(&mut self, parts: &[Part], setting: &Setting, shell: &mut Shell) {
-        let mut chains: Vec<_> = parts.split_inclusive(|it| matches!(it.join, Join::Next | Join::Background)).collect();
+        let mut chains: Vec<_> = parts.split_inclusive(ends_chain).collect();
         // A last `exit $?` hands on the code that the line would have had.
         chains.pop_if(|last| matches!(last, [only] if matches!(exit_argument(only), Some("$?"))));
         for (at, &chain) in chains.iter().enumerate() {
@@ -206,7 +222,13 @@ impl Walk {
                 _ => (chain, at + 1 == chains.len()),
             };
             let blame = Blame::directly_if(decides || shell.stops_on_failure);
+            let first_call = self.calls.len();
             self.chain(chain, &setting.limited(decides, blame), shell);
+            // A `set -e` inside the chain lets the rest of the chain end the line.
+            if blame == Blame::Never && shell.stops_on_failure {
+                let rest = self.calls[first_call..].iter_mut().filter(|call| call.program != "set");
+                rest.for_each(|call| call.setting.blame = Blame::Indirectly);
+            }
         }
     }
 

@@ -23,6 +23,7 @@ const STATEMENTS: &[&[&str]] = &[
         "thread '* panicked at *",
         "error: |-",
         "error: '*'",
+        "Jest: *threshold*",
     ],
     &[
         "error[*]: *",
@@ -33,7 +34,8 @@ const STATEMENTS: &[&[&str]] = &[
         "[ERROR] *:[@,@] *",
         "*: undefined reference to *",
         "*.go:@:@: *",
-        "*.py:@:@: *",
+        "*.py:@:@: E@*",
+        "*.py:@:@: F@*",
         "@:@ error *",
         "panic: *",
     ],
@@ -49,7 +51,7 @@ const STATEMENTS: &[&[&str]] = &[
 
 /// What is left to quote of a cut output: the names of failed tests, and then counts.
 const MENTIONS: &[&[&str]] = &[
-    &["error: *", "Error: *", "fatal: *", "[ERROR] *:@ *"],
+    &["error: *", "Error: *", "fatal: *", "*.py:@:@: *", "*Exception at *:@", "*Error at *:@", "[ERROR] *:@ *"],
     &["FAILED *", "ERROR *", "--- FAIL: *", "FAIL *", "not ok @*", "test * ... FAILED", "✖ * (*ms)", "● * › *"],
 ];
 
@@ -131,7 +133,11 @@ fn go_test_message(output: &Output) -> Option<usize> {
 /// The first line, with those after it that hold its point.
 fn completed(lines: &[String]) -> String {
     let line = lines[0].as_str();
-    let mut after = lines[1..].iter().take(6).filter(|line| !line.is_empty()).map(String::as_str);
+    let mut after = lines[1..]
+        .iter()
+        .take(6)
+        .map(String::as_str)
+        .filter(|line| !matches!(*line, "" | "+ actual - expected" | "{" | "["));
     let pieces: Vec<_> = if matches_any(line, &["expect(*", "Error: expect(*"]) {
         let values = after.filter(|line| matches_any(line, &["Expected*", "Received*"])).take(2);
         [line.split(" // ").next().unwrap_or(line)].into_iter().chain(values).collect()
@@ -142,7 +148,7 @@ fn completed(lines: &[String]) -> String {
             if message.ends_with(':') { after.take(1).collect() } else { after.take_while(is_value).collect() };
         [message].into_iter().chain(values).collect()
     } else if line.ends_with(':') {
-        [line].into_iter().chain(after.filter(|line| !line.ends_with("actual - expected")).take(1)).collect()
+        [line].into_iter().chain(after.take(1)).collect()
     } else {
         vec![line.strip_prefix("E ").unwrap_or(line)]
     };

@@ -60,7 +60,7 @@ fn plain(line: &str) -> String {
 }
 
 pub fn matches_any(line: &str, patterns: &[&str]) -> bool {
-    patterns.iter().any(|pattern| matches(line.as_bytes(), pattern.as_bytes()))
+    !line.is_empty() && patterns.iter().any(|pattern| matches(line.as_bytes(), pattern.as_bytes()))
 }
 
 /// Whether the whole line fits the pattern, in which `*` is any text, `~` the rest of a word, `@` a number and `+` a

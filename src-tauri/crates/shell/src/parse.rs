@@ -4,16 +4,22 @@
 //! still yields its commands. Its tree does not follow the shell's precedence (`a && b 2>&1 | c` has the pipe on top),
 //! so lists and pipelines are flattened here, in the order of the text.
 
-use std::ops::ControlFlow;
+use std::{cell::Cell, ops::ControlFlow};
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 /// Room for a source file in a here-document. A longer line is read up to here, and is not exact.
 const LONGEST_LINE: usize = 128 * 1024;
 /// Bounds the stack of everything that walks a [`Script`]. People nest three or four deep.
 const DEEPEST_NESTING: usize = 16;
-/// The parser reports after each hundred operations. Recovering from garbage could otherwise hold up a hook.
-const MOST_PROGRESS_REPORTS: usize = 500;
+/// On garbage such as `<<<<…` the parser reads the rest of the line again at each token, which would hold up a hook for
+/// a minute. Work is counted and not timed, so that a line always gives the same answer. One read is one unit.
+const MOST_WORK: usize = 10_000;
+const BYTES_PER_READ: usize = 128;
+/// The parser reports its progress after each hundred operations.
+const WORK_PER_REPORT: usize = 20;
+
+const KEYWORDS: [&str; 12] = ["{", "}", "!", "if", "then", "fi", "for", "while", "do", "done", "case", "esac"];
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Script {
@@ -68,24 +74,32 @@ pub fn parse(line: &str) -> Script {
     let text = line[..line.floor_char_boundary(LONGEST_LINE)].replace("\r\n", "\n");
     // PowerShell's call operator.
     let text = text.trim_start_matches('\u{feff}').trim_start().trim_start_matches("& ");
+    let Some(tree) = syntax_tree(text) else { return Script::default() };
+    let mut reader = Reader { text, exact: line.len() <= LONGEST_LINE && !tree.root_node().has_error() };
+    Script { parts: reader.parts(tree.root_node(), 0), exact: reader.exact }
+}
+
+/// None if it takes too much work.
+fn syntax_tree(text: &str) -> Option<Tree> {
     // The grammar's C scanner hands characters to `isdigit`, which reads out of bounds beyond ASCII. The stand-in has
     // the same offsets, so words are taken from the real text.
     let stand_in = |byte: u8| if byte.is_ascii_graphic() || b" \t\n".contains(&byte) { byte } else { b'x' };
     let ascii: Vec<u8> = text.bytes().map(stand_in).chain(*b"\n").collect();
+    let work = Cell::new(0);
+    let spend = |amount: usize| {
+        work.set(work.get() + amount);
+        work.get() <= MOST_WORK
+    };
+    let mut read = |at: usize, _| match ascii.get(at..) {
+        Some(rest) if spend(1) => &rest[..rest.len().min(BYTES_PER_READ)],
+        _ => &[],
+    };
+    let mut progress =
+        |_: &ParseState| if spend(WORK_PER_REPORT) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("the grammar fits the parser");
-    let mut reports = 0;
-    let mut progress = |_: &ParseState| {
-        reports += 1;
-        if reports > MOST_PROGRESS_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
     let options = ParseOptions::new().progress_callback(&mut progress);
-    let Some(tree) = parser.parse_with_options(&mut |at, _| ascii.get(at..).unwrap_or_default(), None, Some(options))
-    else {
-        return Script::default();
-    };
-    let mut reader = Reader { text, exact: line.len() <= LONGEST_LINE && !tree.root_node().has_error() };
-    Script { parts: reader.parts(tree.root_node(), 0), exact: reader.exact }
+    parser.parse_with_options(&mut read, None, Some(options)).filter(|_| spend(0))
 }
 
 /// A word without its quotes. Nothing is expanded, and a Windows path keeps its backslashes.
@@ -183,6 +197,8 @@ impl Reader<'_> {
             if self.source(end, node.start_byte()).replace("\\\n", "").contains('\n') {
                 parts.push(Part::of(Command::EMPTY));
             }
+            // It can also split one word in two, as it does with `"a"'b'$c\ d`.
+            let continues_word = end == node.start_byte();
             end = node.end_byte();
             match (node.kind(), parts.last_mut().map(|part| &mut part.command)) {
                 ("file_redirect", _) => self.add_redirect(parts, node, depth),
@@ -194,8 +210,14 @@ impl Reader<'_> {
                 (kind, Some(Command::Simple { words, substitutions })) => {
                     substitutions.extend(self.substitutions(node, depth));
                     let word = self.source(node.start_byte(), end);
-                    words.extend((kind != "herestring_redirect").then(|| word.into()));
-                    self.exact &= kind != "subshell" && !word.starts_with('\n');
+                    match words.last_mut() {
+                        _ if kind == "herestring_redirect" => {}
+                        Some(last) if continues_word => last.push_str(word),
+                        _ => words.push(word.into()),
+                    }
+                    // After `!` or `time`, the grammar takes a compound command's keywords for programs.
+                    let is_keyword = matches!(&words[..], [only] if KEYWORDS.contains(&only.as_str()));
+                    self.exact &= kind != "subshell" && !word.starts_with('\n') && !is_keyword;
                 }
                 _ => self.exact = false,
             }

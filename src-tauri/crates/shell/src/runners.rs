@@ -60,6 +60,8 @@ pub const PYTEST: Runner = Runner {
         "ERROR *.py::*",
         "!* KeyboardInterrupt !*",
         "!* Interrupted: *",
+        "!* _pytest.outcomes.Exit: *",
+        "*Fatal Python error: *",
         "FAIL Required test coverage *",
     ],
     nothing_ran: &["no tests ran in @*", "+ skipped* in @*s*", "+ deselected* in @*s*", "+ warning* in @.@s*"],
@@ -106,22 +108,25 @@ pub const GO_TEST: Runner = Runner {
 
 /// The spec reporter begins its summary's lines with `ℹ`, and TAP with `#`.
 pub const NODE: Runner = Runner {
-    failed: &["ℹ fail +", "# fail +", "ℹ cancelled +", "# cancelled +", "✖ failing tests:"],
+    failed: &[
+        "ℹ fail +",
+        "# fail +",
+        "ℹ cancelled +",
+        "# cancelled +",
+        "✖ failing tests:",
+        "failureType: 'hookFailed'",
+    ],
     nothing_ran: &["ℹ pass 0", "# pass 0"],
     passed: &["ℹ pass +", "# pass +"],
     confirmed_by: &[&["ℹ fail 0", "# fail 0"], &["ℹ cancelled 0", "# cancelled 0"]],
+    // A suite's hook can fail without being counted.
+    summary: Summary::Unless("✖ failing tests:"),
     ..TESTS
 };
 
 /// A file that does not load fails its suite, and no test.
 pub const JEST: Runner = Runner {
-    failed: &[
-        "Test Suites: + failed*",
-        "Tests: + failed*",
-        "FAIL *.test.*",
-        "FAIL *.spec.*",
-        "Jest: *threshold*not met*",
-    ],
+    failed: &["Test Suites: + failed*", "Tests: + failed*", "FAIL *.test.*", "FAIL *.spec.*", "Jest: *threshold*"],
     nothing_ran: &["No tests found*", "Tests: + skipped, @ total", "Tests: 0 total"],
     passed: &["Tests: *+ passed, @ total"],
     confirmed_by: &[&["Test Suites: *+ passed, *total"]],

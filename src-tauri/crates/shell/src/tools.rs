@@ -108,6 +108,10 @@ pub fn tool(words: &[String]) -> Option<Tool> {
     match program {
         "cargo" if has_any(arguments, "--no-run") => known(Build, &[&r::CARGO]),
         "cargo" if verb == "nextest" && !matches!(operands.get(1), Some(&"run" | &"r")) => None,
+        "go" if verb == "test" && has_any(arguments, "-c") => known(Build, &[&r::GO]),
+        // These only check a file's syntax, whatever its name.
+        "node" if has_any(arguments, "--check") => None,
+        "sh" | "bash" if has_any(arguments, "-n") => None,
         "vitest" if is_among(verb, "list init") => None,
         "node" | "tsx" if has_any(arguments, "--test") => known(Test, &[&r::NODE]),
         "ruff" if verb == "format" && has_any(arguments, "--check") => known(Lint, &[&r::RUFF]),

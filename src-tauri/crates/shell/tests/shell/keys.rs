@@ -63,6 +63,7 @@ fn a_check_has_one_key_however_it_is_dressed() {
         ("./scripts/test", &["scripts/test", "bash scripts/test", "sh ./scripts/test"]),
         ("python -m unittest", &["python3.12 -m unittest -v"]),
         ("pytest -k 'a or b'", &["pytest -k \"a or b\""]),
+        ("pytest 'ab$c d'", &["pytest \"a\"'b'$c\\ d"]),
         ("TEST=cart make test", &["CI=1 TEST=cart make test"]),
     ];
     for (key, lines) in spellings {
@@ -120,6 +121,8 @@ fn other_commands_are_no_checks() {
         "node -e 'require(\"./a.test.js\")'",
         "mvn dependency:tree",
         "gradle tasks",
+        "node --check a.test.js",
+        "bash -n test.sh",
         "cat <<EOF\nnpm test\nEOF",
     ];
     for line in lines {

@@ -61,6 +61,8 @@ fn an_exit_code_is_believed_only_where_it_is_the_checks_own() {
         ("pytest &", Unknown, Unknown),
         ("pytest & wait", Unknown, Unknown),
         ("! pytest", Unknown, Unknown),
+        ("! { true; } | { pytest; }", Unknown, Unknown),
+        ("set -e && false; pytest", Passed, Unknown),
         ("! yes | pytest", Unknown, Unknown),
         ("(cd x && pytest)", Passed, Failed),
         ("{ pytest; } | tail", Unknown, Unknown),
@@ -110,6 +112,9 @@ fn a_code_that_the_line_prints_counts() {
     assert_eq!(verdict("tsc > log; echo \"exit: $?\"; ls", "exit: 2\nlog\n"), Failed);
     assert_eq!(verdict("tsc | tail; echo $?", "0\n"), Unknown);
     assert_eq!(verdict("tsc | tail; echo \"rc=${PIPESTATUS[0]}\"", "rc=0\n"), Passed);
+    assert_eq!(verdict("(tsc | tail); echo ${PIPESTATUS[0]}", "0\n"), Unknown);
+    assert_eq!(verdict("ls | grep x && tsc; echo ${PIPESTATUS[0]}", "0\n"), Unknown);
+    assert_eq!(verdict("tsc; echo $? > code; echo 0", "0\n"), Unknown);
     assert_eq!(verdict("tsc; ls; echo $?", "0\n"), Unknown);
     assert_eq!(verdict("tsc; echo $?", "0\nmore\n"), Unknown);
 }

@@ -2,7 +2,7 @@
 //!
 //! Each file in `tests/outputs` is one run on a tiny project, with both streams in one pipe and only paths replaced.
 //! Its head gives the program's version, the line, its exit code, what the project was made to do (`passed`, `failed`,
-//! or `empty` if no test ran), and some words of the failure.
+//! `empty` if no test ran, or `failed beside its summary` if that counts only passes), and some words of the failure.
 
 use std::{collections::HashMap, fs, path::Path};
 
@@ -93,7 +93,8 @@ fn a_run_with_its_own_exit_code_is_judged_by_it_unless_the_output_objects() {
 #[test]
 fn no_cut_makes_a_failed_or_empty_run_pass_or_a_passed_one_fail() {
     let mut wrong = Vec::new();
-    for capture in captures() {
+    // Where the summary itself says that all passed, a cut can leave nothing to tell the run from one that did.
+    for capture in captures().into_iter().filter(|capture| capture.truth != "failed beside its summary") {
         let counts = 1..=capture.output.lines().count().min(30) + 6;
         let cuts = counts.flat_map(|count| [format!("tail -{count}"), format!("head -{count}")]);
         let forbidden = if capture.truth == "passed" { Verdict::Failed } else { Verdict::Passed };
@@ -111,7 +112,7 @@ fn the_whole_output_decides_where_the_exit_code_is_lost() {
             // A plain script has no summary.
             _ if capture.name == "node-script-fails" => Verdict::Unknown,
             "passed" => Verdict::Passed,
-            "failed" => Verdict::Failed,
+            "failed" | "failed beside its summary" => Verdict::Failed,
             _ => Verdict::Unknown,
         };
         let verdict = capture.through("cat");
@@ -162,6 +163,8 @@ fn a_cut_output_passes_only_if_it_shows_a_test_and_would_have_shown_a_failure() 
         ("gradle-fails", "tail -5", Failed),
         ("tsc-fails", "head -5", Failed),
         ("mypy-passes", "tail -1", Passed),
+        ("pytest-exit-fails", "tail -2", Failed),
+        ("jest-threshold-fails", "tail -10", Failed),
     ];
     let wrong = |(name, filter, expected)| {
         let verdict = capture(name).through(filter);

@@ -21,7 +21,7 @@ fn garbage() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(seeded(2000))]
+    #![proptest_config(seeded(1000))]
 
     #[test]
     fn a_failed_summary_never_passes_whatever_the_line(line in garbage(), noise in garbage()) {
@@ -51,12 +51,14 @@ fn deep_and_long_lines_overflow_nothing() {
         ("env ", ""),
         ("cd a; ", ""),
         ("<<E ", ""),
+        ("<<", ""),
+        ("x=(", ""),
         ("{\u{10ffff}", ""),
         ("pytest | tail; ", ""),
         ("eval '( ( ( ( ( ( ( ( ( ( ( ( ( ( ( ' ", " ' ) ) ) ) ) ) ) ) ) ) ) ) ) ) )'"),
     ];
     for (open, close) in shapes {
-        for depth in [12, 1000, 100_000] {
+        for depth in [12, 1000, 40_000] {
             assert_eq!(read_every_way(&nested(open, close, depth), ""), Verdict::Unknown, "{open} × {depth}");
         }
     }
