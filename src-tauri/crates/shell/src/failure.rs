@@ -56,7 +56,8 @@ const MENTIONS: &[&[&str]] = &[
 ];
 
 /// The line of a failed run's output that states the failure, not a line of source near it. One that only announces
-/// the statement, as "Expected values to be equal:" does, comes with what follows it. If none states one, the last line.
+/// the statement, as "Expected values to be equal:" does, comes with what follows it. If none states one, the last
+/// line.
 pub fn failure_line(output: &str) -> Option<String> {
     stated_in(&Output::of(output))
 }

@@ -8,7 +8,7 @@
 //! | `failure` | [`failure_line`]: the line that says what went wrong |
 //! | `check`, `spelling`, `tools` | [`checks`]: which commands are checks, and the key that names each |
 //! | `git` | [`git_commands`] |
-//! | `calls`, `folder`, `view`, `wrappers` | Each program that a line runs, what the code says of it, and what shows of its output |
+//! | `calls`, `folder`, `view`, `wrappers` | Each program that a line runs, and what shows of its code and output |
 //! | `runners`, `output` | What each runner prints, and output as plain lines to match that against |
 //! | [`parse`] | The commands of a line, and how they are joined |
 

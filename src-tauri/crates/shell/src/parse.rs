@@ -12,8 +12,8 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 const LONGEST_LINE: usize = 128 * 1024;
 /// Bounds the stack of everything that walks a [`Script`]. People nest three or four deep.
 const DEEPEST_NESTING: usize = 16;
-/// On garbage such as `<<<<…` the parser reads the rest of the line again at each token, which would hold up a hook for
-/// a minute. Work is counted and not timed, so that a line always gives the same answer. One read is one unit.
+/// On garbage such as `<<<<…` the parser reads the rest of the line again at each token, which would hold up a hook
+/// for a minute. Work is counted and not timed, so that a line always gives the same answer. One read is one unit.
 const MOST_WORK: usize = 10_000;
 const BYTES_PER_READ: usize = 128;
 /// The parser reports its progress after each hundred operations.
@@ -203,8 +203,7 @@ impl Reader<'_> {
             match (node.kind(), parts.last_mut().map(|part| &mut part.command)) {
                 ("file_redirect", _) => self.add_redirect(parts, node, depth),
                 // `time (…)`
-                ("subshell", Some(command)) if matches!(&*command, Command::Simple { words, .. } if words == &["time"]) =>
-                {
+                ("subshell", Some(command)) if command.is_only("time") => {
                     *command = Command::Subshell(self.parts(node, depth + 1));
                 }
                 (kind, Some(Command::Simple { words, substitutions })) => {
@@ -258,6 +257,10 @@ impl Reader<'_> {
 
 impl Command {
     const EMPTY: Self = Self::Simple { words: Vec::new(), substitutions: Vec::new() };
+
+    fn is_only(&self, word: &str) -> bool {
+        matches!(self, Self::Simple { words, .. } if words == &[word])
+    }
 }
 
 impl Part {

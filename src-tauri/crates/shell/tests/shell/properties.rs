@@ -14,8 +14,9 @@ fn read_every_way(line: &str, output: &str) -> Verdict {
 }
 
 fn garbage() -> impl Strategy<Value = String> {
-    let pieces = "pytest|npm test|git|cd|sh -c|timeout|python -m|uv run|exit|echo $?|tail -|grep|if|then|fi|for|do|done|case|in|\
-        esac| | | |\n|\r|;|&|&&|(|)|{|}|$(|${|$((|`|'|\"|\\|<<|<<E|\nE\n|>|2>&1|<(|!|#|=|[[|]]|-|é|\u{10ffff}|\0|\x1b[|1";
+    let pieces = "pytest|npm test|git|cd|sh -c|timeout|python -m|uv run|exit|echo $?|tail -|grep|if|then|fi|\
+        for|do|done|case|in|esac| | | |\n|\r|;|&|&&|(|)|{|}|$(|${|$((|`|'|\"|\\|\
+        <<|<<E|\nE\n|>|2>&1|<(|!|#|=|[[|]]|-|é|\u{10ffff}|\0|\x1b[|1";
     let pieces: Vec<_> = pieces.split('|').chain(["|", "||"]).collect();
     vec(select(pieces), 0..40).prop_map(|pieces| pieces.concat())
 }
@@ -109,7 +110,8 @@ mod against_bash {
 
         #[test]
         fn a_verdict_is_what_the_check_really_did(line in line(), passes: bool) {
-            let script = format!("exec 3>&2 2>/dev/null; pytest() {{ echo ran >&3; return {}; }}\n{line}", u8::from(!passes));
+            let code = u8::from(!passes);
+            let script = format!("exec 3>&2 2>/dev/null; pytest() {{ echo ran >&3; return {code}; }}\n{line}");
             let run = Command::new("bash").args(["-c", &script]).env_remove("BASH_ENV").output().unwrap();
             let judgement = judged(&line, run.status.code().unwrap_or(1).into(), &String::from_utf8_lossy(&run.stdout));
             let truth = match (run.stderr.starts_with(b"ran"), passes) {
@@ -117,7 +119,8 @@ mod against_bash {
                 (true, true) => Verdict::Passed,
                 (true, false) => Verdict::Failed,
             };
-            prop_assert!(judgement.check.is_none() || [truth, Verdict::Unknown].contains(&judgement.verdict), "{judgement:?}");
+            let is_true = [truth, Verdict::Unknown].contains(&judgement.verdict);
+            prop_assert!(judgement.check.is_none() || is_true, "{judgement:?}");
         }
     }
 }
