@@ -35,9 +35,13 @@ mod desktop {
     pub fn build() -> Result<(), Box<dyn Error>> {
         build_pages()?;
         println!("cargo:rerun-if-changed=src-tauri/capabilities");
+        // By default Tauri writes the commands' permissions into `permissions/` and has cargo watch that folder, so
+        // the build after the first finds it changed and links again. Given a pattern, it watches nothing.
+        let manifest =
+            tauri_build::AppManifest::new().commands(COMMANDS).permissions_path_pattern("src-tauri/permissions/*");
         let attributes = tauri_build::Attributes::new()
             .capabilities_path_pattern("src-tauri/capabilities/*.json")
-            .app_manifest(tauri_build::AppManifest::new().commands(COMMANDS));
+            .app_manifest(manifest);
         tauri_build::try_build(attributes).map_err(|error| format!("{error:#}").into())
     }
 
