@@ -11,8 +11,6 @@ use belay_server::Server;
 use parking_lot::Mutex;
 use tauri::{AppHandle, Manager};
 
-use crate::{relay, tray};
-
 #[derive(Default)]
 pub struct Backend {
     engine: OnceLock<Engine>,
@@ -29,6 +27,29 @@ enum Phase {
 }
 
 impl Backend {
+    /// Opens the engine and hands it to `on_open`, unless it is open already.
+    pub fn open_engine(&self, on_open: impl FnOnce(&Engine)) -> Result<()> {
+        let phase = self.phase.lock();
+        if self.engine.get().is_none() && matches!(*phase, Phase::NotServing) {
+            let opened = Engine::open(Options::from_environment(Front::Desktop)?)?;
+            on_open(self.engine.get_or_init(|| opened));
+        }
+        Ok(())
+    }
+
+    /// Starts the server, unless it runs already.
+    pub fn serve(&self) -> Result<()> {
+        let mut phase = self.phase.lock();
+        if matches!(*phase, Phase::NotServing) {
+            *phase = Phase::Serving(Box::new(Server::start(self.engine()?.clone(), None)?));
+        }
+        Ok(())
+    }
+
+    fn engine(&self) -> Result<&Engine> {
+        self.engine.get().ok_or_else(|| Error::new("Belay has not started"))
+    }
+
     /// Stores what is pending.
     pub fn stop(&self) {
         let mut phase = self.phase.lock();
@@ -44,37 +65,12 @@ impl Backend {
 }
 
 pub fn engine(app: &AppHandle) -> Result<&Engine> {
-    app.state::<Backend>().inner().engine.get().ok_or_else(|| Error::new("Belay has not started"))
+    app.state::<Backend>().inner().engine()
 }
 
 /// Blocks, so it is not for the main thread.
 pub fn call<C: Call>(app: &AppHandle, request: C) -> Result<C::Answer> {
     engine(app)?.call(Caller::Window, request)
-}
-
-/// Does nothing if the engine already runs.
-pub fn start_engine(app: &AppHandle) -> Result<()> {
-    let backend = app.state::<Backend>();
-    let phase = backend.phase.lock();
-    if backend.engine.get().is_none() && matches!(*phase, Phase::NotServing) {
-        let opened = Engine::open(Options::from_environment(Front::Desktop)?)?;
-        relay::start(app, backend.engine.get_or_init(|| opened));
-    }
-    Ok(())
-}
-
-/// Starts the engine too, if need be. Does nothing if the server already runs.
-pub fn start_server(app: &AppHandle) -> Result<()> {
-    let started = start_engine(app).and_then(|()| {
-        let backend = app.state::<Backend>();
-        let mut phase = backend.phase.lock();
-        if matches!(*phase, Phase::NotServing) {
-            *phase = Phase::Serving(Box::new(Server::start(engine(app)?.clone(), None)?));
-        }
-        Ok(())
-    });
-    tray::refresh(app);
-    started
 }
 
 /// Storing what is pending can take a moment, and the main thread has to go on drawing meanwhile.

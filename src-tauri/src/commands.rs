@@ -13,7 +13,7 @@ use tauri_plugin_clipboard_manager::ClipboardExt;
 use tauri_plugin_dialog::DialogExt;
 
 use crate::{
-    backend, tray,
+    backend, startup, tray, tray_host,
     windows::{self, Place},
 };
 
@@ -57,17 +57,17 @@ async fn call_about_requests(app: AppHandle, name: String, request: Value) -> Re
 
 #[tauri::command]
 async fn start_engine(app: AppHandle) -> Result<()> {
-    blocking(move || backend::start_engine(&app)).await
+    blocking(move || startup::start_engine(&app)).await
 }
 
 #[tauri::command]
 async fn start_server(app: AppHandle) -> Result<()> {
-    blocking(move || backend::start_server(&app)).await
+    blocking(move || startup::start_server(&app)).await
 }
 
 #[tauri::command]
 async fn has_tray() -> Result<bool> {
-    blocking(|| Ok(tray::host::is_present())).await
+    blocking(|| Ok(tray_host::is_present())).await
 }
 
 #[tauri::command]

@@ -1,11 +1,19 @@
 //! The tray application: the engine and its server, with windows that are made when they are needed.
+//!
+//! - `backend` holds the engine and the server, and `startup` starts them.
+//! - `commands` is what the pages may ask, and `relay` passes the engine's events on.
+//! - `tray`, `windows` and `notifications` are what the person sees.
+//!
+//! Each of those three has one lock, and takes no other's while it holds it. Nor is any taken under the backend's.
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod backend;
 mod commands;
 mod notifications;
 mod relay;
+mod startup;
 mod tray;
+mod tray_host;
 mod windows;
 
 use std::{env, process::ExitCode, thread};
@@ -103,10 +111,10 @@ fn build(hidden: bool) -> tauri::Result<tauri::App> {
 
 /// A hidden start stays hidden only if all is well, and there is a tray to find Belay in.
 fn start(app: &AppHandle, hidden: bool) {
-    if let Err(error) = backend::start_server(app) {
+    if let Err(error) = startup::start_server(app) {
         eprintln!("belay-app: {error}");
         windows::open_main(app, Place::Unchanged);
-    } else if hidden && !tray::host::appears() {
+    } else if hidden && !tray_host::appears() {
         windows::open_main(app, Place::Unchanged);
     }
 }
@@ -143,5 +151,25 @@ fn on_run_event(app: &AppHandle, event: RunEvent) {
 fn log_failure<T>(step: &str, result: Result<T, impl std::fmt::Display>) {
     if let Err(error) = result {
         tracing::warn!("could not {step}: {error}");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, path::Path};
+
+    /// Cargo would take such a path for changed after the first build, and link both programs again.
+    #[test]
+    fn the_build_script_watches_nothing_that_a_build_makes_or_that_is_missing() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let printed = fs::read_to_string(Path::new(env!("OUT_DIR")).with_file_name("output")).unwrap();
+        let watched: Vec<_> = printed.lines().filter_map(|line| line.split_once(":rerun-if-changed=")).collect();
+        assert!(!watched.is_empty());
+        let ignored = fs::read_to_string(root.join(".gitignore")).unwrap();
+        let made: Vec<_> = ignored.lines().map(|line| root.join(line.trim_start_matches('/'))).collect();
+        for path in watched.iter().map(|(_, path)| root.join(path)) {
+            let overlap = made.iter().find(|made| path.starts_with(made) || made.starts_with(&path));
+            assert_eq!((path.exists(), overlap), (true, None), "{}", path.display());
+        }
     }
 }

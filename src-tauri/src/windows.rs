@@ -10,7 +10,7 @@ use tauri::{
     AppHandle, LogicalSize, Manager, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Window, WindowEvent, Wry,
 };
 
-use crate::{backend, log_failure, tray};
+use crate::{backend, log_failure, tray_host};
 
 const MAIN: &str = "main";
 const PROMPT: &str = "prompt";
@@ -156,7 +156,7 @@ fn show_loaded(window: &WebviewWindow) -> tauri::Result<()> {
 pub fn on_event(window: &Window, event: &WindowEvent) {
     match event {
         // With no tray, the taskbar is the only way back.
-        WindowEvent::CloseRequested { api, .. } if window.label() == MAIN && !tray::host::is_present() => {
+        WindowEvent::CloseRequested { api, .. } if window.label() == MAIN && !tray_host::is_present() => {
             api.prevent_close();
             log_failure("minimise the window", window.minimize());
         }

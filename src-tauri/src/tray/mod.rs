@@ -1,6 +1,5 @@
 //! The tray icon.
 
-pub mod host;
 mod menu;
 mod view;
 

@@ -8,13 +8,13 @@ use belay_engine::api::{GetRepo, RepoStatus};
 use crate::args::OneOrAll;
 use crate::terminal::Terminal;
 
-pub struct Scope {
+pub struct RepoAndPaths {
     pub repo: String,
     /// From the repository's root; none means all of it.
     pub paths: Vec<String>,
 }
 
-impl Scope {
+impl RepoAndPaths {
     /// The one path to narrow a listing to, where `flag` overrides.
     pub fn path_or(&self, flag: Option<String>) -> Option<String> {
         flag.or_else(|| self.paths.first().cloned())
@@ -24,7 +24,7 @@ impl Scope {
 impl Terminal {
     /// Either a repository and then paths from its root, or only paths from the current folder.
     /// A repository's name wins over a folder of that name, which `./name` still reaches.
-    pub fn scope(&self, words: &[String]) -> Result<Scope> {
+    pub fn scope(&self, words: &[String]) -> Result<RepoAndPaths> {
         let first = words.first().map_or(".", String::as_str);
         let named = self.repos()?.into_iter().find(|repo| repo.name == first);
         let is_name = named.is_some();
@@ -46,11 +46,11 @@ impl Terminal {
         if inside.iter().any(String::is_empty) {
             inside.clear();
         }
-        Ok(Scope { repo: repo.name, paths: inside })
+        Ok(RepoAndPaths { repo: repo.name, paths: inside })
     }
 
     /// For commands whose other words are not paths: the first is REPO if it can be one.
-    pub fn scope_and_rest<'a>(&self, words: &'a [String]) -> Result<(Scope, &'a [String])> {
+    pub fn scope_and_rest<'a>(&self, words: &'a [String]) -> Result<(RepoAndPaths, &'a [String])> {
         let Some((first, rest)) = words.split_first() else { return Ok((self.scope(&[])?, words)) };
         let is_path = first.contains(['.', '/', '\\']) && Path::new(first).exists();
         if !is_path

@@ -18,8 +18,9 @@ pub fn is_guarded(path: &SafePath) -> bool {
     path.names().map(plain_name).any(|name| GUARDED.split(' ').any(|guarded| name.eq_ignore_ascii_case(guarded)))
 }
 
+/// What a grant lets through without a click.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Scope {
+pub enum GrantCover {
     Edits,
     /// Exactly these words, in exactly this folder.
     Command {
@@ -33,7 +34,7 @@ pub struct Grant {
     pub id: u64,
     pub client: String,
     pub repo: String,
-    pub scope: Scope,
+    pub scope: GrantCover,
     pub expires: Timestamp,
     pub suspended: bool,
 }
@@ -46,7 +47,7 @@ pub struct Grants {
 
 impl Grants {
     /// Replaces an earlier grant of the same thing, and so lifts its suspension.
-    pub fn give(&mut self, client: &str, repo: &str, scope: Scope, now: Timestamp, span: SignedDuration) -> Grant {
+    pub fn give(&mut self, client: &str, repo: &str, scope: GrantCover, now: Timestamp, span: SignedDuration) -> Grant {
         self.revoke(|grant| {
             now >= grant.expires || (&*grant.client, &*grant.repo, &grant.scope) == (client, repo, &scope)
         });
@@ -57,15 +58,15 @@ impl Grants {
         grant
     }
 
-    pub fn covers(&self, client: &str, repo: &str, scope: &Scope, now: Timestamp) -> bool {
+    pub fn covers(&self, client: &str, repo: &str, scope: &GrantCover, now: Timestamp) -> bool {
         self.current(now).any(|it| !it.suspended && (&*it.client, &*it.repo, &it.scope) == (client, repo, scope))
     }
 
     /// Notes that an action goes ahead under a grant. An edit that nobody looked at suspends the repository's command
     /// grants, whichever client holds them: together the two would run any code.
-    pub fn note_use(&mut self, repo: &str, scope: &Scope) {
-        for grant in self.grants.iter_mut().filter(|grant| *scope == Scope::Edits && grant.repo == repo) {
-            grant.suspended |= grant.scope != Scope::Edits;
+    pub fn note_use(&mut self, repo: &str, scope: &GrantCover) {
+        for grant in self.grants.iter_mut().filter(|grant| *scope == GrantCover::Edits && grant.repo == repo) {
+            grant.suspended |= grant.scope != GrantCover::Edits;
         }
     }
 

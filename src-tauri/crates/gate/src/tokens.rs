@@ -85,7 +85,7 @@ pub enum TokenError {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum TokenState {
     Pending,
     Approved,
     Running,
@@ -97,7 +97,7 @@ pub struct Ticket<A> {
     pub token: String,
     pub call: Call,
     pub action: A,
-    pub state: State,
+    pub state: TokenState,
     pub created: Timestamp,
     pub expires: Timestamp,
     previewed: crate::Digest,
@@ -105,7 +105,7 @@ pub struct Ticket<A> {
 
 impl<A> Ticket<A> {
     fn is_expired(&self, now: Timestamp) -> bool {
-        self.state != State::Running && now >= self.expires
+        self.state != TokenState::Running && now >= self.expires
     }
 }
 
@@ -154,7 +154,7 @@ impl<A: Clone> Tokens<A> {
         now: Timestamp,
         ttl: SignedDuration,
     ) -> Result<Issued<A>, TokenError> {
-        let is_unused = |ticket: &Ticket<A>| ticket.state != State::Running && !ticket.is_expired(now);
+        let is_unused = |ticket: &Ticket<A>| ticket.state != TokenState::Running && !ticket.is_expired(now);
         let mut replaced = None;
         if let Some(index) = self.0.iter().position(|ticket| is_unused(ticket) && ticket.call == call) {
             if self.0[index].previewed == previewed {
@@ -164,7 +164,7 @@ impl<A: Clone> Tokens<A> {
         } else if self.iter().filter(|it| is_unused(it) && it.call.client == call.client).count() >= MOST_PENDING {
             return Err(TokenError::TooMany);
         }
-        let (token, state, expires) = (random_hex::<12>(), State::Pending, after(now, ttl));
+        let (token, state, expires) = (random_hex::<12>(), TokenState::Pending, after(now, ttl));
         self.0.push(Ticket { token: token.clone(), call, action, state, created: now, expires, previewed });
         Ok(Issued { token, joined: false, replaced })
     }
@@ -172,8 +172,8 @@ impl<A: Clone> Tokens<A> {
     /// The token lives `ttl` again from the first approval; a second changes nothing.
     pub fn approve(&mut self, token: &str, now: Timestamp, ttl: SignedDuration) -> Result<&Ticket<A>, TokenError> {
         let ticket = self.unused(token, now)?;
-        if ticket.state == State::Pending {
-            (ticket.state, ticket.expires) = (State::Approved, after(now, ttl));
+        if ticket.state == TokenState::Pending {
+            (ticket.state, ticket.expires) = (TokenState::Approved, after(now, ttl));
         }
         Ok(ticket)
     }
@@ -198,10 +198,10 @@ impl<A: Clone> Tokens<A> {
             Err(TokenError::Running) => return Ok(Redeemed::Running),
             other => other?,
         };
-        if ticket.state == State::Pending && !waived(ticket) {
+        if ticket.state == TokenState::Pending && !waived(ticket) {
             return Ok(Redeemed::Waiting);
         }
-        ticket.state = State::Running;
+        ticket.state = TokenState::Running;
         Ok(Redeemed::Go(Approved(ticket.action.clone())))
     }
 
@@ -226,7 +226,7 @@ impl<A: Clone> Tokens<A> {
     fn unused(&mut self, token: &str, now: Timestamp) -> Result<&mut Ticket<A>, TokenError> {
         match self.0.iter_mut().find(|ticket| ticket.token == token) {
             None => Err(TokenError::Unknown),
-            Some(ticket) if ticket.state == State::Running => Err(TokenError::Running),
+            Some(ticket) if ticket.state == TokenState::Running => Err(TokenError::Running),
             Some(ticket) if ticket.is_expired(now) => Err(TokenError::Expired),
             Some(ticket) => Ok(ticket),
         }

@@ -1,7 +1,7 @@
 use std::io;
 use std::time::Duration;
 
-use belay_gate::ProcessError;
+use belay_system::{GitFailure, ProcessError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
@@ -23,6 +23,20 @@ pub enum GitError {
     Process(#[from] ProcessError),
     #[error("could not prepare git's temporary files: {0}")]
     Scratch(#[from] io::Error),
+}
+
+impl From<GitFailure> for GitError {
+    fn from(failure: GitFailure) -> Self {
+        match failure {
+            GitFailure::Failed { subcommand, output } => Self::Failed { subcommand, output },
+            GitFailure::TimedOut { subcommand, limit } => Self::TimedOut { subcommand, limit },
+            GitFailure::Stopped { subcommand } => Self::Stopped { subcommand },
+            GitFailure::TooMuchOutput => {
+                Self::Refused("this covers too many files; narrow it to a folder or to fewer commits".into())
+            }
+            GitFailure::Process(error) => Self::Process(error),
+        }
+    }
 }
 
 pub(crate) type Result<T> = std::result::Result<T, GitError>;

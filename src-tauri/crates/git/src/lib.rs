@@ -1,4 +1,10 @@
-//! Everything that goes through the system's git: allow-listed reads, and commits in a project.
+//! What assistants ask of git: allow-listed reads of a project or a history, and commits in a project.
+//!
+//! - [`Git`] does all of it, through the system's git.
+//! - A [`Command`] is a read that the allow-list has passed. A [`Reader`] says where it runs, and what is hidden.
+//! - A [`CommitPreview`] shows a commit, and writes nothing. [`Git::commit`] makes it, and takes the gate's permit.
+//!
+//! Only a commit changes a project, or runs its hooks and filters. This crate holds no lock; git takes its own.
 
 mod commit;
 mod error;

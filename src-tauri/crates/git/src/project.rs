@@ -5,11 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use belay_system::{GitFailure, GitJob, NOWHERE};
 use bstr::ByteSlice;
 use tempfile::TempDir;
 
-use crate::error::{GitError, Result, refuse};
-use crate::program::{Git, Job, NOWHERE, records};
+use crate::error::{Result, refuse};
+use crate::program::{Git, records};
 
 /// Settings that keep work on a private index from touching `.git` or starting a program.
 const PRIVATE: &[(&str, &str)] = &[
@@ -21,7 +22,7 @@ const PRIVATE: &[(&str, &str)] = &[
 
 pub(crate) struct Project {
     /// Git as the user has set it up.
-    pub plain: Job,
+    pub plain: GitJob,
     pub root: PathBuf,
     /// Where the watched folder lies in the repository: empty, or ending in `/`.
     pub prefix: Vec<u8>,
@@ -37,7 +38,7 @@ impl Project {
         let plain = git.job(root, limit);
         let question = "rev-parse --show-prefix --git-dir --git-path index --git-path objects --git-path hooks";
         let answer = match plain.clone().env("LC_ALL", "C").output(&question.split(' ').collect::<Vec<_>>()) {
-            Err(GitError::Failed { output, .. }) if output.contains("not a git repository") => {
+            Err(GitFailure::Failed { output, .. }) if output.contains("not a git repository") => {
                 return refuse(format!("{} is a plain folder, with no git repository of its own", root.display()));
             }
             answer => answer?,
@@ -56,7 +57,7 @@ impl Project {
     }
 
     /// Git on a fresh copy of the index, kept in the scratch file `name`. Filters still run.
-    pub fn on_index_copy(&self, name: &str) -> Result<Job> {
+    pub fn on_index_copy(&self, name: &str) -> Result<GitJob> {
         let copy = self.scratch(name);
         match File::open(&self.index) {
             Ok(mut index) => {
@@ -72,7 +73,7 @@ impl Project {
     }
 
     /// As [`Self::on_index_copy`], with every filter off, and no fetching of a partial clone's missing objects.
-    pub fn inert(&self) -> Result<Job> {
+    pub fn inert(&self) -> Result<GitJob> {
         let keys = self.plain.output(&["config", "-z", "--name-only", "--get-regexp", r"^filter\."])?;
         let filters = records(&keys).filter_map(|key| Some(key.rsplit_once_str(".")?.0));
         let off = filters.flat_map(|filter| {

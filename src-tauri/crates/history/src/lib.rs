@@ -1,13 +1,21 @@
-//! Records a folder's saves in a private git repository.
+//! Records a folder's saves in a private git repository. Nothing here writes into the folder.
 //!
-//! A [`Recorder`] follows one folder: events name paths, a scan compares those paths with the index, and the
-//! ledger commits the difference. A [`Store`] reads what was recorded. Nothing here writes into the folder.
+//! - A [`Recorder`] follows one folder: events name paths, a scan compares those paths with the index of known files,
+//!   and the ledger commits the difference. It also plans restores, and packs, thins and repairs its history.
+//! - A [`Store`] reads what was recorded: each [`Snapshot`], its files, and the [`Change`]s between two.
+//! - One [`Watcher`] serves all recorders with the system's file events.
+//! - [`Hidden`] is the one definition of the paths that are closed to assistants.
+//!
+//! A recorder's locks are taken in this order: `upkeep` (one long job at a time), then `writer` (one snapshot at a
+//! time), then any one of the brief ones: `controls`, `status`, the inbox, the store's and the watcher's.
+//! The watcher's thread takes only its routes and an inbox, so it never waits for a recorder.
 
 mod allocator;
 mod error;
 mod folder;
 mod hidden;
 mod id;
+mod import;
 mod ledger;
 mod parallel;
 mod path;
@@ -31,7 +39,7 @@ pub use id::{BlobId, InvalidId, SnapshotId};
 pub use ledger::{Checkpoint, Checkpointed, Clock};
 pub use path::{InvalidPath, RepoPath};
 pub use reason::Reason;
-pub use recorder::status::{Event, State, Status};
+pub use recorder::status::{Event, RecordingState, Status};
 pub use recorder::{Note, Recorder, Setup, WriteGuard};
 pub use restore::{LeftAlone, RestorePlan};
 pub use settings::Settings;
@@ -42,3 +50,6 @@ pub use store::refs::Tips;
 pub use store::tree::{Entry, Mode, Version};
 pub use upkeep::thin::{Kept, Thinned};
 pub use watch::Watcher;
+
+// The name under which it was released.
+pub use recorder::status::RecordingState as State;

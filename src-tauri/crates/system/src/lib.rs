@@ -2,16 +2,19 @@
 //!
 //! - [`replace`] and [`replace_with`] put a new file in an old one's place, so that a crash leaves one or the other.
 //! - [`Process`] runs a program in an [`Environment`], until it ends, its time is up or a [`Stop`] is asked for.
+//! - [`SystemGit`] finds git, and a [`GitJob`] runs it under one set of rules for its environment and a time limit.
 //! - [`make_private_dir`] and [`private_file`] create what only this user can open.
 //!
 //! This crate knows nothing else of Belay, and holds no lock.
 
 mod durable;
+mod git;
 mod private;
 mod process;
 
 pub use durable::{
     flush, flush_name, flush_to_drive, rename, rename_temporary, replace, replace_with, stage, temporary_beside,
 };
+pub use git::{GitFailure, GitJob, NOWHERE, SystemGit};
 pub use private::{make_private_dir, private_file};
 pub use process::{Captured, Ending, Environment, Excerpt, Finished, Process, ProcessError, Stop};

@@ -7,11 +7,11 @@ use belay_engine::text::counted;
 use super::changes::outline;
 use crate::args::Consent;
 use crate::output::{DIM, PLAIN, Page, short};
-use crate::scope::{Scope, absolute};
+use crate::scope::{RepoAndPaths, absolute};
 use crate::terminal::Terminal;
 
 pub fn restore(terminal: &Terminal, words: &[String], at: String, consent: &Consent) -> Result<()> {
-    let Scope { repo, paths } = terminal.scope(words)?;
+    let RepoAndPaths { repo, paths } = terminal.scope(words)?;
     let plan = terminal.call(PlanRestore { repo: repo.clone(), at, paths })?;
     apply(terminal, &repo, plan, Vec::new(), consent)
 }
@@ -46,7 +46,7 @@ fn apply(terminal: &Terminal, repo: &str, plan: Plan, leave_out: Vec<String>, co
 }
 
 pub fn export(terminal: &Terminal, words: &[String], at: String, to: &Path) -> Result<()> {
-    let Scope { repo, paths } = terminal.scope(words)?;
+    let RepoAndPaths { repo, paths } = terminal.scope(words)?;
     let request = Export { repo: repo.clone(), at, paths, to: absolute(to)? };
     let written = terminal.call_with_progress("Writing", Some(&repo), request)?;
     terminal.show(&written, |page| {

@@ -112,6 +112,7 @@ fn redeem(engine: &Engine, client: &Client, call: &Call, token: &str, gone: &Sto
     }
 }
 
+#[expect(clippy::disallowed_methods, reason = "this is the queue of requests")]
 fn start_if_approved(engine: &Engine, desk: &mut Desk, client: &Client, call: &Call, token: &str) -> Step<()> {
     let now = engine.now().timestamp();
     let open = desk.tokens.get(token).ok_or(TokenError::Unknown)?;

@@ -86,7 +86,15 @@ fn diff(file: &CommitFile) -> FileDiff {
 impl Action for Commit {
     fn apply(&self, work: &Work) -> Step<Answer> {
         let (site, timeout) = (&work.site, work.site.command_timeout());
-        match self.git.commit(site.sandbox.root(), &self.preview, &self.message, &site.hidden, timeout, work.stop) {
+        match self.git.commit(
+            &work.permit,
+            site.sandbox.root(),
+            &self.preview,
+            &self.message,
+            &site.hidden,
+            timeout,
+            work.stop,
+        ) {
             Ok(made) => Ok(Answer::new(Status::Done, format!("Committed {} {}", made.short_id, made.subject))
                 .with("commit", made.id)
                 .with("output", made.output)

@@ -51,6 +51,7 @@ fn keep(engine: &Engine, repo: &str, tool: &str, arguments: Value) -> Result<Pla
     Ok(Plan { plan: issued.map_err(|error| Error::caused_by(&error))?.token, preview: job.planned.preview.clone() })
 }
 
+#[expect(clippy::disallowed_methods, reason = "applying their own preview is the owner's approval")]
 pub fn apply_plan(engine: &Engine, ApplyPlan { plan: token, leave_out }: ApplyPlan) -> Result<Applied> {
     let gone = || Error::new("this preview was applied already, or is too old").next("Preview it again.");
     let mut plans = engine.actions.plans.lock();

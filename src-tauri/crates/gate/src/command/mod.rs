@@ -74,6 +74,8 @@ impl CommandPolicy<'_> {
         };
         if program.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("git")) {
             let alias = |options: &[String], name: &str| {
+                // Not through `SystemGit`: this must see the aliases that the command itself would.
+                #[expect(clippy::disallowed_methods, reason = "it only reads a setting")]
                 let git = Process::new(&program, self.environment).cwd(cwd).args(options).timeout(ALIAS_LIMIT);
                 let answer = git.args(["config", "--get", &format!("alias.{name}")]).capture(1 << 16).ok()?;
                 answer.ending.success().then(|| String::from_utf8_lossy(&answer.stdout).trim().to_owned())
@@ -104,6 +106,7 @@ impl AllowedCommand {
     }
 
     /// PATH loses the project's own folders here too, or a script's `#!/usr/bin/env node` would find a `node` in them.
+    #[expect(clippy::disallowed_methods, reason = "the caller holds a permit")]
     pub fn process(&self, _permit: &crate::Permit, environment: &Environment) -> Process {
         Process::new(&self.program, &environment.with_path_outside(&self.root)).args(&self.words[1..])
     }

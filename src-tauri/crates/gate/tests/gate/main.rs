@@ -1,3 +1,5 @@
+#![expect(clippy::disallowed_methods, reason = "these tests approve their own requests, and run their own programs")]
+
 mod commands;
 #[cfg(unix)]
 mod processes;

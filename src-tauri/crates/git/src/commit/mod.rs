@@ -7,11 +7,11 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use belay_gate::Stop;
+use belay_gate::{Permit, Stop};
 use belay_history::{Hidden, RepoPath};
 use bstr::ByteSlice;
 pub use preview::{CommitFile, CommitPreview, Content};
-use stage::{Scope, changes, set_entries};
+use stage::{Selection, changes, set_entries};
 
 use crate::error::{GitError, Result, refuse};
 use crate::program::Git;
@@ -58,8 +58,10 @@ impl Git {
     /// commit fails the index is as it was.
     ///
     /// A hook may still change what is committed, as it may for the user. [`Committed::warnings`] then says so.
+    #[expect(clippy::too_many_arguments, reason = "no two of them belong together")]
     pub fn commit(
         &self,
+        _permit: &Permit,
         root: &Path,
         preview: &CommitPreview,
         message: &str,
@@ -72,9 +74,9 @@ impl Git {
             return refuse("another git process is at work in this repository (index.lock exists); try again after it");
         }
         let CommitPreview { paths, base, .. } = preview;
-        let scope = Scope { project: &project, paths, hidden, base, keeps_staged: preview.operation.is_some() };
+        let selection = Selection { project: &project, paths, hidden, base, keeps_staged: preview.operation.is_some() };
         let shown: HashSet<_> = preview.files.iter().map(|file| &file.path).collect();
-        let staged = scope.stage(&project.on_index_copy("index")?.stop_on(stop));
+        let staged = selection.stage(&project.on_index_copy("index")?.stop_on(stop));
         // Checked after staging, so that a save during it cannot slip in.
         match preview::preview(&project, paths, hidden) {
             Ok(again) if again.fingerprint == preview.fingerprint => {}
@@ -82,7 +84,7 @@ impl Git {
             Err(error) => return Err(error),
         }
         let staged = staged?;
-        let is_shown = |path: &[u8]| scope.inside(path).is_some_and(|path| shown.contains(&path));
+        let is_shown = |path: &[u8]| selection.inside(path).is_some_and(|path| shown.contains(&path));
         if let Some(unseen) = staged.changes.iter().find(|change| !is_shown(&change.path)) {
             return refuse(format!("a filter changes {}, which the preview did not show", unseen.path.as_bstr()));
         }
@@ -93,7 +95,7 @@ impl Git {
         let commit = job.process(&["commit", "--quiet", "--cleanup=whitespace", "--file=-"]).stdin(message);
         let finished = commit.run(OUTPUT_BYTES, |_| {})?;
         let output = finished.output.text();
-        let outcome = job.check("commit".as_ref(), finished.ending, &output);
+        let outcome = job.check("commit".as_ref(), finished.ending, &output).map_err(GitError::from);
 
         let job = self.job(root, TIDY_LIMIT);
         let id = job.line(&["rev-parse", "-q", "--verify", "HEAD"])?;

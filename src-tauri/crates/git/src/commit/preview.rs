@@ -5,12 +5,12 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use belay_history::{Hidden, RepoPath};
+use belay_system::GitJob;
 use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
-use super::stage::{ABSENT, Change, Scope, Version};
+use super::stage::{ABSENT, Change, Selection, Version};
 use crate::error::{GitError, Result, refuse};
-use crate::program::Job;
 use crate::project::Project;
 
 /// Nobody reads the diff of a larger file before clicking.
@@ -78,9 +78,9 @@ pub(super) fn preview(project: &Project, paths: &[RepoPath], hidden: &Hidden) ->
     if base.is_empty() {
         base = job.line(&["hash-object", "-t", "tree", "--stdin"])?;
     }
-    let scope = Scope { project, paths, hidden, base: &base, keeps_staged: operation.is_some() };
-    let staged = scope.stage(&job)?;
-    let mut files = files(&job, &scope, &staged.changes)?;
+    let selection = Selection { project, paths, hidden, base: &base, keeps_staged: operation.is_some() };
+    let staged = selection.stage(&job)?;
+    let mut files = files(&job, &selection, &staged.changes)?;
     files.retain(|file| !is_unchanged_in_lfs(&project.root, file));
 
     if let Some(path) = paths.iter().find(|path| !files.iter().any(|file| file.path.starts_with(path))) {
@@ -136,7 +136,7 @@ fn is_unchanged_in_lfs(root: &Path, file: &CommitFile) -> bool {
 }
 
 /// Git that reads the project's objects, and writes new ones to a scratch folder.
-fn in_scratch_store(project: &Project) -> Result<Job> {
+fn in_scratch_store(project: &Project) -> Result<GitJob> {
     let store = project.scratch("objects");
     fs::create_dir_all(store.join("info"))?;
     fs::write(store.join("info/alternates"), project.objects.as_os_str().as_encoded_bytes())?;
@@ -144,14 +144,14 @@ fn in_scratch_store(project: &Project) -> Result<Job> {
     Ok(project.inert()?.env("GIT_OBJECT_DIRECTORY", store).config(quick))
 }
 
-fn files(job: &Job, scope: &Scope<'_>, changes: &[Change]) -> Result<Vec<CommitFile>> {
+fn files(job: &GitJob, selection: &Selection<'_>, changes: &[Change]) -> Result<Vec<CommitFile>> {
     let outside = |change: &Change| {
         GitError::Refused(format!("this commit would take in {}, outside the watched folder", change.path.as_bstr()))
     };
     let paths =
-        changes.iter().map(|it| scope.inside(&it.path).ok_or_else(|| outside(it))).collect::<Result<Vec<_>>>()?;
+        changes.iter().map(|it| selection.inside(&it.path).ok_or_else(|| outside(it))).collect::<Result<Vec<_>>>()?;
     let versions: Vec<_> = changes.iter().flat_map(|change| [&change.old, &change.new]).collect();
-    let mut contents = contents(job, &versions, |at| !scope.is_hidden(&paths[at / 2]))?.into_iter();
+    let mut contents = contents(job, &versions, |at| !selection.is_hidden(&paths[at / 2]))?.into_iter();
     let mut next = || contents.next().unwrap_or(Content::NotShown);
     let file = |(change, path): (&Change, RepoPath)| {
         let modes = Some((change.old.mode.clone(), change.new.mode.clone()));
@@ -161,7 +161,7 @@ fn files(job: &Job, scope: &Scope<'_>, changes: &[Change]) -> Result<Vec<CommitF
     Ok(changes.iter().zip(paths).map(file).collect())
 }
 
-fn contents(job: &Job, versions: &[&Version], may_show: impl Fn(usize) -> bool) -> Result<Vec<Content>> {
+fn contents(job: &GitJob, versions: &[&Version], may_show: impl Fn(usize) -> bool) -> Result<Vec<Content>> {
     let ids: String = versions.iter().map(|version| format!("{}\n", version.id)).collect();
     let sizes = job.feed(&["cat-file", "--batch-check=%(objectsize)"], ids.as_bytes())?;
     let mut room = TOTAL_SHOWN;

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use belay_history::{Hidden, RepoPath};
+use belay_system::GitJob;
 use bstr::ByteSlice;
 
 use crate::error::{Result, refuse};
-use crate::program::{Job, records};
+use crate::program::records;
 use crate::project::Project;
 
 /// The mode of a path that is absent on one side of a change.
@@ -28,7 +29,7 @@ pub(super) struct Change {
 }
 
 /// What a commit is asked to cover.
-pub(super) struct Scope<'a> {
+pub(super) struct Selection<'a> {
     pub project: &'a Project,
     /// Empty for everything.
     pub paths: &'a [RepoPath],
@@ -47,7 +48,7 @@ pub(super) struct Staged {
     pub left_out: Vec<RepoPath>,
 }
 
-impl Scope<'_> {
+impl Selection<'_> {
     /// A path of git's as a path in the watched folder.
     pub fn inside(&self, path: &[u8]) -> Option<RepoPath> {
         RepoPath::new(path.strip_prefix(&self.project.prefix[..])?).ok()
@@ -58,7 +59,7 @@ impl Scope<'_> {
     }
 
     /// Stages the files in scope, and unstages all else. `job` has a private index.
-    pub fn stage(&self, job: &Job) -> Result<Staged> {
+    pub fn stage(&self, job: &GitJob) -> Result<Staged> {
         let mut left_out = Vec::new();
         let mut admit = |path: &[u8]| {
             let asked = |path: &RepoPath| self.paths.is_empty() || self.paths.iter().any(|it| path.starts_with(it));
@@ -99,7 +100,7 @@ impl Scope<'_> {
     }
 }
 
-fn update(job: &Job, how: &[&str], paths: &[RepoPath]) -> Result<()> {
+fn update(job: &GitJob, how: &[&str], paths: &[RepoPath]) -> Result<()> {
     let input: Vec<u8> = paths.iter().flat_map(|path| [path.as_bytes(), b"\0"]).flatten().copied().collect();
     if !input.is_empty() {
         job.feed(&[&["update-index"], how, &["-z", "--stdin"]].concat(), &input)?;
@@ -108,7 +109,7 @@ fn update(job: &Job, how: &[&str], paths: &[RepoPath]) -> Result<()> {
 }
 
 /// Puts these versions into the index; an absent one removes its path.
-pub(super) fn set_entries<'a>(job: &Job, entries: impl Iterator<Item = (&'a [u8], &'a Version)>) -> Result<()> {
+pub(super) fn set_entries<'a>(job: &GitJob, entries: impl Iterator<Item = (&'a [u8], &'a Version)>) -> Result<()> {
     let line = |(path, version): (&[u8], &Version)| {
         [format!("{} {}\t", version.mode, version.id).as_bytes(), path, b"\0"].concat()
     };

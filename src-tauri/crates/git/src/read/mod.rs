@@ -18,10 +18,11 @@ use std::time::Duration;
 
 use belay_gate::Ending;
 use belay_history::Hidden;
+use belay_system::GitJob;
 pub use parse::Command;
 
 use crate::error::Result;
-use crate::program::{Git, Job, NOWHERE};
+use crate::program::Git;
 use crate::project::Project;
 
 /// The newest snapshot of a history. Its short name would lose to a tag of the same name.
@@ -98,15 +99,8 @@ impl Git {
     pub fn read(&self, reader: Reader<'_>, command: &Command) -> Result<Output> {
         let (job, project) = match reader.source {
             Source::History { git_dir, .. } => {
-                let job = self
-                    .job(git_dir, reader.timeout)
-                    .never_prompts()
-                    .env("GIT_DIR", ".")
-                    .env("GIT_CONFIG_GLOBAL", NOWHERE)
-                    .env("GIT_CONFIG_NOSYSTEM", "1")
-                    .env("GIT_ATTR_NOSYSTEM", "1")
-                    .config([("core.attributesFile", NOWHERE), ("core.abbrev", "10")]);
-                (job, None)
+                let job = self.job(git_dir, reader.timeout).own_repository(Path::new("."));
+                (job.config([("core.abbrev", "10")]), None)
             }
             Source::Project { root } => {
                 let project = Project::open(self, root, reader.timeout)?;
@@ -119,7 +113,7 @@ impl Git {
 
 /// One command on its way to an answer.
 struct Read<'a> {
-    job: Job,
+    job: GitJob,
     /// `None` on a history.
     project: Option<Project>,
     reader: Reader<'a>,

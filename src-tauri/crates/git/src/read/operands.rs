@@ -106,7 +106,7 @@ impl Read<'_> {
         }
         let batch = ["cat-file", "--batch-check=%(objectname) %(objecttype)"];
         let answers = self.job.feed(&batch, (names.join("\n") + "\n").as_bytes());
-        let answers = answers.map_err(|error| match error {
+        let answers = answers.map_err(|error| match error.into() {
             GitError::Failed { output, .. } => GitError::Failed { subcommand: self.command.name.into(), output },
             other => other,
         })?;

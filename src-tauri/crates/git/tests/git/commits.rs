@@ -6,7 +6,7 @@ use belay_testkit::{Project, files_under};
 
 #[cfg(unix)]
 use crate::fixture::script;
-use crate::fixture::{PATIENCE, git, hidden};
+use crate::fixture::{PATIENCE, git, hidden, permit};
 
 fn preview_in(project: &Project, root: &Path, paths: &[&str]) -> Result<CommitPreview, GitError> {
     let paths: Vec<_> = paths.iter().map(|path| path.parse().unwrap()).collect();
@@ -18,7 +18,15 @@ fn preview(project: &Project, paths: &[&str]) -> Result<CommitPreview, GitError>
 }
 
 fn commit(project: &Project, preview: &CommitPreview) -> Result<Committed, GitError> {
-    git(project).commit(project.root(), preview, "fix auth timeout\n\n#12", &hidden(), PATIENCE, &Stop::default())
+    git(project).commit(
+        &permit(),
+        project.root(),
+        preview,
+        "fix auth timeout\n\n#12",
+        &hidden(),
+        PATIENCE,
+        &Stop::default(),
+    )
 }
 
 fn names(preview: &CommitPreview) -> Vec<String> {
@@ -97,7 +105,7 @@ fn one_package_of_a_repository_commits_only_its_own_files() {
     let root = project.path("new");
     let shown = preview_in(&project, &root, &[]).unwrap();
     assert_eq!(names(&shown), ["d"]);
-    git(&project).commit(&root, &shown, "Add d", &hidden(), PATIENCE, &Stop::default()).unwrap();
+    git(&project).commit(&permit(), &root, &shown, "Add d", &hidden(), PATIENCE, &Stop::default()).unwrap();
     assert_eq!(project.git(&["status", "--short"]), "M  a\n D b");
 }
 

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use belay_gate::Environment;
+use belay_gate::{Call, Digest, Environment, Permit, Redeemed, Tokens};
 use belay_git::{Command, Git, GitError, Output, Reader, Source};
 use belay_history::Hidden;
 use belay_testkit::Project;
@@ -9,6 +9,17 @@ pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn git(project: &Project) -> Git {
     Git::find(&std::env::vars_os().chain(project.git_env()).collect::<Environment>()).unwrap()
+}
+
+#[expect(clippy::disallowed_methods, reason = "these tests approve their own commits")]
+pub fn permit() -> Permit {
+    let (mut tokens, now) = (Tokens::default(), jiff::Timestamp::UNIX_EPOCH);
+    let call = Call::new("client", "git_commit", "repo", &serde_json::Value::Null);
+    let token = tokens.issue(call.clone(), Digest::of(b""), (), now, jiff::SignedDuration::MAX).unwrap().token;
+    match tokens.redeem(&token, &call, now, |_| true) {
+        Ok(Redeemed::Go(approved)) => approved.spend().1,
+        _ => panic!("the approval was not waived"),
+    }
 }
 
 pub fn hidden() -> Hidden {

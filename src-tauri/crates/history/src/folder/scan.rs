@@ -8,7 +8,7 @@ use git2::ObjectType;
 
 use super::index::{Index, Known};
 use super::read::{is_binary, read};
-use super::walk::{Findings, Scope, Task, Walk};
+use super::walk::{Findings, Reach, Task, Walk};
 use crate::path::{join, os_path, with_folders, within};
 use crate::store::batch::Batch;
 use crate::{Change, Error, Reason, RepoPath, Result, parallel};
@@ -176,15 +176,15 @@ fn find(walk: &Walk, paths: &BTreeSet<Vec<u8>>, rewatch: bool, observer: &dyn Ob
     let mut sorted: Vec<&[u8]> = paths.iter().map(Vec::as_slice).collect();
     sorted.sort_by(|a, b| a.split(|byte| *byte == b'/').cmp(b.split(|byte| *byte == b'/')));
     let mut found = Findings::default();
-    let mut scope = Scope::Only(&sorted);
+    let mut reach = Reach::Only(&sorted);
     if paths.contains(&b""[..]) {
         found.covered.push(Vec::new());
-        scope = Scope::All { rewatch };
+        reach = Reach::All { rewatch };
     }
-    let mut level = vec![Task { path: Vec::new(), scope, above: None }];
+    let mut level = vec![Task { path: Vec::new(), reach, above: None }];
     while !level.is_empty() {
         let is_unwatched = |task: &&Task| {
-            matches!(task.scope, Scope::All { rewatch: true })
+            matches!(task.reach, Reach::All { rewatch: true })
                 || !walk.index.folders.contains_key(&task.path)
                 || walk.index.left_out.contains_key(&task.path)
                 // An event named it, but a scan of all around it came first.

@@ -24,8 +24,9 @@ const LARGEST_IGNORE_FILE: u64 = 100 << 20;
 /// The repositories met so far, by the path of their folder.
 pub(crate) type Projects = Mutex<BTreeMap<Vec<u8>, Arc<Project>>>;
 
+/// How much of a folder a walk looks at.
 #[derive(Clone, Copy)]
-pub(crate) enum Scope<'a> {
+pub(crate) enum Reach<'a> {
     /// The folder and all beneath it. `rewatch` if it may be another folder than the one being watched there.
     All { rewatch: bool },
     /// Only these paths beneath it, sorted part by part.
@@ -34,7 +35,7 @@ pub(crate) enum Scope<'a> {
 
 pub(crate) struct Task<'a> {
     pub path: Vec<u8>,
-    pub scope: Scope<'a>,
+    pub reach: Reach<'a>,
     /// The rules of the folder above, and their verdict on this one. `None` for the root.
     pub above: Option<(Arc<Rules<'a>>, Verdict)>,
 }
@@ -101,26 +102,26 @@ impl<'a> Walk<'a> {
         };
         let known = self.index.folders.get(&task.path);
         let has_same_rules = known.is_some_and(|known| known.rules == rules.digest);
-        let mut scope = task.scope;
-        if matches!(scope, Scope::Only(_)) && !has_same_rules {
+        let mut reach = task.reach;
+        if matches!(reach, Reach::Only(_)) && !has_same_rules {
             found.covered.push(task.path.clone());
-            scope = Scope::All { rewatch: false };
+            reach = Reach::All { rewatch: false };
         }
         found.folders.push((task.path.clone(), rules.digest));
         let rules = Arc::new(rules);
         let mut visit = Visit { path: &task.path, known, rules, has_same_rules, found: &mut found, tasks: &mut tasks };
-        match scope {
-            Scope::All { .. } => {
-                listing.iter().for_each(|(name, entry)| self.look_at(&mut visit, name, Some(entry), scope));
+        match reach {
+            Reach::All { .. } => {
+                listing.iter().for_each(|(name, entry)| self.look_at(&mut visit, name, Some(entry), reach));
                 let mut names = listing.iter().map(|(name, _)| name.as_slice()).peekable();
                 for (name, _) in known.into_iter().flat_map(Folder::files) {
                     while names.next_if(|listed| *listed < name).is_some() {}
                     if names.peek() != Some(&name) {
-                        self.look_at(&mut visit, name, None, scope);
+                        self.look_at(&mut visit, name, None, reach);
                     }
                 }
             }
-            Scope::Only(paths) => self.look_at_named(&mut visit, &listing, paths),
+            Reach::Only(paths) => self.look_at_named(&mut visit, &listing, paths),
         }
         (found, tasks)
     }
@@ -132,8 +133,8 @@ impl<'a> Walk<'a> {
             let name = name_at(group[0], start);
             let (path, tasks) = (join(visit.path, name), visit.tasks.len());
             let is_whole = group[0] == path;
-            let scope = if is_whole { Scope::All { rewatch: true } } else { Scope::Only(group) };
-            self.look_at(visit, name, find(listing, name), scope);
+            let reach = if is_whole { Reach::All { rewatch: true } } else { Reach::Only(group) };
+            self.look_at(visit, name, find(listing, name), reach);
             if is_whole || visit.tasks.len() == tasks {
                 visit.found.covered.push(path);
             }
@@ -177,7 +178,7 @@ impl<'a> Walk<'a> {
         Ok(rules)
     }
 
-    fn look_at(&self, visit: &mut Visit<'a, '_>, name: &[u8], entry: Option<&DirEntry>, scope: Scope<'a>) {
+    fn look_at(&self, visit: &mut Visit<'a, '_>, name: &[u8], entry: Option<&DirEntry>, reach: Reach<'a>) {
         let known = visit.known.and_then(|folder| folder.file(name));
         let path = || join(visit.path, name);
         let reason = match entry.filter(|_| is_plain_name(name) && !is_git_data(name) && !is_staging(name)) {
@@ -187,7 +188,7 @@ impl<'a> Walk<'a> {
                 match visit.rules.judge(&path, true, false) {
                     Verdict::LeftOut(reason) => Some(reason),
                     verdict => {
-                        visit.tasks.push(Task { path, scope, above: Some((visit.rules.clone(), verdict)) });
+                        visit.tasks.push(Task { path, reach, above: Some((visit.rules.clone(), verdict)) });
                         None
                     }
                 }

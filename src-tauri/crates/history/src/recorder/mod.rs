@@ -22,8 +22,8 @@ use crate::error::During;
 use crate::ledger::Ledger;
 use crate::watch::inbox::Inbox;
 use crate::{
-    Checkpoint, Checkpointed, Clock, Credit, Error, Event, Kind, Reason, RepoPath, Result, Settings, SnapshotId, State,
-    Status, Store, Tips, Watcher,
+    Checkpoint, Checkpointed, Clock, Credit, Error, Event, Kind, Reason, RecordingState, RepoPath, Result, Settings,
+    SnapshotId, Status, Store, Tips, Watcher,
 };
 
 /// A write guard that is kept longer than this no longer holds back other people's saves.
@@ -75,13 +75,14 @@ struct Shared {
     on_event: Arc<dyn Fn(Event) + Send + Sync>,
     inbox: Arc<Inbox>,
     awaits_first: AtomicBool,
-    wishes: Mutex<Wishes>,
+    controls: Mutex<Controls>,
     write_ended: Condvar,
     status: Mutex<Status>,
     status_changed: Condvar,
 }
 
-struct Wishes {
+/// What callers have asked of the recorder. They can change it without waiting for the writer.
+struct Controls {
     settings: Settings,
     session: Option<Credit>,
     is_paused: bool,
@@ -97,9 +98,9 @@ struct Write {
 
 impl Shared {
     fn may_go_on(&self) -> Result<()> {
-        match &*self.wishes.lock() {
-            Wishes { is_stopped: true, .. } => Err(Error::Stopped),
-            Wishes { is_paused: true, .. } => Err(Error::Paused),
+        match &*self.controls.lock() {
+            Controls { is_stopped: true, .. } => Err(Error::Stopped),
+            Controls { is_paused: true, .. } => Err(Error::Paused),
             _ => Ok(()),
         }
     }
@@ -121,7 +122,7 @@ impl Recorder {
     pub fn start(setup: Setup) -> Result<Self> {
         let store = Store::at(setup.git_dir);
         let has_own = |tips: Tips| store.commit(tips.now).map_or(true, |now| now.kind != Kind::Imported);
-        let state = if setup.paused { State::Paused } else { State::Reading };
+        let state = if setup.paused { RecordingState::Paused } else { RecordingState::Reading };
         let Setup { settings, session, paused: is_paused, .. } = setup;
         let shared = Arc::new(Shared {
             awaits_first: store.tips().is_ok_and(|tips| !tips.is_some_and(has_own)).into(),
@@ -133,7 +134,7 @@ impl Recorder {
             clock: setup.clock,
             on_event: setup.on_event,
             inbox: Arc::default(),
-            wishes: Mutex::new(Wishes { settings, session, is_paused, is_stopped: false, writes: Vec::new() }),
+            controls: Mutex::new(Controls { settings, session, is_paused, is_stopped: false, writes: Vec::new() }),
             write_ended: Condvar::new(),
             status: Mutex::new(Status { state, ..Status::default() }),
             status_changed: Condvar::new(),
@@ -163,7 +164,7 @@ impl Recorder {
         self.shared.status.lock().clone()
     }
 
-    pub fn state(&self) -> State {
+    pub fn state(&self) -> RecordingState {
         self.shared.status.lock().state
     }
 
@@ -175,15 +176,15 @@ impl Recorder {
     /// Waits until the whole folder has been compared with history, or until that has failed.
     pub fn wait_until_read(&self) -> Result<()> {
         let mut status = self.shared.status.lock();
-        self.shared.status_changed.wait_while(&mut status, |status| status.state == State::Reading);
+        self.shared.status_changed.wait_while(&mut status, |status| status.state == RecordingState::Reading);
         let (state, problem) = (status.state, status.problem.clone());
         drop(status);
         self.shared.may_go_on()?;
         match state {
-            State::Offline => Err(Error::Offline(self.shared.root.clone())),
-            State::Failing => Err(Error::Failing(problem.unwrap_or_default())),
-            State::Paused => Err(Error::Paused),
-            State::Reading | State::Watching | State::Polling => Ok(()),
+            RecordingState::Offline => Err(Error::Offline(self.shared.root.clone())),
+            RecordingState::Failing => Err(Error::Failing(problem.unwrap_or_default())),
+            RecordingState::Paused => Err(Error::Paused),
+            RecordingState::Reading | RecordingState::Watching | RecordingState::Polling => Ok(()),
         }
     }
 
@@ -191,12 +192,12 @@ impl Recorder {
     /// may be only partly included; the next snapshot completes it.
     fn record<T>(&self, note: &Note, then: impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
         self.shared.may_go_on()?;
-        if self.shared.awaits_first.load(Ordering::SeqCst) && self.state() == State::Reading {
+        if self.shared.awaits_first.load(Ordering::SeqCst) && self.state() == RecordingState::Reading {
             return Err(Error::Reading);
         }
         let is_others = |write: &Write| write.thread != thread::current().id() && write.holds_until > Instant::now();
-        let is_writing = |wishes: &mut Wishes| wishes.writes.iter().any(is_others);
-        self.shared.write_ended.wait_while_for(&mut self.shared.wishes.lock(), is_writing, WRITE_WAIT);
+        let is_writing = |controls: &mut Controls| controls.writes.iter().any(is_others);
+        self.shared.write_ended.wait_while_for(&mut self.shared.controls.lock(), is_writing, WRITE_WAIT);
         self.record_now(note, then)
     }
 
@@ -210,7 +211,7 @@ impl Recorder {
     /// Takes in every finished save and, outside a session, brings `HEAD` up to `now`.
     pub fn sync(&self) -> Result<Tips> {
         self.record(&Note::default(), |ledger| {
-            if self.shared.wishes.lock().session.is_none() {
+            if self.shared.controls.lock().session.is_none() {
                 ledger.advance(None)?;
             }
             tips(ledger)
@@ -221,14 +222,14 @@ impl Recorder {
     /// main line stands still and saves are credited to it. This takes effect even when the folder cannot be
     /// recorded, and then gives the stored tips.
     pub fn set_session(&self, session: Option<Credit>) -> Result<Tips> {
-        let old = self.shared.wishes.lock().session.clone();
+        let old = self.shared.controls.lock().session.clone();
         let close = |ledger: &mut Ledger| {
             ledger.advance(old.as_ref())?;
-            self.shared.wishes.lock().session.clone_from(&session);
+            self.shared.controls.lock().session.clone_from(&session);
             tips(ledger)
         };
         self.record(&Note::default(), close).or_else(|error| {
-            self.shared.wishes.lock().session.clone_from(&session);
+            self.shared.controls.lock().session.clone_from(&session);
             if self.shared.awaits_first.load(Ordering::SeqCst) {
                 return Err(error);
             }
@@ -256,7 +257,7 @@ impl Recorder {
             Ok(tips(ledger)?.now)
         })?;
         let write = Write { thread: thread::current().id(), holds_until: Instant::now() + LONGEST_HOLD };
-        self.shared.wishes.lock().writes.push(write);
+        self.shared.controls.lock().writes.push(write);
         Ok(WriteGuard { recorder: self, write, before })
     }
 
@@ -267,26 +268,26 @@ impl Recorder {
 
     /// Stores what is pending, then stops recording until [`Self::resume`].
     pub fn pause(&self) {
-        self.halt(|wishes| wishes.is_paused = true);
+        self.halt(|controls| controls.is_paused = true);
     }
 
     pub fn resume(&self) {
         let _writer = self.shared.may_go_on().is_err().then(|| self.writer.lock());
-        if std::mem::take(&mut self.shared.wishes.lock().is_paused) && self.shared.may_go_on().is_ok() {
-            self.shared.update_status(|status| status.state = State::Reading);
+        if std::mem::take(&mut self.shared.controls.lock().is_paused) && self.shared.may_go_on().is_ok() {
+            self.shared.update_status(|status| status.state = RecordingState::Reading);
             self.shared.inbox.ring();
         }
     }
 
     pub fn set_settings(&self, settings: Settings) {
-        self.shared.wishes.lock().settings = settings;
+        self.shared.controls.lock().settings = settings;
         self.shared.inbox.ring();
     }
 
     /// Stores what is pending, and lets go of the folder and the history for good.
     pub fn stop(&self) {
-        self.halt(|wishes| wishes.is_stopped = true);
-        self.shared.store.end_upkeep();
+        self.halt(|controls| controls.is_stopped = true);
+        self.shared.store.end_of_upkeep().stop();
         self.writer.lock().ledger = None;
         self.shared.inbox.ring();
         // The last owner may be an event handler, on the worker itself.
@@ -296,16 +297,17 @@ impl Recorder {
         }
     }
 
-    fn halt(&self, wish: impl Fn(&mut Wishes)) {
+    fn halt(&self, change: impl Fn(&mut Controls)) {
         // Reading a large folder takes long and promises nothing yet, so it is cut short.
-        if self.state() == State::Reading {
-            wish(&mut self.shared.wishes.lock());
+        if self.state() == RecordingState::Reading {
+            change(&mut self.shared.controls.lock());
         }
         let mut writer = self.writer.lock();
         writer.wind_down();
-        wish(&mut self.shared.wishes.lock());
-        self.shared
-            .update_status(|status| (status.state, status.progress, status.problem) = (State::Paused, None, None));
+        change(&mut self.shared.controls.lock());
+        self.shared.update_status(|status| {
+            (status.state, status.progress, status.problem) = (RecordingState::Paused, None, None)
+        });
     }
 }
 
@@ -340,7 +342,7 @@ impl WriteGuard<'_> {
 impl Drop for WriteGuard<'_> {
     fn drop(&mut self) {
         let shared = &self.recorder.shared;
-        shared.wishes.lock().writes.retain(|write| *write != self.write);
+        shared.controls.lock().writes.retain(|write| *write != self.write);
         shared.write_ended.notify_all();
         shared.inbox.ring();
     }

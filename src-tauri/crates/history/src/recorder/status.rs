@@ -4,7 +4,7 @@ use crate::{Reason, RepoPath};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum RecordingState {
     /// Comparing the whole folder with history: after being added, after a start, and after a pause.
     #[default]
     Reading,
@@ -17,7 +17,7 @@ pub enum State {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Status {
-    pub state: State,
+    pub state: RecordingState,
     /// Files read and files to read, while `Reading`.
     pub progress: Option<(u64, u64)>,
     /// Why the state is `Offline` or `Failing`.

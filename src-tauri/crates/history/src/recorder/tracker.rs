@@ -19,7 +19,7 @@ use crate::store::batch::Batch;
 use crate::store::commit::unescape;
 use crate::store::lists::PURGED;
 use crate::watch::Subscription;
-use crate::{Error, Reason, RepoPath, Result, Settings, Snapshot, State, Store};
+use crate::{Error, Reason, RecordingState, RepoPath, Result, Settings, Snapshot, Store};
 
 const MOST_LISTED: usize = 1000;
 
@@ -249,7 +249,7 @@ impl Observer for Watching<'_> {
     fn progress(&self, done: u64, total: u64) -> Result<()> {
         /// Often enough for a smooth bar.
         const EVERY: u64 = 512;
-        if !done.is_multiple_of(EVERY) || self.shared.status.lock().state != State::Reading {
+        if !done.is_multiple_of(EVERY) || self.shared.status.lock().state != RecordingState::Reading {
             return Ok(());
         }
         self.shared.update_status(|status| status.progress = Some((done, total)));

@@ -5,9 +5,9 @@ use parking_lot::MutexGuard;
 
 use super::Recorder;
 use super::writer::Writer;
+use crate::import::{SHADOWGIT, import};
 use crate::ledger::Ledger;
-use crate::upkeep::import::{SHADOWGIT, import};
-use crate::{Error, Event, Result, State};
+use crate::{Error, Event, RecordingState, Result};
 
 impl Recorder {
     /// One job at a time for each history.
@@ -120,15 +120,16 @@ impl Writer {
         }
         self.check_free_space()?;
         let progress = |done, total| {
-            shared.update_status(|status| (status.state, status.progress) = (State::Reading, Some((done, total))));
+            shared.update_status(|status| {
+                (status.state, status.progress) = (RecordingState::Reading, Some((done, total)))
+            });
             shared.may_go_on()
         };
         match import(self.ledger()?, &source, (shared.clock)(), progress) {
             Err(error @ (Error::Damaged(_) | Error::Git { .. } | Error::Library(_) | Error::UnknownRevision(_))) => {
                 let notice =
                     format!("The history in {SHADOWGIT} could not be brought in whole, and is untouched: {error}");
-                self.notices.retain(|other| *other != notice);
-                self.notices.push(notice);
+                self.notify(&notice);
                 Ok(())
             }
             other => other,

@@ -1,5 +1,6 @@
 //! The thread that records without being asked, and tidies up when nothing happens.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
@@ -7,7 +8,7 @@ use parking_lot::Mutex;
 use super::schedule::{SLOW_SCAN, TICK, after, has_slept, main_line_wait, next_poll, settled_at};
 use super::writer::{Look, Writer};
 use super::{Note, Shared};
-use crate::State;
+use crate::RecordingState;
 
 /// Quiet for this long, the stat cache is written and unreadable files are tried again.
 const REST: Duration = Duration::from_secs(30);
@@ -17,9 +18,23 @@ struct Timers {
     last_rest: Instant,
 }
 
+/// Works until the recorder stops. After a panic it starts again, and the status says so.
 pub(super) fn run(shared: &Shared, writer: &Mutex<Writer>) {
+    while catch_unwind(AssertUnwindSafe(|| work(shared, writer))).is_err() {
+        let mut writer = writer.lock();
+        let panicked = writer.forget_after_panic();
+        // The status is stored before its handler hears of it, and the handler may be what panics.
+        catch_unwind(AssertUnwindSafe(|| writer.report::<()>(Err(panicked)))).ok();
+        drop(writer);
+        // A bug that strikes every time must not spin.
+        let poll = next_poll(&shared.controls.lock().settings, Instant::now());
+        shared.inbox.sleep_until(poll.min(Instant::now() + TICK));
+    }
+}
+
+fn work(shared: &Shared, writer: &Mutex<Writer>) {
     let mut timers = Timers { last_tick: (Instant::now(), SystemTime::now()), last_rest: Instant::now() };
-    while !shared.wishes.lock().is_stopped {
+    while !shared.controls.lock().is_stopped {
         let mut writer = writer.lock();
         if timers.last_tick.0.elapsed() >= TICK {
             writer.tick(&mut timers);
@@ -40,22 +55,22 @@ impl Writer {
     fn next_pass(&self) -> Option<Instant> {
         let now = Instant::now();
         let (settings, in_session, held_until) = {
-            let wishes = self.shared.wishes.lock();
-            if wishes.is_paused || wishes.is_stopped {
+            let controls = self.shared.controls.lock();
+            if controls.is_paused || controls.is_stopped {
                 return None;
             }
             (
-                wishes.settings.clone(),
-                wishes.session.is_some(),
-                wishes.writes.iter().map(|write| write.holds_until).max(),
+                controls.settings.clone(),
+                controls.session.is_some(),
+                controls.writes.iter().map(|write| write.holds_until).max(),
             )
         };
         let state = self.shared.status.lock().state;
         let tracker = match (state, &self.tracker) {
-            (State::Offline | State::Failing, _) if settings == self.settings => {
+            (RecordingState::Offline | RecordingState::Failing, _) if settings == self.settings => {
                 return Some(next_poll(&settings, self.last_pass));
             }
-            (State::Watching | State::Polling, Some(tracker)) if settings == self.settings => tracker,
+            (RecordingState::Watching | RecordingState::Polling, Some(tracker)) if settings == self.settings => tracker,
             _ => return Some(now),
         };
         let behind =
@@ -73,7 +88,7 @@ impl Writer {
     }
 
     fn automatic_pass(&mut self) {
-        let was_reading = self.shared.status.lock().state == State::Reading;
+        let was_reading = self.shared.status.lock().state == RecordingState::Reading;
         if let Some(tracker) = &mut self.tracker
             && tracker.subscription.is_err()
             && next_poll(&self.settings, tracker.last_full_scan) <= Instant::now()
@@ -82,7 +97,7 @@ impl Writer {
         }
         // The status shows any failure, and the next pass tries again.
         if self.record(Look::Automatic, &Note::default(), |_| Ok(())).is_err() {
-            self.settings = self.shared.wishes.lock().settings.clone();
+            self.settings = self.shared.controls.lock().settings.clone();
             self.tracker.take_if(|tracker| tracker.set_settings(&self.shared.store, &self.settings).is_err());
         }
         if was_reading {
@@ -96,7 +111,9 @@ impl Writer {
             self.give_memory_back();
         }
         let state = self.shared.status.lock().state;
-        let Some(tracker) = self.tracker.as_mut().filter(|_| matches!(state, State::Watching | State::Polling)) else {
+        let Some(tracker) =
+            self.tracker.as_mut().filter(|_| matches!(state, RecordingState::Watching | RecordingState::Polling))
+        else {
             return;
         };
         if has_slept(

@@ -13,12 +13,14 @@ use crate::folder::scan::Scan;
 use crate::ledger::Ledger;
 use crate::store::batch::Batch;
 use crate::summary::is_noisy;
-use crate::{Change, Credit, Error, Event, Kind, Result, Settings, Snapshot, State};
+use crate::{Change, Credit, Error, Event, Kind, RecordingState, Result, Settings, Snapshot};
 
 /// Deleting this many files at once, or half of all, pins the state before.
 const MASS_DELETION: usize = 20;
 /// This many new files at once are more likely a build folder than someone's work.
 const FLOOD: usize = 1000;
+const RECORDER_PANICKED: &str = "Recording ran into a bug in Belay, and was started again. The log has more.";
+const WATCHER_PANICKED: &str = "The file watcher ran into a bug in Belay, and was started again. The log has more.";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Look {
@@ -42,12 +44,15 @@ pub(super) struct Writer {
     pub notices: Vec<String>,
     pub suspects_damage: bool,
     flood: Option<(Vec<u8>, usize)>,
+    /// How many of the watcher's panics have been dealt with.
+    watcher_panics: u64,
 }
 
 impl Writer {
     pub fn new(shared: Arc<Shared>) -> Self {
-        let (settings, now) = (shared.wishes.lock().settings.clone(), Instant::now());
+        let (settings, now) = (shared.controls.lock().settings.clone(), Instant::now());
         Self {
+            watcher_panics: shared.watcher.panics(),
             shared,
             settings,
             ledger: None,
@@ -76,7 +81,7 @@ impl Writer {
 
     /// Changes the history without looking at the folder.
     pub fn amend<T>(&mut self, change: impl FnOnce(&mut Ledger) -> Result<T>) -> Result<T> {
-        if self.shared.wishes.lock().is_stopped {
+        if self.shared.controls.lock().is_stopped {
             return Err(Error::Stopped);
         }
         let outcome = self.ledger().and_then(|ledger| Ok((change(ledger)?, ledger.publish()?)));
@@ -100,12 +105,17 @@ impl Writer {
     /// Brings the tracker up to date with all that sends no events.
     pub fn check(&mut self) -> Result<&mut Tracker> {
         let shared = self.shared.clone();
-        let settings = shared.wishes.lock().settings.clone();
+        let settings = shared.controls.lock().settings.clone();
         let now = self.ledger()?.now().cloned();
         if !shared.root.is_dir() {
             // It may be gone for good, as an archived worktree is, and then its index would only take up memory.
             self.tracker.take().iter_mut().for_each(|tracker| tracker.save(&shared.store));
             return Err(Error::Offline(shared.root.clone()));
+        }
+        let watcher_panics = shared.watcher.panics();
+        if std::mem::replace(&mut self.watcher_panics, watcher_panics) != watcher_panics {
+            self.notify(WATCHER_PANICKED);
+            self.tracker.iter_mut().for_each(Tracker::forget_root);
         }
         let tracker = match &mut self.tracker {
             Some(tracker) => tracker,
@@ -123,10 +133,21 @@ impl Writer {
 
     /// A bug must show as `failing`, rather than end the worker and leave the folder looking watched.
     fn guarded_pass<T>(&mut self, look: Look, note: &Note, then: &impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
-        catch_unwind(AssertUnwindSafe(|| self.pass(look, note, then))).unwrap_or_else(|_| {
-            self.tracker = None;
-            Err(Error::Panicked)
-        })
+        catch_unwind(AssertUnwindSafe(|| self.pass(look, note, then)))
+            .unwrap_or_else(|_| Err(self.forget_after_panic()))
+    }
+
+    /// Drops what a panic may have left half changed. The warning outlasts the failure, which may be over in a moment.
+    pub fn forget_after_panic(&mut self) -> Error {
+        (self.tracker, self.last_pass) = (None, Instant::now());
+        self.notify(RECORDER_PANICKED);
+        Error::Panicked
+    }
+
+    /// Adds a notice, unless the owner has yet to read the same one.
+    pub fn notify(&mut self, notice: &str) {
+        self.notices.retain(|other| other != notice);
+        self.notices.push(notice.to_owned());
     }
 
     fn pass<T>(&mut self, look: Look, note: &Note, then: &impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
@@ -159,7 +180,7 @@ impl Writer {
                 self.churn_allowed_at = Instant::now() + CHURN_INTERVAL;
             }
         }
-        let session = shared.wishes.lock().session.clone();
+        let session = shared.controls.lock().session.clone();
         self.stage(&mut scan, batch, note, session.as_ref())?;
         let (ledger, tracker) = (self.ledger.as_mut().expect("it is open"), self.tracker.as_mut().expect("it is open"));
         let value = then(ledger)?;
@@ -186,7 +207,7 @@ impl Writer {
 
     pub fn check_free_space(&self) -> Result<()> {
         let (free, wanted) =
-            (fs4::available_space(self.shared.store.git_dir()), self.shared.wishes.lock().settings.min_free_bytes);
+            (fs4::available_space(self.shared.store.git_dir()), self.shared.controls.lock().settings.min_free_bytes);
         free.ok().filter(|free| *free < wanted).map_or(Ok(()), |free| Err(Error::LowDisk { free, wanted }))
     }
 
@@ -259,11 +280,11 @@ impl Writer {
         self.tracker.iter_mut().for_each(Tracker::distrust_watches);
         let state = match error {
             Error::Paused | Error::Stopped => return Err(error),
-            Error::Offline(_) => State::Offline,
-            Error::LowDisk { .. } | Error::TooManyFiles(_) => State::Failing,
+            Error::Offline(_) => RecordingState::Offline,
+            Error::LowDisk { .. } | Error::TooManyFiles(_) => RecordingState::Failing,
             _ => {
                 self.ledger = None;
-                State::Failing
+                RecordingState::Failing
             }
         };
         let problem = error.to_string();
@@ -273,7 +294,7 @@ impl Writer {
             }
             (status.state, status.progress, status.problem) = (state, None, Some(problem.clone()));
         });
-        Err(if state == State::Offline { error } else { Error::Failing(problem) })
+        Err(if state == RecordingState::Offline { error } else { Error::Failing(problem) })
     }
 
     fn show_recording(&mut self) {
@@ -286,7 +307,8 @@ impl Writer {
         let warnings = tracker.warnings().into_iter().chain(flood).chain(self.notices.iter().cloned()).collect();
         let left_out = tracker.left_out();
         self.shared.update_status(|status| {
-            status.state = if tracker.subscription.is_ok() { State::Watching } else { State::Polling };
+            status.state =
+                if tracker.subscription.is_ok() { RecordingState::Watching } else { RecordingState::Polling };
             (status.progress, status.problem) = (None, None);
             (status.warnings, status.left_out, status.branch) = (warnings, left_out, tracker.position.branch.clone());
         });

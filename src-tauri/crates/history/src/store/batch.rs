@@ -16,11 +16,11 @@ const MOST_LOOSE_BYTES: usize = 1 << 20;
 /// New objects on their way into a store, from any number of threads. Dropping it stores nothing.
 pub(crate) struct Batch<'a> {
     store: &'a Store,
-    state: Mutex<State>,
+    state: Mutex<Gathered>,
 }
 
 #[derive(Default)]
-struct State {
+struct Gathered {
     seen: HashSet<Oid>,
     held: Vec<(Oid, ObjectType, Vec<u8>)>,
     held_bytes: usize,
@@ -35,7 +35,7 @@ impl<'a> Batch<'a> {
 
     /// A batch that becomes a pack however small it is.
     pub fn packed(store: &'a Store) -> Self {
-        Self { store, state: Mutex::new(State { is_large: true, ..State::default() }) }
+        Self { store, state: Mutex::new(Gathered { is_large: true, ..Gathered::default() }) }
     }
 
     pub fn put(&self, kind: ObjectType, content: &[u8]) -> Result<Oid> {
@@ -80,7 +80,7 @@ impl<'a> Batch<'a> {
 
     /// Makes the objects readable. Gives the files and folders to flush before any ref may name them.
     pub fn write(self) -> Result<Vec<PathBuf>> {
-        let State { held, pack, .. } = self.state.into_inner();
+        let Gathered { held, pack, .. } = self.state.into_inner();
         self.store.step("write objects")?;
         if let Some(pack) = pack {
             pack.finish()?;

@@ -17,8 +17,8 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
+use belay_system::Stop;
 use parking_lot::Mutex;
 
 use crate::error::During;
@@ -34,7 +34,7 @@ struct Inner {
     git_dir: PathBuf,
     handles: Mutex<objects::Handles>,
     on_step: Mutex<Option<StepHook>>,
-    has_upkeep_ended: AtomicBool,
+    end_of_upkeep: Stop,
     /// `None` until the list has been read.
     worktrees: Mutex<Option<BTreeSet<RepoPath>>>,
 }
@@ -54,7 +54,7 @@ impl Store {
             git_dir,
             handles: Mutex::default(),
             on_step: Mutex::default(),
-            has_upkeep_ended: false.into(),
+            end_of_upkeep: Stop::default(),
             worktrees: Mutex::default(),
         }))
     }
@@ -69,13 +69,9 @@ impl Store {
         *self.0.on_step.lock() = Some(Arc::new(hook));
     }
 
-    /// Cuts short the long jobs on this history, which nothing may write to any more.
-    pub(crate) fn end_upkeep(&self) {
-        self.0.has_upkeep_ended.store(true, Ordering::Relaxed);
-    }
-
-    pub(crate) fn has_upkeep_ended(&self) -> bool {
-        self.0.has_upkeep_ended.load(Ordering::Relaxed)
+    /// Stopping it cuts short the long jobs on this history, which nothing may write to any more.
+    pub(crate) fn end_of_upkeep(&self) -> &Stop {
+        &self.0.end_of_upkeep
     }
 
     pub(crate) fn step(&self, name: &'static str) -> Result<()> {

@@ -1,7 +1,6 @@
 //! Keeping a history small and sound. The long part of each job runs beside recording, and takes the writer only
 //! for a moment at its end.
 
-pub(crate) mod import;
 mod packing;
 mod purge;
 pub(crate) mod repair;

@@ -11,7 +11,7 @@ use git2::Oid;
 use crate::error::During;
 use crate::store::layout::{links, size};
 use crate::store::{durable, pack};
-use crate::system_git::Git;
+use crate::system_git::{Git, id_of};
 use crate::{Error, Recorder, Result, SnapshotId, Store};
 
 /// Present from a rewrite until the objects that it orphaned are gone.
@@ -26,11 +26,6 @@ const SMALL_PACK: u64 = 1 << 20;
 const SMALL_PACK_WHEN_ASKED: u64 = 64 << 20;
 /// How many files are deleted in one turn with the writer.
 const DELETIONS_AT_ONCE: usize = 128;
-
-/// A line of `git rev-list --objects`: an id, and the path that tells git which objects are alike.
-pub(super) fn id_of(line: &[u8]) -> Option<Oid> {
-    line.get(..40)?.to_str().ok()?.parse().ok()
-}
 
 impl Store {
     /// Whether enough has piled up for [`Recorder::pack`] to be worth its while.
@@ -53,7 +48,7 @@ impl Store {
     }
 
     /// Has git write the listed objects as one durable pack.
-    pub(super) fn write_pack<'a>(
+    pub(crate) fn write_pack<'a>(
         &self,
         git: Git,
         lines: impl Iterator<Item = &'a [u8]>,
@@ -67,7 +62,7 @@ impl Store {
         let base = self.pack_folder().join("pack");
         let base = base.to_string_lossy();
         let args = [&["pack-objects", "-q", "--delta-base-offset", &base], options].concat();
-        let name = git.feed_until(&args, &input, || self.has_upkeep_ended())?;
+        let name = git.stop_on(self.end_of_upkeep()).feed(&args, &input)?;
         let pack = self.pack_folder().join(format!("pack-{}.pack", name.trim().as_bstr()));
         [&pack, &pack.with_extension("idx"), &self.pack_folder()]
             .into_iter()

@@ -76,7 +76,7 @@ impl Recorder {
                 return Err(Error::Failing("history was repaired meanwhile; try again".to_owned()));
             }
             for id in since.ids {
-                if store.has_upkeep_ended() {
+                if store.end_of_upkeep().is_stopped() {
                     return Err(Error::Stopped);
                 }
                 let old = store.commit(id)?;

@@ -6,10 +6,9 @@ use bstr::ByteSlice;
 use git2::Oid;
 use jiff::{SignedDuration, Timestamp};
 
-use super::packing::id_of;
 use crate::store::lists::PINS;
 use crate::store::tree::Node;
-use crate::system_git::Git;
+use crate::system_git::{Git, id_of};
 use crate::{BlobId, Change, Kind, Recorder, RepoPath, Result, Snapshot, SnapshotId, Store, Tips, is_binary};
 
 /// No text save younger than this is ever thinned.

@@ -1,7 +1,9 @@
 //! One file watcher for the whole process, and the barrier that makes a read see every finished save.
 
+mod backend;
 pub(crate) mod inbox;
 mod mounts;
+mod routes;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,10 +11,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use backend::Backend;
 use inbox::Inbox;
-use notify::event::ModifyKind;
-use notify::{ErrorKind, EventKind, EventKindMask, PathOp, RecommendedWatcher, Watcher as _};
-use parking_lot::{Condvar, Mutex, RwLock};
+use notify::{ErrorKind, PathOp, Watcher as _};
+use parking_lot::Mutex;
+use routes::Routes;
 
 use crate::path::os_path;
 
@@ -22,21 +25,13 @@ const IS_INOTIFY: bool = cfg!(target_os = "linux");
 const MARKER_WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
-pub struct Watcher(Arc<Shared>);
+pub struct Watcher(Arc<WatcherParts>);
 
-struct Shared {
-    backend: Result<Mutex<RecommendedWatcher>, String>,
+struct WatcherParts {
+    backend: Mutex<Backend>,
     routes: Arc<Routes>,
     next_marker: AtomicU64,
     most_folders: usize,
-}
-
-#[derive(Default)]
-struct Routes {
-    marker_dir: PathBuf,
-    inboxes: RwLock<Vec<(PathBuf, Arc<Inbox>)>>,
-    newest_marker: Mutex<u64>,
-    marker_seen: Condvar,
 }
 
 impl Watcher {
@@ -51,23 +46,28 @@ impl Watcher {
         fs::create_dir_all(marker_dir).ok();
         let marker_dir = dunce::canonicalize(marker_dir).unwrap_or_else(|_| marker_dir.to_owned());
         let routes = Arc::new(Routes { marker_dir, ..Routes::default() });
-        // Closing is the only sign of a write through a memory map.
-        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
-        let config = notify::Config::default().with_follow_symlinks(false).with_event_kinds(kinds);
-        let handler = routes.clone();
-        let backend = RecommendedWatcher::new(move |event| handler.deliver(event), config).and_then(|mut backend| {
-            if IS_INOTIFY {
-                backend.watch(&routes.marker_dir, notify::RecursiveMode::NonRecursive)?;
-            }
-            Ok(Mutex::new(backend))
-        });
-        let backend = backend.map_err(|error| format!("the system gave no file watcher ({error})"));
-        Self(Arc::new(Shared { backend, routes, next_marker: AtomicU64::new(1), most_folders }))
+        let backend = Mutex::new(Backend::start(&routes));
+        Self(Arc::new(WatcherParts { backend, routes, next_marker: AtomicU64::new(1), most_folders }))
+    }
+
+    /// Calls `hook` on the watcher's thread before each event, which is how tests make that thread panic.
+    pub fn on_delivery(&self, hook: impl Fn() + Send + Sync + 'static) {
+        *self.0.routes.on_delivery.write() = Some(Box::new(hook));
+    }
+
+    /// How often the watcher's thread has panicked. Each time, every subscription must be made again.
+    pub(crate) fn panics(&self) -> u64 {
+        self.0.routes.panics()
     }
 
     /// Sends the events under `root` to `inbox`, or says why there will be none.
     pub(crate) fn subscribe(&self, root: &Path, inbox: &Arc<Inbox>) -> Result<Subscription, String> {
-        self.0.backend.as_ref().map_err(String::clone)?;
+        let mut backend = self.0.backend.lock();
+        if backend.panics_before != self.panics() {
+            *backend = Backend::start(&self.0.routes);
+        }
+        backend.watcher()?;
+        drop(backend);
         if mounts::is_remote(root) {
             return Err("this file system does not report changes".to_owned());
         }
@@ -78,11 +78,12 @@ impl Watcher {
 
     /// Applies every operation that can be; a folder may be gone by now, or unreadable.
     fn update(&self, mut operations: Vec<PathOp>) -> Result<(), String> {
-        let backend = self.0.backend.as_ref().map_err(String::clone)?;
         while !operations.is_empty() {
-            let Err(failure) = backend.lock().update_paths(operations) else { break };
+            let Err(failure) = self.0.backend.lock().watcher()?.update_paths(operations) else { break };
             match failure.source.kind {
                 ErrorKind::MaxFilesWatch => return Err(LIMIT_REACHED.to_owned()),
+                // No one path is at fault: the watcher's thread has died.
+                _ if failure.origin.is_none() => return Err(format!("the file watcher failed ({})", failure.source)),
                 _ if !IS_INOTIFY && matches!(failure.origin, Some(PathOp::Watch(..))) => {
                     return Err(failure.source.to_string());
                 }
@@ -95,37 +96,6 @@ impl Watcher {
 
 const LIMIT_REACHED: &str =
     "the system's limit on watched folders is used up (on Linux, raise fs.inotify.max_user_watches)";
-
-impl Routes {
-    fn deliver(&self, event: notify::Result<notify::Event>) {
-        let inboxes = self.inboxes.read();
-        let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
-            return inboxes.iter().for_each(|(_, inbox)| inbox.add(None));
-        };
-        for path in &event.paths {
-            if path.parent() == Some(&self.marker_dir) {
-                let number = path.file_name().and_then(|name| name.to_str()?.parse().ok());
-                if let (Some(number), EventKind::Create(_)) = (number, event.kind) {
-                    let mut newest = self.newest_marker.lock();
-                    *newest = newest.max(number);
-                    self.marker_seen.notify_all();
-                }
-                continue;
-            }
-            // Windows also reports the folder around each change, which would have all of it scanned.
-            if cfg!(windows) && event.kind == EventKind::Modify(ModifyKind::Any) && path.is_dir() {
-                continue;
-            }
-            for (root, inbox) in inboxes.iter() {
-                let Ok(relative) = path.strip_prefix(root) else { continue };
-                let names: Vec<_> = relative.iter().map(std::ffi::OsStr::as_encoded_bytes).collect();
-                if !names.iter().rev().skip(1).any(|name| crate::hidden::is_git_data(name)) {
-                    inbox.add(Some(names.join(&b'/')));
-                }
-            }
-        }
-    }
-}
 
 /// One root's share of the watcher. Dropping it gives its watches back.
 pub(crate) struct Subscription {
@@ -186,9 +156,9 @@ impl Subscription {
 impl Drop for Subscription {
     fn drop(&mut self) {
         let shared = &self.watcher.0;
-        let watched = shared.backend.iter().flat_map(|backend| backend.lock().watched_paths()).flatten();
+        let watched = shared.backend.lock().watcher().ok().and_then(|watcher| watcher.watched_paths().ok());
         let is_own = |path: &PathBuf| path.starts_with(&self.root) && *path != shared.routes.marker_dir;
-        self.release(watched.map(|watched| watched.path).filter(is_own));
+        self.release(watched.into_iter().flatten().map(|watched| watched.path).filter(is_own));
         shared.routes.inboxes.write().retain(|(_, inbox)| !Arc::ptr_eq(inbox, &self.inbox));
     }
 }

@@ -4,6 +4,7 @@ mod fixture;
 mod import;
 mod kept;
 mod main_line;
+mod panics;
 mod project_git;
 mod random;
 mod recording;

@@ -87,6 +87,7 @@ impl Environment {
     }
 
     #[cfg(unix)]
+    #[expect(clippy::disallowed_methods, reason = "the user's own shell, in no project")]
     fn login_path(&self) -> Option<OsString> {
         use std::os::unix::ffi::OsStrExt;
 

@@ -97,6 +97,7 @@ pub struct Process {
     timeout: Duration,
     stop: Stop,
     may_prompt: bool,
+    may_leave_daemons: bool,
 }
 
 impl Process {
@@ -104,7 +105,14 @@ impl Process {
     pub fn new(program: impl AsRef<Path>, environment: &Environment) -> Self {
         let mut command = Command::new(program.as_ref());
         command.env_clear().envs(environment.iter());
-        Self { command, input: None, timeout: DEFAULT_TIMEOUT, stop: Stop::default(), may_prompt: true }
+        Self {
+            command,
+            input: None,
+            timeout: DEFAULT_TIMEOUT,
+            stop: Stop::default(),
+            may_prompt: true,
+            may_leave_daemons: true,
+        }
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -143,10 +151,17 @@ impl Process {
         self
     }
 
-    /// A program that cannot prompt needs no shield from the terminal, and starts sooner without: on Unix the shield
-    /// takes a `fork`, whose cost grows with Belay's memory.
+    /// A program that may prompt is cut off from the terminal, so that it fails instead of waiting. On Unix that takes
+    /// a `fork`, whose cost grows with Belay's memory, so one that cannot prompt starts sooner.
     pub fn may_prompt(mut self, may_prompt: bool) -> Self {
         self.may_prompt = may_prompt;
+        self
+    }
+
+    /// A daemon may hold the program's output open, so by default reading ends soon after the program does.
+    /// Without one, the output is read to its end however busy the machine is, or else the run has timed out.
+    pub(crate) fn may_leave_daemons(mut self, may_leave_daemons: bool) -> Self {
+        self.may_leave_daemons = may_leave_daemons;
         self
     }
 
@@ -193,7 +208,7 @@ impl Process {
         pipes: Vec<(Stream, io::PipeReader)>,
         mut accept: impl FnMut(Stream, &[u8]) -> bool,
     ) -> Result<Ending, ProcessError> {
-        let Self { mut command, input, timeout, stop, may_prompt } = self;
+        let Self { mut command, input, timeout, stop, may_prompt, may_leave_daemons } = self;
         if stop.is_stopped() {
             return Ok(Ending::Stopped);
         }
@@ -215,20 +230,22 @@ impl Process {
 
         // The pipes close a moment before the exit can be seen, so the first waits are short.
         let mut pause = Duration::from_micros(50);
+        let mut has_output_ended = false;
         let mut ending = loop {
             match pieces.recv_timeout(POLL) {
                 Ok((stream, bytes)) if !accept(stream, &bytes) => break Ending::Overflowed,
                 Ok(_) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
+                    has_output_ended = true;
                     thread::sleep(pause);
                     pause = POLL.min(pause * 2);
                 }
             }
             match tree.exit_code() {
-                Ok(Some(code)) => break Ending::Exited(code),
-                Ok(None) if stop.is_stopped() => break Ending::Stopped,
-                Ok(None) if started.elapsed() >= timeout => break Ending::TimedOut,
-                Ok(None) => {}
+                Ok(Some(code)) if may_leave_daemons || has_output_ended => break Ending::Exited(code),
+                Ok(_) if stop.is_stopped() => break Ending::Stopped,
+                Ok(_) if started.elapsed() >= timeout => break Ending::TimedOut,
+                Ok(_) => {}
                 Err(source) => return Err(ProcessError::Wait { program, source }),
             }
         };

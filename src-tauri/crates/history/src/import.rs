@@ -7,10 +7,9 @@ use bstr::ByteSlice;
 use git2::ObjectType;
 use jiff::Timestamp;
 
-use super::packing::id_of;
 use crate::ledger::Ledger;
 use crate::store::batch::Batch;
-use crate::system_git::Git;
+use crate::system_git::{Git, id_of};
 use crate::{Error, Result, Snapshot, SnapshotId, Store, Tips, parallel};
 
 pub(crate) const SHADOWGIT: &str = ".shadowgit.git";
