@@ -5,8 +5,6 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::api::SettingProblem;
-
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -55,6 +53,13 @@ pub struct ServerConfig {
 pub struct MemoryConfig {
     /// Whether the prompts that assistants' hooks report are kept as sessions' goals.
     pub store_prompts: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct SettingProblem {
+    /// Such as `history.settle_ms`.
+    pub key: String,
+    pub message: String,
 }
 
 impl Default for ProjectsConfig {

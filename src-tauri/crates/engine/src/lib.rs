@@ -1,22 +1,49 @@
 //! Repositories, sessions, memory, actions and settings behind one API.
 //!
-//! The owner's fronts use [`Engine::call`]; assistants reach [`Engine::call_tool`].
+//! The owner's fronts use [`Engine::call`] with the requests of [`api`]; assistants reach [`Engine::call_tool`] with
+//! one of [`tools::TOOLS`]. Everything blocks, and any thread may call it.
+//!
+//! # Rooms
+//!
+//! Each room imports only those below it, which the test `rooms` holds. A room is handed the parts that it uses, and
+//! what must travel upward is an event or a return value.
+//!
+//! | room | main type | job |
+//! |---|---|---|
+//! | `app` | [`Engine`] | Wiring, the table of tools, the owner's calls, hooks and upkeep |
+//! | `actions` | `Actions` | Plans and applies each write, restore, undo, commit and command |
+//! | `requests` | `Requests` | The person's one queue. It decides, and runs nothing |
+//! | `memory` | | `recall`, `search_history` and the briefing |
+//! | `reads` | `Reads` | Points in time, budgets, diffs, the timeline and the other read tools |
+//! | `index` | `Indexes` | What is derived from each history, and its SQL |
+//! | `sessions` | `SessionStore` | Sessions, commands, and the one answer to who made a change |
+//! | `repos` | `Repos` | The watched folders and their recorders |
+//! | `settings` | `SettingsInForce` | config.toml, less what waits for a click |
+//! | `db` | `Database` | All SQL on belay.db, behind typed functions |
+//!
+//! The other modules are small, and know no room.
+//!
+//! # The order of locks
+//!
+//! A thread that holds one of these takes only later ones.
+//!
+//! 1. One repository's write lock (`Actions`), then its `credited`, then its recorder's writer.
+//! 2. The settings' source, then the list of repositories.
+//! 3. The queue of requests.
+//! 4. One index's reader, then its connection.
+//! 5. The database's connection.
+//!
+//! The locks of 2, 3 and 5 are shared by all repositories, so none is held over a flush, a backup or a recorder.
 
 mod actions;
 pub mod api;
-mod approvals;
-mod audit;
-mod bell;
-mod clients;
+mod app;
+mod clock;
 mod config;
-pub mod connect;
-mod database;
-mod diffs;
-mod dispatch;
-mod engine;
+mod db;
 mod error;
+mod events;
 pub mod home;
-mod import;
 mod index;
 mod logs;
 mod masking;
@@ -24,18 +51,19 @@ mod memory;
 mod options;
 mod reads;
 mod repos;
+mod requests;
+mod schema;
 mod sessions;
 mod settings;
-mod stats;
 pub mod text;
-mod timeline;
-pub mod tools;
-mod upkeep;
+mod threads;
+mod vocabulary;
 
+pub use app::{Engine, connect, tools};
 pub use belay_history::{Clock, tune_allocator};
-pub use clients::Client;
-pub use engine::Engine;
+pub use db::Client;
 pub use error::{Error, Result};
 pub use home::Home;
 pub use logs::start as start_log;
 pub use options::Options;
+pub use requests::{Decision, Question};

@@ -1,9 +1,10 @@
 use std::{ffi::OsString, sync::Arc};
 
+use belay_assistants::Machine;
 use belay_history::Clock;
 use jiff::{Timestamp, tz::TimeZone};
 
-use crate::{Home, Result, api::Front, connect::Machine};
+use crate::{Home, Result, api::Front};
 
 /// The engine's world. It reads no environment and no clock but through these.
 #[derive(Clone)]

@@ -53,8 +53,7 @@ fn describe(tool: &tools::Tool) -> Tool {
         Class::Read => json!({ "readOnlyHint": true, "openWorldHint": false }),
         Class::Session => json!({ "readOnlyHint": false, "destructiveHint": false, "openWorldHint": false }),
         Class::Write | Class::Rewind => {
-            let runs_programs = matches!(tool.name, "run_command" | "find_breaking_change" | "git_commit");
-            json!({ "readOnlyHint": false, "destructiveHint": true, "openWorldHint": runs_programs })
+            json!({ "readOnlyHint": false, "destructiveHint": true, "openWorldHint": tool.runs_programs })
         }
     };
     let described = json!({ "name": tool.name, "description": tool.about, "inputSchema": tool.input_schema(), "annotations": annotations });

@@ -6,11 +6,15 @@ use belay_gate::{Change, Digest, Kind, SafePath, Version};
 use belay_history::{BlobId, Mode, RepoPath};
 
 use super::{
-    Answer, Status,
-    action::{Action, Effect, Planned, Site, Step, Work, fingerprint},
+    action::{Action, Effect, Execution, Planned, fingerprint},
     wording::{files, named},
+    workspace::Workspace,
 };
-use crate::{api::Preview, diffs::MOST_FILES};
+use crate::{
+    api::Preview,
+    reads::diffs::MOST_FILES,
+    requests::{Answer, AnswerStatus, OrAnswer},
+};
 
 pub const NOT_HELD: &str = "History does not hold its present content.";
 
@@ -38,21 +42,22 @@ impl FileChanges {
 }
 
 impl Action for FileChanges {
-    fn apply(&self, work: &Work) -> Step<Answer> {
+    fn apply(&self, work: &Execution) -> OrAnswer<Answer> {
         let is_chosen = |path: String| !work.leave_out.contains(&path);
         let changes: Vec<_> = self.changes.iter().filter(|it| is_chosen(target(it).to_string())).cloned().collect();
         let paths: Vec<_> = self.paths.iter().filter(|path| is_chosen(path.to_string())).cloned().collect();
         if changes.is_empty() {
             return Err(Answer::refused("No file was left to change.").next("Choose at least one file that differs."));
         }
-        let store = work.site.recorder.store();
+        let store = work.workspace.recorder.store();
         let content = |digest: &Digest| match self.contents.get(digest) {
             Some(content) => Ok(content.clone()),
             None => store.blob(BlobId::from_bytes(digest.0)).map_err(io::Error::other),
         };
         work.write(&changes, &content, paths)?;
         let done = self.done.replacen("{files}", &files(&changes.iter().map(target).collect::<Vec<_>>()), 1);
-        Ok(Answer::new(Status::Done, done).with("left_out_by_the_person", super::wording::listed(&work.leave_out)))
+        Ok(Answer::new(AnswerStatus::Done, done)
+            .with("left_out_by_the_person", super::wording::listed(&work.leave_out)))
     }
 }
 
@@ -63,7 +68,7 @@ fn target(change: &Change) -> &SafePath {
 }
 
 /// A change between two snapshots, as one to make on the disk.
-pub fn from_history(change: &belay_history::Change) -> Step<Change> {
+pub fn from_history(change: &belay_history::Change) -> OrAnswer<Change> {
     let version = |version: belay_history::Version| Version {
         kind: match version.mode {
             Mode::File => Kind::File,
@@ -80,13 +85,13 @@ fn digest(blob: BlobId) -> Digest {
     Digest(blob.as_bytes().try_into().expect("an id has 20 bytes"))
 }
 
-pub fn repo_path(path: &SafePath) -> Step<RepoPath> {
+pub fn repo_path(path: &SafePath) -> OrAnswer<RepoPath> {
     Ok(RepoPath::new(path.as_bytes())?)
 }
 
 /// Those of the files at or beneath `path` that the newest snapshot does not have as they are now.
-pub fn not_held(site: &Site, path: &SafePath, files: &[(SafePath, Version)]) -> Step<Vec<SafePath>> {
-    let (store, now) = (site.recorder.store(), site.now);
+pub fn not_held(workspace: &Workspace, path: &SafePath, files: &[(SafePath, Version)]) -> OrAnswer<Vec<SafePath>> {
+    let (store, now) = (workspace.recorder.store(), workspace.now);
     let entries = store.files(now, Some(&repo_path(path)?))?;
     let held: HashMap<_, _> = entries.iter().map(|entry| (entry.path.as_bytes(), digest(entry.blob))).collect();
     let lost = files.iter().filter(|(path, version)| held.get(path.as_bytes()) != Some(&version.digest));

@@ -1,28 +1,32 @@
 //! `run_command`.
 
-use belay_gate::{AllowedCommand, Ending, Last, SafePath, Scope};
-use serde::Deserialize;
+use belay_gate::{AllowedCommand, Ending, GrantCover, Last, SafePath};
 
 use super::{
-    Answer, Status,
-    action::{Action, Effect, Planned, Site, Step, Work, fingerprint},
-    desk::OUTPUT_BYTES,
+    action::{Action, Effect, Execution, Planned, WriteTool, fingerprint},
     wording::named,
+    workspace::Workspace,
 };
 use crate::{
     api::Preview,
-    sessions::commands::{self, Ran},
+    requests::{Answer, AnswerStatus, OUTPUT_BYTES, OrAnswer},
+    schema::tool,
+    sessions::Ran,
     text::clip,
 };
 
 /// A summary is one sentence; the preview has the whole command.
 const LONGEST_IN_SUMMARY: usize = 500;
 
-#[derive(Deserialize)]
-pub struct RunCommand {
-    command: String,
-    #[serde(default)]
-    cwd: String,
+tool! {
+    /// Run an allowed program, such as `npm test`. There is no shell: no pipes, && or redirection. Two calls, with
+    /// confirm_token; while the status is running, call again.
+    #[tool("run_command", Write, runs_programs)]
+    pub struct RunCommand {
+        command: String,
+        /// Folder in the repository
+        cwd: Option<String>,
+    }
 }
 
 struct Run {
@@ -33,32 +37,35 @@ struct Run {
     cwd: SafePath,
 }
 
-pub fn plan(site: &Site, RunCommand { command: line, cwd }: RunCommand) -> Step<Planned> {
-    let cwd = site.resolve(&cwd, Last::Follow)?;
-    let (command, preview) = site.command(&line, &cwd)?;
-    let shown = clip(&preview.command, LONGEST_IN_SUMMARY).into_owned();
-    let place = if cwd.is_root() { site.repo.name.clone() } else { format!("{}/{cwd}", site.repo.name) };
-    Ok(Planned {
-        preview: Preview {
-            summary: format!("Run `{shown}` in {place}."),
-            commands: vec![preview],
-            warnings: Vec::from_iter(unprotected(site, command.words())),
-            ..Preview::default()
-        },
-        effect: Effect::Command,
-        fingerprint: fingerprint(&(&command, &cwd)),
-        can_undo: false,
-        grantable: Some(Scope::Command { words: command.words().to_vec(), cwd: cwd.clone() }),
-        action: Box::new(Run { line, shown, command, cwd }),
-    })
+impl WriteTool for RunCommand {
+    fn plan(self, workspace: &Workspace) -> OrAnswer<Planned> {
+        let Self { command: line, cwd } = self;
+        let cwd = workspace.resolve(&cwd.unwrap_or_default(), Last::Follow)?;
+        let (command, preview) = workspace.command(&line, &cwd)?;
+        let shown = clip(&preview.command, LONGEST_IN_SUMMARY).into_owned();
+        let place = if cwd.is_root() { workspace.repo.name.clone() } else { format!("{}/{cwd}", workspace.repo.name) };
+        Ok(Planned {
+            preview: Preview {
+                summary: format!("Run `{shown}` in {place}."),
+                commands: vec![preview],
+                warnings: Vec::from_iter(unprotected(workspace, command.words())),
+                ..Preview::default()
+            },
+            effect: Effect::Command,
+            fingerprint: fingerprint(&(&command, &cwd)),
+            can_undo: false,
+            grantable: Some(GrantCover::Command { words: command.words().to_vec(), cwd: cwd.clone() }),
+            action: Box::new(Run { line, shown, command, cwd }),
+        })
+    }
 }
 
 /// A plain `git clean` is allowed because history can undo it, which is not so for a file that it leaves out.
-fn unprotected(site: &Site, words: &[String]) -> Option<String> {
+fn unprotected(workspace: &Workspace, words: &[String]) -> Option<String> {
     (words[0] == "git" && words.iter().any(|word| word == "clean")).then_some(())?;
-    let left_out = site.recorder.status().left_out;
+    let left_out = workspace.recorder.status().left_out;
     let (open, closed): (Vec<_>, Vec<_>) =
-        left_out.iter().partition(|it| site.closed(it.0.as_bytes(), false).is_none());
+        left_out.iter().partition(|it| workspace.closed(it.0.as_bytes(), false).is_none());
     let closed = (!closed.is_empty()).then(|| "secret or excluded files".to_owned());
     let names: Vec<_> = closed.into_iter().chain(open.iter().map(|(path, _)| path.to_string())).collect();
     (!names.is_empty())
@@ -66,34 +73,33 @@ fn unprotected(site: &Site, words: &[String]) -> Option<String> {
 }
 
 impl Action for Run {
-    fn apply(&self, work: &Work) -> Step<Answer> {
-        let (site, shown) = (&work.site, &self.shown);
-        let stale = |what| Answer::new(Status::Stale, format!("{what} changed since the preview."));
-        let folder = site.sandbox.folder_path(&self.cwd).map_err(|_| stale("The folder to run it in"))?;
-        if site.command(&self.line, &self.cwd)?.0 != self.command {
+    fn apply(&self, work: &Execution) -> OrAnswer<Answer> {
+        let (workspace, shown) = (&work.workspace, &self.shown);
+        let stale = |what| Answer::new(AnswerStatus::Stale, format!("{what} changed since the preview."));
+        let folder = workspace.sandbox.folder_path(&self.cwd).map_err(|_| stale("The folder to run it in"))?;
+        if workspace.command(&self.line, &self.cwd)?.0 != self.command {
             return Err(stale("The program that the command names"));
         }
         let (process, timeout) =
-            (self.command.process(&work.permit, site.engine.environment()), site.command_timeout());
+            (self.command.process(&work.permit, workspace.actions.environment()), workspace.command_timeout());
         let finished =
             process.cwd(folder).timeout(timeout).stop_on(work.stop).run(OUTPUT_BYTES, |bytes| work.show(bytes))?;
         let output = finished.output.text();
         if finished.ending != Ending::Stopped {
             let exit_code = if let Ending::Exited(code) = finished.ending { Some(code.into()) } else { None };
-            let (session, command, failed) = (site.session(), &self.command.line(), !finished.ending.success());
+            let (session, command, failed) = (workspace.session(), &self.command.line(), !finished.ending.success());
             let ran =
                 Ran { session: session.as_ref(), command, exit_code, failed, output: &output, snapshot: work.before };
-            if let Err(error) = commands::record(site.engine, site.repo, ran) {
+            if let Err(error) = workspace.reads.sessions.record_command(workspace.repo, ran) {
                 tracing::warn!(%error, "could not remember a command's result");
             }
         }
         let answer = match finished.ending {
-            Ending::Exited(code) => {
-                Answer::new(Status::Done, format!("`{shown}` ended with exit code {code}.")).with("exit_code", code)
-            }
+            Ending::Exited(code) => Answer::new(AnswerStatus::Done, format!("`{shown}` ended with exit code {code}."))
+                .with("exit_code", code),
             Ending::TimedOut | Ending::Overflowed => {
                 let limit = format!("{} s (command_timeout_seconds)", timeout.as_secs());
-                Answer::new(Status::Failed, format!("`{shown}` timed out after {limit}, and was ended with all that it started."))
+                Answer::new(AnswerStatus::Failed, format!("`{shown}` timed out after {limit}, and was ended with all that it started."))
                     .next("Run a smaller part of it, or ask the person to raise the timeout. A server cannot be left running.")
             }
             Ending::Stopped => work.stopped(),

@@ -2,16 +2,20 @@
 
 use std::collections::HashMap;
 
-use belay_gate::{Change, Digest, Kind, Last, SafePath, Scope, Text, Version, is_guarded};
-use serde::Deserialize;
+use belay_gate::{Change, Digest, GrantCover, Kind, Last, SafePath, Text, Version, is_guarded};
 
 use super::{
-    Answer, Status,
-    action::{Effect, Planned, Site, Step},
+    action::{Effect, Planned, WriteTool},
     changes::{FileChanges, NOT_HELD, not_held, repo_path},
     wording::files,
+    workspace::Workspace,
 };
-use crate::{api::Preview, diffs::file_diff};
+use crate::{
+    api::Preview,
+    reads::diffs::file_diff,
+    requests::{Answer, AnswerStatus, OrAnswer},
+    schema::{list_item, tool},
+};
 
 /// Old and new content stay in memory while a request waits, and a client may have twenty waiting.
 const LARGEST_FILE: u64 = 16 << 20;
@@ -21,24 +25,34 @@ const MOST_EDITS: usize = 1000;
 /// A shorter `base` could match another version by chance.
 const SHORTEST_BASE: usize = 7;
 
-#[derive(Deserialize)]
-pub struct WriteFile {
-    path: String,
-    content: String,
-    base: Option<String>,
+tool! {
+    /// Create or replace a whole file. Two calls: the first previews and gives a confirm_token; the second, with the
+    /// token, acts once approved.
+    #[tool("write_file", Write)]
+    pub struct WriteFile {
+        path: String,
+        content: String,
+        /// The hash from read_file; stale if the file has changed since
+        base: Option<String>,
+    }
 }
 
-#[derive(Deserialize)]
-pub struct EditFiles {
-    edits: Vec<Edit>,
+tool! {
+    /// Replace text in one or more files, all or nothing. Keeps line ends and encoding. Two calls, with confirm_token.
+    #[tool("edit_files", Write)]
+    pub struct EditFiles {
+        edits: Vec<Edit>,
+    }
 }
 
-#[derive(Deserialize)]
-struct Edit {
-    path: String,
-    old_text: String,
-    new_text: String,
-    replace_all: Option<bool>,
+list_item! {
+    pub struct Edit {
+        path: String,
+        /// Literal; must occur once unless replace_all
+        old_text: String,
+        new_text: String,
+        replace_all: Option<bool>,
+    }
 }
 
 struct Rewrite {
@@ -47,88 +61,100 @@ struct Rewrite {
     new: Vec<u8>,
 }
 
-pub fn plan_write(site: &Site, WriteFile { path: asked, content, base }: WriteFile) -> Step<Planned> {
-    if asked.ends_with(std::path::is_separator) {
-        return Err(Answer::refused(format!("{asked} names a folder, not a file")));
-    } else if content.len() as u64 > LARGEST_FILE {
-        return Err(Answer::refused(format!("the content is larger than {LARGEST_FILE} bytes")));
-    }
-    let path = site.resolve(&asked, Last::Follow)?;
-    let old = site.sandbox.read(&path, LARGEST_FILE)?;
-    let base = base.map(|base| base.trim().to_ascii_lowercase()).filter(|base| !base.is_empty());
-    if let Some(base) = &base {
-        if base.len() < SHORTEST_BASE || !base.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            return Err(Answer::refused("`base` is not a hash that read_file gave"));
-        } else if !old.as_ref().is_some_and(|(version, _)| version.digest.to_string().starts_with(base)) {
-            return Err(Answer::new(Status::Stale, format!("{path} is no longer the version that `base` names.")));
+impl WriteTool for WriteFile {
+    fn plan(self, workspace: &Workspace) -> OrAnswer<Planned> {
+        let Self { path: asked, content, base } = self;
+        if asked.ends_with(std::path::is_separator) {
+            return Err(Answer::refused(format!("{asked} names a folder, not a file")));
+        } else if content.len() as u64 > LARGEST_FILE {
+            return Err(Answer::refused(format!("the content is larger than {LARGEST_FILE} bytes")));
         }
-    }
-    let mut warnings = Vec::new();
-    let new = match old.as_ref().map(|(_, bytes)| Text::decode(bytes)) {
-        Some(Ok(mut text)) => {
-            warnings.extend((!text.is_unicode()).then(|| format!("{path} is not UTF-8 now, and would become UTF-8.")));
-            text.rewrite(&content);
-            text.encode()
+        let path = workspace.resolve(&asked, Last::Follow)?;
+        let old = workspace.sandbox.read(&path, LARGEST_FILE)?;
+        let base = base.map(|base| base.trim().to_ascii_lowercase()).filter(|base| !base.is_empty());
+        if let Some(base) = &base {
+            if base.len() < SHORTEST_BASE || !base.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                return Err(Answer::refused("`base` is not a hash that read_file gave"));
+            } else if !old.as_ref().is_some_and(|(version, _)| version.digest.to_string().starts_with(base)) {
+                return Err(Answer::new(
+                    AnswerStatus::Stale,
+                    format!("{path} is no longer the version that `base` names."),
+                ));
+            }
         }
-        _ => content.into_bytes(),
-    };
-    let (verb, done) = if old.is_some() { ("Overwrite", "Wrote") } else { ("Create", "Created") };
-    let saw_it = old.is_none() || base.is_some();
-    let mut planned = plan(site, vec![Rewrite { path, old, new }], verb, done)?;
-    planned.preview.warnings.extend(warnings);
-    planned.grantable = planned.grantable.filter(|_| saw_it);
-    Ok(planned)
-}
-
-/// Edits of one file apply in order, each to the result of the one before.
-pub fn plan_edits(site: &Site, EditFiles { edits }: EditFiles) -> Step<Planned> {
-    if edits.len() > MOST_EDITS {
-        return Err(Answer::refused(format!(
-            "one call takes at most {MOST_EDITS} edits, and this has {}",
-            edits.len()
-        ))
-        .next("Split them over several calls, or use replace_all."));
-    }
-    let mut rewrites: Vec<Rewrite> = Vec::new();
-    for (number, edit) in (1..).zip(&edits) {
-        let path = site.resolve(&edit.path, Last::Follow)?;
-        let index = rewrites.iter().position(|rewrite| rewrite.path == path).unwrap_or(rewrites.len());
-        if index == rewrites.len() {
-            let missing = || Answer::refused(format!("{path} does not exist")).next("Create it with write_file.");
-            let (version, bytes) = site.sandbox.read(&path, LARGEST_FILE)?.ok_or_else(missing)?;
-            rewrites.push(Rewrite { path: path.clone(), new: bytes.clone(), old: Some((version, bytes)) });
-        }
-        let refuse = |error| {
-            Answer::refused(format!("Edit {number} of {}, in {path}: {error}", edits.len()))
-                .next("No edit was made. Correct this one, and send them all again.")
+        let mut warnings = Vec::new();
+        let new = match old.as_ref().map(|(_, bytes)| Text::decode(bytes)) {
+            Some(Ok(mut text)) => {
+                warnings
+                    .extend((!text.is_unicode()).then(|| format!("{path} is not UTF-8 now, and would become UTF-8.")));
+                text.rewrite(&content);
+                text.encode()
+            }
+            _ => content.into_bytes(),
         };
-        let mut text = Text::decode(&rewrites[index].new).map_err(refuse)?;
-        text.replace(&edit.old_text, &edit.new_text, edit.replace_all == Some(true)).map_err(refuse)?;
-        rewrites[index].new = text.encode();
-        if rewrites.iter().map(|rewrite| rewrite.new.len()).sum::<usize>() > LARGEST_REQUEST {
-            return Err(Answer::refused(format!("the edited files are larger than {LARGEST_REQUEST} bytes together")));
-        }
+        let (verb, done) = if old.is_some() { ("Overwrite", "Wrote") } else { ("Create", "Created") };
+        let saw_it = old.is_none() || base.is_some();
+        let mut planned = plan(workspace, vec![Rewrite { path, old, new }], verb, done)?;
+        planned.preview.warnings.extend(warnings);
+        planned.grantable = planned.grantable.filter(|_| saw_it);
+        Ok(planned)
     }
-    if rewrites.is_empty() {
-        return Err(Answer::refused("`edits` is empty"));
-    }
-    plan(site, rewrites, "Edit", "Edited")
 }
 
-fn plan(site: &Site, rewrites: Vec<Rewrite>, verb: &str, done: &str) -> Step<Planned> {
-    let hooks = super::commit::hooks_folder(site);
+impl WriteTool for EditFiles {
+    /// Edits of one file apply in order, each to the result of the one before.
+    fn plan(self, workspace: &Workspace) -> OrAnswer<Planned> {
+        let Self { edits } = self;
+        if edits.len() > MOST_EDITS {
+            return Err(Answer::refused(format!(
+                "one call takes at most {MOST_EDITS} edits, and this has {}",
+                edits.len()
+            ))
+            .next("Split them over several calls, or use replace_all."));
+        }
+        let mut rewrites: Vec<Rewrite> = Vec::new();
+        for (number, edit) in (1..).zip(&edits) {
+            let path = workspace.resolve(&edit.path, Last::Follow)?;
+            let index = rewrites.iter().position(|rewrite| rewrite.path == path).unwrap_or(rewrites.len());
+            if index == rewrites.len() {
+                let missing = || Answer::refused(format!("{path} does not exist")).next("Create it with write_file.");
+                let (version, bytes) = workspace.sandbox.read(&path, LARGEST_FILE)?.ok_or_else(missing)?;
+                rewrites.push(Rewrite { path: path.clone(), new: bytes.clone(), old: Some((version, bytes)) });
+            }
+            let refuse = |error| {
+                Answer::refused(format!("Edit {number} of {}, in {path}: {error}", edits.len()))
+                    .next("No edit was made. Correct this one, and send them all again.")
+            };
+            let mut text = Text::decode(&rewrites[index].new).map_err(refuse)?;
+            text.replace(&edit.old_text, &edit.new_text, edit.replace_all == Some(true)).map_err(refuse)?;
+            rewrites[index].new = text.encode();
+            if rewrites.iter().map(|rewrite| rewrite.new.len()).sum::<usize>() > LARGEST_REQUEST {
+                return Err(Answer::refused(format!(
+                    "the edited files are larger than {LARGEST_REQUEST} bytes together"
+                )));
+            }
+        }
+        if rewrites.is_empty() {
+            return Err(Answer::refused("`edits` is empty"));
+        }
+        plan(workspace, rewrites, "Edit", "Edited")
+    }
+}
+
+fn plan(workspace: &Workspace, rewrites: Vec<Rewrite>, verb: &str, done: &str) -> OrAnswer<Planned> {
+    let hooks = super::commit::hooks_folder(workspace);
     let mut action = FileChanges {
         changes: Vec::new(),
         contents: HashMap::new(),
         paths: Vec::new(),
-        done: format!("{done} {{files}} in {}.", site.repo.name),
+        done: format!("{done} {{files}} in {}.", workspace.repo.name),
     };
     let (mut preview, mut lost, mut touches_settings) = (Preview::default(), Vec::new(), false);
     for Rewrite { path, old, new } in rewrites {
         let before = old.as_ref().map(|(version, _)| *version);
         let mut diff = file_diff(path.to_string(), old.as_ref().map(|(_, bytes)| &bytes[..]), Some(&new));
         if let Some(before) = before
-            && !not_held(site, &path, &[(path.clone(), before)])?.is_empty()
+            && !not_held(workspace, &path, &[(path.clone(), before)])?.is_empty()
         {
             diff.note = Some(NOT_HELD.into());
             lost.push(path.clone());
@@ -144,8 +170,9 @@ fn plan(site: &Site, rewrites: Vec<Rewrite>, verb: &str, done: &str) -> Step<Pla
         action.changes.push(Change::Set { path, before, after: Some(after) });
     }
     let (added, removed) = preview.files.iter().fold((0, 0), |sum, file| (sum.0 + file.added, sum.1 + file.removed));
-    preview.summary = format!("{verb} {} in {} (+{added} -{removed} lines).", files(&action.paths), site.repo.name);
-    let grantable = (lost.is_empty() && !touches_settings).then_some(Scope::Edits);
+    preview.summary =
+        format!("{verb} {} in {} (+{added} -{removed} lines).", files(&action.paths), workspace.repo.name);
+    let grantable = (lost.is_empty() && !touches_settings).then_some(GrantCover::Edits);
     Ok(Planned { grantable, ..action.planned(Effect::Edit, preview, &lost) })
 }
 

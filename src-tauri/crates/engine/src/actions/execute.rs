@@ -1,22 +1,18 @@
 //! Carries out an approved action between two snapshots.
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    path::PathBuf,
-    sync::Arc,
-};
+use std::path::PathBuf;
 
-use belay_gate::{Approved, Permit, Written};
+use belay_gate::{Permit, Written};
 use belay_history::{Credit, Kind, Note, RepoPath, SnapshotId};
 
 use super::{
-    Answer, Status,
-    action::{Effect, Site, Step, Work},
-    desk::Job,
+    Actions, ReadyAction,
+    action::{Effect, Execution},
     wording::listed,
+    workspace::Workspace,
 };
 use crate::{
-    Engine,
+    requests::{Answer, AnswerStatus, OpenRequest, OrAnswer},
     text::{one_line, visible},
 };
 
@@ -35,59 +31,70 @@ impl From<Answer> for Executed {
     }
 }
 
-/// Holds the journal of each write in progress, named by its token.
-pub fn journals(engine: &Engine) -> PathBuf {
-    engine.home().data_dir().join("journal")
-}
-
-/// What a client is told if Belay dies during this job. For a write, the journal then has the last word.
-pub fn if_cut_short(job: &Job) -> Answer {
-    let standing = match job.planned.effect {
-        Effect::Edit | Effect::Restore => "No file was changed.",
-        Effect::Commit => "The commit may or may not have been made: look at the project's log.",
-        Effect::Command => "The command may have run in part, and is not run again.",
+/// What a client is told if Belay dies during this request. For a write, the journal then has the last word.
+pub fn if_cut_short(request: &OpenRequest<ReadyAction>) -> Answer {
+    let standing = match request.action().map(|ready| ready.effect) {
+        None | Some(Effect::Edit | Effect::Restore) => "No file was changed.",
+        Some(Effect::Commit) => "The commit may or may not have been made: look at the project's log.",
+        Some(Effect::Command) => "The command may have run in part, and is not run again.",
     };
-    Answer::new(Status::Interrupted, format!("Belay stopped while doing this: {} {standing}", job.summary()))
+    Answer::new(AnswerStatus::Interrupted, format!("Belay stopped while doing this: {} {standing}", request.summary()))
 }
 
-/// A bug in one tool must not leave its token running for ever.
-pub fn unless_it_panics<T>(work: impl FnOnce() -> Step<T>) -> Step<T> {
-    let bug = |_| Err(Answer::new(Status::Failed, "Belay ran into a bug of its own; its log has the details."));
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(bug)
-}
+impl Actions {
+    /// Holds the journal of each write in progress, named by its token.
+    pub(super) fn journals(&self) -> PathBuf {
+        self.home.data_dir().join("journal")
+    }
 
-pub fn execute(engine: &Engine, approved: Approved<Arc<Job>>, token: &str) -> Executed {
-    let (job, permit) = approved.spend();
-    let journal = journals(engine).join(token);
-    let lock = engine.actions.write_locks.lock().entry(job.repo.id).or_default().clone();
-    let _alone = (job.planned.effect != Effect::Command).then(|| lock.lock());
-    let mut executed =
-        unless_it_panics(|| between_snapshots(engine, &job, permit, journal.clone())).unwrap_or_else(|mut answer| {
+    /// A bug in one tool must not leave its token running for ever.
+    pub(super) fn unless_it_panics<T>(&self, work: impl FnOnce() -> OrAnswer<T>) -> OrAnswer<T> {
+        let bug =
+            || Err(Answer::new(AnswerStatus::Failed, "Belay ran into a bug of its own; its log has the details."));
+        self.threads.catch_panic(work).unwrap_or_else(bug)
+    }
+
+    pub(super) fn execute(&self, request: &OpenRequest<ReadyAction>, permit: Permit, token: &str) -> Executed {
+        let Some(ready) = request.action() else {
+            return Answer::new(AnswerStatus::Failed, "This request is not one that Belay carries out.").into();
+        };
+        let journal = self.journals().join(token);
+        let lock = self.write_locks.lock().entry(ready.repo.id).or_default().clone();
+        let _alone = (ready.effect != Effect::Command).then(|| lock.lock());
+        let executed = self.unless_it_panics(|| between_snapshots(self, request, ready, permit, journal.clone()));
+        let mut executed = executed.unwrap_or_else(|mut answer| {
             if let Ok(recovered) = belay_gate::recover(&journal) {
                 answer.summary = format!("{} Then {recovered}.", answer.summary);
             }
             answer.into()
         });
-    if executed.answer.status == Status::Refused {
-        executed.answer = executed.answer.now(Status::Failed);
+        if executed.answer.status == AnswerStatus::Refused {
+            executed.answer = executed.answer.now(AnswerStatus::Failed);
+        }
+        executed
     }
-    executed
 }
 
-fn between_snapshots(engine: &Engine, job: &Job, permit: Permit, journal: PathBuf) -> Step<Executed> {
-    let (repo, effect) = (&job.repo, job.planned.effect);
-    let site = Site::open(engine, repo, job.client.as_deref())?;
-    if site.exclude != job.exclude {
-        return Err(Answer::new(Status::Stale, "The `exclude` setting changed since the preview."));
+fn between_snapshots(
+    actions: &Actions,
+    request: &OpenRequest<ReadyAction>,
+    ready: &ReadyAction,
+    permit: Permit,
+    journal: PathBuf,
+) -> OrAnswer<Executed> {
+    let effect = ready.effect;
+    let workspace = Workspace::open(actions, &ready.repo, ready.client.as_deref())?;
+    if workspace.exclude != ready.exclude {
+        return Err(Answer::new(AnswerStatus::Stale, "The `exclude` setting changed since the preview."));
     }
-    let recorder = site.recorder.clone();
+    let recorder = workspace.recorder.clone();
     // While a program runs, which may be minutes, saves must go on being recorded.
     let writes_files = matches!(effect, Effect::Edit | Effect::Restore);
     let guard = writes_files.then(|| recorder.begin_write(effect == Effect::Restore)).transpose()?;
-    let before = guard.as_ref().map_or(site.now, |guard| guard.before());
-    let leave_out = job.leave_out.lock().clone();
-    let work = Work { site, permit, before, leave_out, stop: &job.stop, job, journal, written: None.into() };
-    let mut answer = job.planned.action.apply(&work).unwrap_or_else(|answer| answer);
+    let before = guard.as_ref().map_or(workspace.now, |guard| guard.before());
+    let (leave_out, stop) = (request.left_out(), &request.stop);
+    let work = Execution { workspace, permit, before, leave_out, stop, request, effect, journal, written: None.into() };
+    let mut answer = ready.action.apply(&work).unwrap_or_else(|answer| answer);
 
     let (written, paths) = work.written.take().unzip();
     let paths = paths.unwrap_or_default();
@@ -98,8 +105,8 @@ fn between_snapshots(engine: &Engine, job: &Job, permit: Permit, journal: PathBu
         answer.summary = visible(&answer.summary);
         answer = answer.with("leftovers", listed(&written.leftovers));
     }
-    let subject = one_line(if writes_files { &answer.summary } else { job.summary() }.trim_end_matches('.'), 100);
-    let session = work.site.session();
+    let subject = one_line(if writes_files { &answer.summary } else { request.summary() }.trim_end_matches('.'), 100);
+    let session = work.workspace.session();
     let note = Note {
         // History words an edit by itself, from what changed.
         subject: (effect != Effect::Edit).then_some(subject),
@@ -108,8 +115,8 @@ fn between_snapshots(engine: &Engine, job: &Job, permit: Permit, journal: PathBu
             Effect::Restore => Kind::Restore,
             Effect::Commit | Effect::Command => Kind::Command,
         },
-        credit: Credit { session: session.map(|session| session.id), client: job.client.clone() },
-        certain: if job.client.is_some() { paths.clone() } else { Vec::new() },
+        credit: Credit { session: session.map(|session| session.id), client: ready.client.clone() },
+        certain: if ready.client.is_some() { paths.clone() } else { Vec::new() },
     };
     let after = match guard {
         Some(guard) => guard.finish(note),
@@ -118,7 +125,7 @@ fn between_snapshots(engine: &Engine, job: &Job, permit: Permit, journal: PathBu
     answer = match after.and_then(|after| Ok((after, recorder.store().changes_by_path(Some(before), after)?))) {
         Ok((_, changes)) if changes.is_empty() => answer,
         Ok((after, changes)) => {
-            let is_open = |path: &&RepoPath| work.site.closed(path.as_bytes(), false).is_none();
+            let is_open = |path: &&RepoPath| work.workspace.closed(path.as_bytes(), false).is_none();
             let changed: Vec<_> = changes.iter().map(|change| &change.path).filter(is_open).collect();
             answer.with("changed_files", listed(&changed)).with("before", before.short()).with("after", after.short())
         }

@@ -1,27 +1,24 @@
 //! Everything that changes a project or runs a program in it.
 //!
 //! There is one path: plan → preview → approve → check again → snapshot → apply → snapshot → audit. A tool supplies
-//! only the first step, which can change nothing, and an [`action::Action`], which needs the gate's permit.
+//! only the first step, as a [`WriteTool`], and an [`action::Action`]. Writing files, committing and starting a command
+//! each ask for the gate's permit, which an action gets only inside an [`action::Execution`].
 
 mod action;
-mod answer;
 mod bisect;
 mod calls;
 mod changes;
 mod command;
 mod commit;
-mod decisions;
-mod desk;
 mod edits;
 mod execute;
 mod owner;
 mod paths;
-mod records;
 mod recovery;
 mod restore;
-mod tools;
 mod undo;
 mod wording;
+mod workspace;
 
 use std::{
     collections::HashMap,
@@ -29,42 +26,53 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use answer::{Answer, Status};
-use belay_gate::{Environment, Tokens};
-pub(crate) use calls::{call, refuse};
-pub use decisions::{
-    approve, deny, forget_client, forget_repo, grants, pending, preview, revoke_grant, stop, withdraw,
-};
-pub use owner::{apply_plan, export, plan_restore, plan_undo};
-use parking_lot::{Condvar, Mutex};
-pub use recovery::{recover, shut_down, tick};
+pub use action::{ReadyAction, WriteTool};
+use belay_gate::Environment;
+pub use bisect::FindBreakingChange;
+pub use command::RunCommand;
+pub use commit::GitCommit;
+pub use edits::{EditFiles, WriteFile};
+use parking_lot::Mutex;
+pub use paths::{DeletePath, MovePath};
+pub use restore::Restore;
+pub use undo::UndoSession;
 
-use crate::Engine;
+use crate::{Home, Options, events::Events, reads::Reads, requests::Requests, threads::Threads};
 
-type StepHook = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
+type WriteStepHook = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
 
-#[derive(Default)]
-pub struct State {
-    desk: Mutex<desk::Desk>,
-    /// Signalled whenever a request on the desk changes state.
-    changed: Condvar,
-    /// The owner's own previews, which no client's token can reach.
-    plans: Mutex<Tokens<Arc<desk::Job>>>,
+pub struct Actions {
+    reads: Arc<Reads>,
+    requests: Arc<Requests<ReadyAction>>,
+    threads: Arc<Threads>,
+    events: Events,
+    home: Home,
+    inherited: Environment,
+    environment: OnceLock<Environment>,
     /// One write at a time in each repository, so that each finds what the one before it left.
     write_locks: Mutex<HashMap<i64, Arc<Mutex<()>>>>,
-    environment: OnceLock<Environment>,
-    step_hook: Mutex<Option<StepHook>>,
+    write_step_hook: Mutex<Option<WriteStepHook>>,
 }
 
-impl Engine {
-    /// What commands and hooks run with. The first call asks the login shell for its PATH.
-    pub(crate) fn environment(&self) -> &Environment {
-        let inherited = || self.options.environment.iter().cloned().collect::<Environment>();
-        self.actions.environment.get_or_init(|| inherited().with_login_path())
+impl Actions {
+    pub fn new(
+        options: &Options,
+        reads: Arc<Reads>,
+        requests: Arc<Requests<ReadyAction>>,
+        threads: Arc<Threads>,
+        events: Events,
+    ) -> Self {
+        let (home, inherited) = (options.home.clone(), options.environment.iter().cloned().collect());
+        let (environment, write_locks, write_step_hook) = Default::default();
+        Self { reads, requests, threads, events, home, inherited, environment, write_locks, write_step_hook }
     }
 
-    /// For injecting failures: `hook` runs between each two steps of a write to a project.
-    pub fn on_write_step(&self, hook: impl Fn() -> io::Result<()> + Send + Sync + 'static) {
-        *self.actions.step_hook.lock() = Some(Arc::new(hook));
+    /// What commands and hooks run with. The first call asks the login shell for its PATH.
+    fn environment(&self) -> &Environment {
+        self.environment.get_or_init(|| self.inherited.clone().with_login_path())
+    }
+
+    pub fn on_write_step(&self, hook: WriteStepHook) {
+        *self.write_step_hook.lock() = Some(hook);
     }
 }

@@ -3,52 +3,59 @@
 use std::collections::{HashMap, HashSet};
 
 use belay_gate::{Change, Kind, Last, SafePath, Version};
-use serde::Deserialize;
 
 use super::{
-    Answer,
-    action::{Effect, Planned, Site, Step},
+    action::{Effect, Planned, WriteTool},
     changes::{FileChanges, NOT_HELD, not_held, repo_path},
+    workspace::Workspace,
 };
 use crate::{
     api::{DiffBody, FileChange, FileDiff, Preview},
-    diffs::{MOST_BYTES, MOST_FILES, file_diff, uncompared},
+    reads::diffs::{MOST_BYTES, MOST_FILES, file_diff, uncompared},
+    requests::{Answer, OrAnswer},
+    schema::tool,
     text::counted,
 };
 
-#[derive(Deserialize)]
-pub struct MovePath {
-    from: String,
-    to: String,
+tool! {
+    /// Move or rename a file or folder. Two calls, with confirm_token.
+    #[tool("move_path", Write)]
+    pub struct MovePath {
+        from: String,
+        to: String,
+    }
 }
 
-#[derive(Deserialize)]
-pub struct DeletePath {
-    path: String,
+tool! {
+    /// Delete a file or folder. Two calls, with confirm_token.
+    #[tool("delete_path", Write)]
+    pub struct DeletePath {
+        path: String,
+    }
 }
 
 /// A file or a folder, with each file in it.
-struct Subject {
+struct Target {
     path: SafePath,
     version: Version,
     files: Vec<(SafePath, Version)>,
     not_held: Vec<SafePath>,
 }
 
-impl Subject {
-    fn find(site: &Site, text: &str) -> Step<Self> {
-        let path = site.resolve(text, Last::Keep)?;
+impl Target {
+    fn find(workspace: &Workspace, text: &str) -> OrAnswer<Self> {
+        let path = workspace.resolve(text, Last::Keep)?;
         if path.is_root() {
             return Err(Answer::refused("the repository's own folder cannot be moved or deleted"));
         }
         let missing = || Answer::refused(format!("{path} does not exist")).next("list_files shows what is there.");
-        let (version, files) = site.sandbox.survey(&path)?.ok_or_else(missing)?;
+        let (version, files) = workspace.sandbox.survey(&path)?.ok_or_else(missing)?;
         // Which file it is stays unsaid: even its name is closed.
-        if let Some(reason) = files.iter().find_map(|(file, _)| site.closed(file.as_bytes(), false)) {
+        if let Some(reason) = files.iter().find_map(|(file, _)| workspace.closed(file.as_bytes(), false)) {
             return Err(Answer::refused(format!("{path} holds something that is closed to assistants: {reason}"))
                 .next("Name the other files in it one by one, or ask the person to do it."));
         }
-        Ok(Self { not_held: not_held(site, &path, &files)?, path, version, files })
+        Ok(Self { not_held: not_held(workspace, &path, &files)?, path, version, files })
     }
 
     fn describe(&self) -> String {
@@ -70,61 +77,69 @@ impl Subject {
     }
 }
 
-pub fn plan_delete(site: &Site, DeletePath { path }: DeletePath) -> Step<Planned> {
-    let subject = Subject::find(site, &path)?;
-    let what = format!("{} in {}.", subject.describe(), site.repo.name);
-    let (mut budget, not_held) = (MOST_BYTES, subject.not_held.iter().collect::<HashSet<_>>());
-    let preview = subject.preview(format!("Delete {what}"), |path| {
-        let diff = match site.sandbox.read(path, budget) {
-            Ok(Some((_, bytes))) => {
-                budget = budget.saturating_sub(bytes.len() as u64);
-                file_diff(path.to_string(), Some(&bytes), None)
-            }
-            _ => uncompared(path.to_string(), true, false),
+impl WriteTool for DeletePath {
+    fn plan(self, workspace: &Workspace) -> OrAnswer<Planned> {
+        let Self { path } = self;
+        let target = Target::find(workspace, &path)?;
+        let what = format!("{} in {}.", target.describe(), workspace.repo.name);
+        let (mut budget, not_held) = (MOST_BYTES, target.not_held.iter().collect::<HashSet<_>>());
+        let preview = target.preview(format!("Delete {what}"), |path| {
+            let diff = match workspace.sandbox.read(path, budget) {
+                Ok(Some((_, bytes))) => {
+                    budget = budget.saturating_sub(bytes.len() as u64);
+                    file_diff(path.to_string(), Some(&bytes), None)
+                }
+                _ => uncompared(path.to_string(), true, false),
+            };
+            FileDiff { note: not_held.contains(path).then(|| NOT_HELD.into()), ..diff }
+        });
+        let action = FileChanges {
+            changes: vec![Change::Set { path: target.path.clone(), before: Some(target.version), after: None }],
+            contents: HashMap::new(),
+            paths: target.held().map(repo_path).collect::<OrAnswer<_>>()?,
+            done: format!("Deleted {what}"),
         };
-        FileDiff { note: not_held.contains(path).then(|| NOT_HELD.into()), ..diff }
-    });
-    let action = FileChanges {
-        changes: vec![Change::Set { path: subject.path.clone(), before: Some(subject.version), after: None }],
-        contents: HashMap::new(),
-        paths: subject.held().map(repo_path).collect::<Step<_>>()?,
-        done: format!("Deleted {what}"),
-    };
-    Ok(action.planned(Effect::Edit, preview, &subject.not_held))
+        Ok(action.planned(Effect::Edit, preview, &target.not_held))
+    }
 }
 
-pub fn plan_move(site: &Site, MovePath { from, to: asked }: MovePath) -> Step<Planned> {
-    let subject = Subject::find(site, &from)?;
-    let (from, mut to) = (&subject.path, site.resolve(&asked, Last::Keep)?);
-    let exists = site.sandbox.exists(&to)?;
-    if to == *from {
-        // Where case is ignored, a name that differs only in case leads to the file itself.
-        to = to.named_like(&SafePath::parse(&asked)?);
-    } else if exists {
-        return Err(Answer::refused(format!("{to} exists already, and a move never overwrites"))
-            .next("Give the whole new path, with its name. To replace a file, delete it first."));
-    }
-    if to.starts_with(from) {
-        return Err(Answer::refused(format!("{from} cannot be moved to itself, or into itself")));
-    } else if asked.ends_with(std::path::is_separator) && subject.version.kind != Kind::Folder {
-        return Err(Answer::refused(format!("{asked} names a folder")).next("Give the whole new path, with its name."));
-    }
-    site.ensure_open(&to, subject.version.kind == Kind::Folder)?;
-    subject.files.iter().try_for_each(|(file, _)| site.ensure_open(&file.moved(from, &to), false))?;
+impl WriteTool for MovePath {
+    fn plan(self, workspace: &Workspace) -> OrAnswer<Planned> {
+        let Self { from, to: asked } = self;
+        let target = Target::find(workspace, &from)?;
+        let (from, mut to) = (&target.path, workspace.resolve(&asked, Last::Keep)?);
+        let exists = workspace.sandbox.exists(&to)?;
+        if to == *from {
+            // Where case is ignored, a name that differs only in case leads to the file itself.
+            to = to.named_like(&SafePath::parse(&asked)?);
+        } else if exists {
+            return Err(Answer::refused(format!("{to} exists already, and a move never overwrites"))
+                .next("Give the whole new path, with its name. To replace a file, delete it first."));
+        }
+        if to.starts_with(from) {
+            return Err(Answer::refused(format!("{from} cannot be moved to itself, or into itself")));
+        } else if asked.ends_with(std::path::is_separator) && target.version.kind != Kind::Folder {
+            return Err(
+                Answer::refused(format!("{asked} names a folder")).next("Give the whole new path, with its name.")
+            );
+        }
+        workspace.ensure_open(&to, target.version.kind == Kind::Folder)?;
+        target.files.iter().try_for_each(|(file, _)| workspace.ensure_open(&file.moved(from, &to), false))?;
 
-    let what = format!("{} to {to} in {}.", subject.describe(), site.repo.name);
-    let preview = subject.preview(format!("Move {what}"), |path| FileDiff {
-        old_path: Some(path.to_string()),
-        change: FileChange::Renamed,
-        body: DiffBody::Text,
-        ..uncompared(path.moved(from, &to).to_string(), true, true)
-    });
-    let paths = subject.held().flat_map(|path| [repo_path(path), repo_path(&path.moved(from, &to))]);
-    let action = FileChanges {
-        paths: paths.collect::<Step<_>>()?,
-        changes: vec![Change::Move { from: from.clone(), to, version: subject.version }],
-        contents: HashMap::new(),
-        done: format!("Moved {what}"),
-    };
-    Ok(action.planned(Effect::Edit, preview, &[]))
+        let what = format!("{} to {to} in {}.", target.describe(), workspace.repo.name);
+        let preview = target.preview(format!("Move {what}"), |path| FileDiff {
+            old_path: Some(path.to_string()),
+            change: FileChange::Renamed,
+            body: DiffBody::Text,
+            ..uncompared(path.moved(from, &to).to_string(), true, true)
+        });
+        let paths = target.held().flat_map(|path| [repo_path(path), repo_path(&path.moved(from, &to))]);
+        let action = FileChanges {
+            paths: paths.collect::<OrAnswer<_>>()?,
+            changes: vec![Change::Move { from: from.clone(), to, version: target.version }],
+            contents: HashMap::new(),
+            done: format!("Moved {what}"),
+        };
+        Ok(action.planned(Effect::Edit, preview, &[]))
+    }
 }

@@ -8,62 +8,62 @@ pub trait Call: Serialize + DeserializeOwned {
     type Answer: Serialize + DeserializeOwned;
 }
 
-/// Hands the table of calls to another macro: `name: Request => Answer = handler`.
+/// Hands the table of calls to another macro: `name: Request => Answer`.
 macro_rules! with_calls {
     ($then:ident) => {
         $then! {
-            status: GetStatus => Status = repos::status;
-            repo: GetRepo => RepoStatus = repos::get;
-            add_repo: AddRepo => RepoStatus = repos::add;
-            wait_until_read: WaitUntilRead => RepoStatus = repos::wait_until_read;
-            remove_repo: RemoveRepo => Done = repos::remove;
-            set_paused: SetPaused => Done = repos::set_paused;
-            timeline: GetTimeline => Timeline = timeline::page;
-            saves: GetSaves => Timeline = timeline::saves;
-            entry: GetEntry => Entry = timeline::entry;
-            activity: GetActivity => Activity = timeline::activity;
-            diff: GetDiff => Diff = diffs::between;
-            file: GetFile => FileContent = diffs::file;
-            git: RunGit => GitOutput = reads::owner_git;
-            search: Search => SearchResults = memory::search;
-            sessions: GetSessions => Sessions = sessions::list;
-            forget_session: ForgetSession => Done = sessions::forget;
-            hook: HookReport => HookAnswer = memory::hook;
-            pending: GetPending => Pending = approvals::pending;
-            preview: GetPreview => Preview = approvals::preview;
-            approve: Approve => Done = approvals::approve, caller;
-            deny: Deny => Done = approvals::deny;
-            stop_action: StopAction => Done = actions::stop;
-            grants: GetGrants => Grants = actions::grants;
-            revoke_grant: RevokeGrant => Done = actions::revoke_grant;
-            plan_restore: PlanRestore => Plan = actions::plan_restore;
-            plan_undo: PlanUndo => Plan = actions::plan_undo;
-            apply_plan: ApplyPlan => Applied = actions::apply_plan;
-            export: Export => Exported = actions::export;
-            audit: GetAudit => Audit = audit::list;
-            clients: GetClients => Clients = clients::list;
-            add_client: AddClient => NewClient = clients::add, caller;
-            update_client: UpdateClient => ClientInfo = clients::update, caller;
-            remove_client: RemoveClient => Done = clients::remove;
-            assistants: GetAssistants => Assistants = connect::assistants;
-            connect: Connect => Connection = connect::connect, caller;
-            disconnect: Disconnect => Connection = connect::disconnect;
-            import_shadowgit: ImportShadowgit => Imported = import::shadowgit;
-            import_otama: ImportOtama => Imported = import::otama, caller;
-            settings: GetSettings => Settings = settings::get;
-            check_settings: CheckSettings => SettingsCheck = settings::check;
-            save_settings: SaveSettings => Settings = settings::save, caller;
-            compact: Compact => Compacted = upkeep::compact;
-            purge: Purge => Purged = upkeep::purge;
-            doctor: Doctor => Diagnosis = upkeep::doctor;
-            stats: GetStats => Stats = stats::get;
+            status: GetStatus => Status;
+            repo: GetRepo => RepoStatus;
+            add_repo: AddRepo => RepoStatus;
+            wait_until_read: WaitUntilRead => RepoStatus;
+            remove_repo: RemoveRepo => Done;
+            set_paused: SetPaused => Done;
+            timeline: GetTimeline => Timeline;
+            saves: GetSaves => Timeline;
+            entry: GetEntry => Entry;
+            activity: GetActivity => Activity;
+            diff: GetDiff => Diff;
+            file: GetFile => FileContent;
+            git: RunGit => GitOutput;
+            search: Search => SearchResults;
+            sessions: GetSessions => Sessions;
+            forget_session: ForgetSession => Done;
+            hook: HookReport => HookAnswer;
+            pending: GetPending => Pending;
+            preview: GetPreview => Preview;
+            approve: Approve => Done;
+            deny: Deny => Done;
+            stop_action: StopAction => Done;
+            grants: GetGrants => Grants;
+            revoke_grant: RevokeGrant => Done;
+            plan_restore: PlanRestore => Plan;
+            plan_undo: PlanUndo => Plan;
+            apply_plan: ApplyPlan => Applied;
+            export: Export => Exported;
+            audit: GetAudit => Audit;
+            clients: GetClients => Clients;
+            add_client: AddClient => NewClient;
+            update_client: UpdateClient => ClientInfo;
+            remove_client: RemoveClient => Done;
+            assistants: GetAssistants => Assistants;
+            connect: Connect => Connection;
+            disconnect: Disconnect => Connection;
+            import_shadowgit: ImportShadowgit => Imported;
+            import_otama: ImportOtama => Imported;
+            settings: GetSettings => Settings;
+            check_settings: CheckSettings => SettingsCheck;
+            save_settings: SaveSettings => Settings;
+            compact: Compact => Compacted;
+            purge: Purge => Purged;
+            doctor: Doctor => Diagnosis;
+            stats: GetStats => Stats;
         }
     };
 }
 pub(crate) use with_calls;
 
 macro_rules! implement_calls {
-    ($($name:ident: $request:ident => $answer:ident = $module:ident::$handler:ident $(, $caller:ident)?;)*) => {
+    ($($name:ident: $request:ident => $answer:ident;)*) => {
         $(impl Call for $request {
             const NAME: &'static str = stringify!($name);
             type Answer = $answer;

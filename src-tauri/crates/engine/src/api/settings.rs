@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-pub use crate::config::{Config, HistoryConfig, MemoryConfig, ProjectsConfig, ServerConfig};
+pub use crate::config::{Config, HistoryConfig, MemoryConfig, ProjectsConfig, ServerConfig, SettingProblem};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 pub struct GetSettings {}
@@ -33,11 +33,4 @@ pub struct CheckSettings {
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct SettingsCheck {
     pub problems: Vec<SettingProblem>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct SettingProblem {
-    /// Such as `history.settle_ms`.
-    pub key: String,
-    pub message: String,
 }

@@ -27,7 +27,7 @@ pub fn typescript() -> String {
     found.visit::<crate::Error>();
     let mut calls = String::new();
     macro_rules! declare {
-        ($($name:ident: $request:ident => $answer:ident = $module:ident::$handler:ident $(, $caller:ident)?;)*) => {
+        ($($name:ident: $request:ident => $answer:ident;)*) => {
             $(
                 found.visit::<$request>();
                 found.visit::<$answer>();

@@ -8,8 +8,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use belay_history::{RepoPath, Snapshot};
 use rusqlite::Connection;
 
-use super::changes::ReadFile;
-use crate::{Result, database::Queries, memory, repos::Repo, text::clip};
+use super::{Index, changes::ReadFile};
+use crate::{
+    Result,
+    db::Queries,
+    sessions::{Author, Authors},
+    text::clip,
+    vocabulary,
+};
 
 /// Past this a change is generated, and is followed as one whole.
 const MOST_LINES: usize = 2000;
@@ -50,15 +56,17 @@ impl Attempt {
     }
 }
 
-pub fn attempt(repo: &Repo, session: &str) -> Result<Attempt> {
-    let rows: Vec<(Vec<u8>, bool, Option<i64>)> = repo.index.db()?.all(
-        "SELECT paths.path, certain, taken_back FROM attempts JOIN attempt_files ON attempt = attempts.id
+impl Index<'_> {
+    pub fn attempt(&self, session: &str) -> Result<Attempt> {
+        let rows: Vec<(Vec<u8>, bool, Option<i64>)> = self.db()?.all(
+            "SELECT paths.path, certain, taken_back FROM attempts JOIN attempt_files ON attempt = attempts.id
          JOIN paths ON paths.id = attempt_files.path WHERE session = ? ORDER BY certain DESC, paths.path",
-        [session],
-        |row| row.try_into(),
-    )?;
-    let file = |(path, certain, taken_back)| Ok(AttemptFile { path: RepoPath::new(path)?, certain, taken_back });
-    Ok(Attempt { files: rows.into_iter().map(file).collect::<Result<_>>()? })
+            [session],
+            |row| row.try_into(),
+        )?;
+        let file = |(path, certain, taken_back)| Ok(AttemptFile { path: RepoPath::new(path)?, certain, taken_back });
+        Ok(Attempt { files: rows.into_iter().map(file).collect::<Result<_>>()? })
+    }
 }
 
 struct Line {
@@ -87,7 +95,13 @@ fn telling_lines(path: i64, file: &ReadFile) -> Vec<Line> {
 }
 
 /// Takes in one snapshot's changes. Answers whether a verdict changed.
-pub fn observe(db: &Connection, seq: i64, snapshot: &Snapshot, files: &[(i64, &ReadFile)]) -> Result<bool> {
+pub fn observe(
+    db: &Connection,
+    seq: i64,
+    snapshot: &Snapshot,
+    authors: &mut Authors<'_>,
+    files: &[(i64, &ReadFile)],
+) -> Result<bool> {
     let own = snapshot.credit.session.as_deref().map(|session| attempt_id(db, session)).transpose()?;
     let lines: Vec<Line> = files.iter().flat_map(|(path, file)| telling_lines(*path, file)).collect();
     let mut affected = follow_others(db, own, &lines)?;
@@ -103,7 +117,7 @@ pub fn observe(db: &Connection, seq: i64, snapshot: &Snapshot, files: &[(i64, &R
         for (path, file) in files {
             db.run(
                 "INSERT INTO attempt_files VALUES (?1, ?2, ?3, NULL) ON CONFLICT DO UPDATE SET certain = certain OR ?3",
-                (own, path, snapshot.certain.contains(&file.change.path)),
+                (own, path, matches!(authors.of(snapshot, &file.change.path)?, Author::Session(_))),
             )?;
         }
         note_words(db, own, files)?;
@@ -183,7 +197,7 @@ fn note_words(db: &Connection, attempt: i64, files: &[(i64, &ReadFile)]) -> Resu
     let mut words: String = db.value("SELECT words FROM attempts WHERE id = ?", [attempt])?.unwrap_or_default();
     let mut known: BTreeSet<String> = words.split(' ').map(String::from).collect();
     let written = files.iter().filter(|(_, file)| file.lines.len() <= MOST_LINES).flat_map(|(_, file)| &file.lines);
-    for word in written.flat_map(|(line, _)| memory::words(&clip(line, 2 * COMPARED_BYTES))) {
+    for word in written.flat_map(|(line, _)| vocabulary::words(&clip(line, 2 * COMPARED_BYTES))) {
         if words.len() > MOST_WORD_BYTES {
             break;
         }

@@ -6,21 +6,17 @@ use belay_history::{Hidden, Kind, RepoPath, Snapshot, SnapshotId, Store};
 use rusqlite::Connection;
 
 use super::{
-    attempts,
+    Index, attempts,
     lines::{FileChange, changed_lines},
-    listed, trigrams,
+    trigrams,
 };
-use crate::{Engine, Result, api::Event, database::Queries, repos::Repo};
+use crate::{Result, api::Event, db::Queries, sessions::Authors};
 
 /// Indexing a larger first snapshot would take minutes and hundreds of megabytes, for text that `search_files` finds.
 pub const MOST_FIRST_FILES: u64 = 5000;
 /// One transaction's worth: files, or bytes of changed lines.
 const STEP_FILES: usize = 200;
 const STEP_BYTES: usize = 1_000_000;
-
-/// An SQL condition on `paths`: the file `:path`, or anything in that folder. `0` follows `/` in ASCII.
-pub const UNDER_PATH: &str = "(paths.path = :path
-    OR (paths.path > CAST(:path || '/' AS BLOB) AND paths.path < CAST(:path || '0' AS BLOB)))";
 
 /// The files of a large snapshot that are still to be read.
 #[derive(Default)]
@@ -39,42 +35,44 @@ struct Part {
     reached: (i64, usize),
 }
 
-pub fn first_snapshot_is_indexed(repo: &Repo) -> Result<bool> {
-    Ok(repo.store()?.snapshot(super::place(repo, 1)?.id)?.files <= MOST_FIRST_FILES)
-}
+impl Index<'_> {
+    pub fn first_snapshot_is_indexed(&self) -> Result<bool> {
+        Ok(self.repo.store()?.snapshot(self.place(1)?.id)?.files <= MOST_FIRST_FILES)
+    }
 
-/// Answers how many snapshots are then still unread.
-pub fn read_until(engine: &Engine, repo: &Repo, deadline: Instant) -> Result<i64> {
-    let store = repo.store()?;
-    loop {
-        let behind =
-            listed(repo)?.value("SELECT (SELECT max(seq) FROM snapshots) - seq FROM progress", [])?.unwrap_or(0);
-        let reader = (behind > 0 && Instant::now() < deadline).then(|| repo.index.reader.try_lock_until(deadline));
-        let Some(mut reader) = reader.flatten() else { return Ok(behind) };
-        let mut unread = std::mem::take(&mut *reader);
-        let parts = unread.next_step(repo, &store, &engine.hidden())?;
-        let mut db = repo.index.db()?;
-        let db = db.transaction()?;
-        let (mut verdicts_changed, mut texts) = (false, Vec::new());
-        for part in &parts {
-            verdicts_changed |= write(&db, part, &mut texts)?;
-        }
-        // Last and together: any update in between would make FTS5 write what it has gathered as a segment of its own.
-        for text in texts {
-            db.run("INSERT INTO trigrams (rowid, tokens) VALUES (?, ?)", text)?;
-        }
-        db.commit()?;
-        // Only now: after a failure, reading must go on from what the database says.
-        *reader = unread;
-        if verdicts_changed {
-            engine.emit(Event::Timeline { repo: repo.name.clone() });
+    /// Answers how many snapshots are then still unread.
+    pub fn read_until(&self, deadline: Instant) -> Result<i64> {
+        let store = self.repo.store()?;
+        loop {
+            let behind =
+                self.listed()?.value("SELECT (SELECT max(seq) FROM snapshots) - seq FROM progress", [])?.unwrap_or(0);
+            let reader = (behind > 0 && Instant::now() < deadline).then(|| self.file.reader.try_lock_until(deadline));
+            let Some(mut reader) = reader.flatten() else { return Ok(behind) };
+            let mut unread = std::mem::take(&mut *reader);
+            let parts = unread.next_step(self, &store, &self.indexes.settings.hidden())?;
+            let mut db = self.db()?;
+            let db = db.transaction()?;
+            let (mut verdicts_changed, mut texts, mut authors) = (false, Vec::new(), self.indexes.sessions.authors());
+            for part in &parts {
+                verdicts_changed |= write(&db, part, &mut authors, &mut texts)?;
+            }
+            // Last and together: any update in between would make FTS5 write what it has gathered as a segment of its own.
+            for text in texts {
+                db.run("INSERT INTO trigrams (rowid, tokens) VALUES (?, ?)", text)?;
+            }
+            db.commit()?;
+            // Only now: after a failure, reading must go on from what the database says.
+            *reader = unread;
+            if verdicts_changed {
+                self.indexes.events.emit(Event::Timeline { repo: self.repo.name.clone() });
+            }
         }
     }
 }
 
 impl Reader {
-    fn next_step(&mut self, repo: &Repo, store: &Store, hidden: &Hidden) -> Result<Vec<Part>> {
-        let db = repo.index.db()?;
+    fn next_step(&mut self, index: &Index<'_>, store: &Store, hidden: &Hidden) -> Result<Vec<Part>> {
+        let db = index.db()?;
         let (done, mut skip): (i64, usize) =
             db.query_row("SELECT seq, files FROM progress", [], |row| row.try_into())?;
         let ids: Vec<[u8; 20]> =
@@ -132,7 +130,7 @@ fn files_changed(store: &Store, previous: Option<SnapshotId>, snapshot: &Snapsho
 }
 
 /// Leaves the rows of the text index in `texts`. Answers whether a verdict on a session changed.
-fn write(db: &Connection, part: &Part, texts: &mut Vec<(i64, String)>) -> Result<bool> {
+fn write(db: &Connection, part: &Part, authors: &mut Authors<'_>, texts: &mut Vec<(i64, String)>) -> Result<bool> {
     let mut files = Vec::new();
     for file in &part.files {
         let path = path_id(db, &file.change.path)?;
@@ -151,7 +149,11 @@ fn write(db: &Connection, part: &Part, texts: &mut Vec<(i64, String)>) -> Result
     // What git moves in and out of the folder is nobody's attempt, and takes none back.
     let by_git =
         matches!(part.snapshot.kind, Kind::First | Kind::Imported | Kind::BranchSwitch | Kind::Stash | Kind::Pull);
-    if by_git || files.is_empty() { Ok(false) } else { attempts::observe(db, part.seq, &part.snapshot, &files) }
+    if by_git || files.is_empty() {
+        Ok(false)
+    } else {
+        attempts::observe(db, part.seq, &part.snapshot, authors, &files)
+    }
 }
 
 fn path_id(db: &Connection, path: &RepoPath) -> Result<i64> {

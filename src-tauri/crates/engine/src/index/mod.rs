@@ -6,61 +6,90 @@
 mod attempts;
 mod changes;
 mod lines;
+mod recall;
+mod search;
 mod snapshots;
-pub mod trigrams;
+mod trigrams;
 
 use std::{
+    collections::HashMap,
     fs, io,
     path::PathBuf,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
+pub use attempts::{Attempt, AttemptFile};
+pub use changes::MOST_FIRST_FILES;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+pub use recall::{SessionWords, WordPlace};
 use rusqlite::Connection;
-
-pub use attempts::{Attempt, AttemptFile, attempt};
-pub use changes::{MOST_FIRST_FILES, UNDER_PATH, first_snapshot_is_indexed};
-pub use snapshots::{Filter, Place, listed, place, place_at, place_of, places, snapshot_count};
+pub use search::MOST_CANDIDATES;
+pub use snapshots::{Filter, Place};
 
 use crate::{
-    Engine, Error, Result,
-    database::{self, Queries},
-    memory,
+    Error, Result,
+    db::{self, Queries},
+    events::Events,
     repos::Repo,
+    sessions::SessionStore,
+    settings::SettingsInForce,
+    text::counted,
 };
 
 /// An index of any other format is built again.
 const FORMAT: i64 = 2;
-/// The tables of sessions' words: from what a session was for, down to its commands and code.
-pub const RECALL_TABLES: [&str; 4] = ["recall_goal", "recall_said", "recall_files", "recall_work"];
-/// One repository's turn in the background, so that a long import does not starve the others.
-const TURN: Duration = Duration::from_millis(200);
 /// How long a query helps the index along before it answers with what there is.
 const PATIENCE: Duration = Duration::from_secs(3);
-/// Saves come in bursts, and the answer to a checkpoint should not compete with its own indexing.
-const BREATH: Duration = Duration::from_millis(300);
 
-pub struct Index {
+/// An SQL condition on `paths`: the file `:path`, or anything in that folder. `0` follows `/` in ASCII.
+const UNDER_PATH: &str = "(paths.path = :path
+    OR (paths.path > CAST(:path || '/' AS BLOB) AND paths.path < CAST(:path || '0' AS BLOB)))";
+
+/// The indexes of all histories.
+pub struct Indexes {
+    folder: PathBuf,
+    files: Mutex<HashMap<PathBuf, Arc<IndexFile>>>,
+    sessions: Arc<SessionStore>,
+    settings: Arc<SettingsInForce>,
+    events: Events,
+}
+
+#[derive(Default)]
+struct IndexFile {
     path: PathBuf,
     connection: Mutex<Option<Connection>>,
     /// Held while changes are read, and taken before `connection`.
     reader: Mutex<changes::Reader>,
 }
 
-pub type Db<'a> = MappedMutexGuard<'a, Connection>;
+/// One repository's index. It is opened when it is first asked something.
+pub struct Index<'a> {
+    indexes: &'a Indexes,
+    repo: &'a Repo,
+    file: Arc<IndexFile>,
+}
 
-impl Index {
-    pub fn at(path: PathBuf) -> Self {
-        Self { path, connection: Mutex::default(), reader: Mutex::default() }
+impl Indexes {
+    pub fn new(folder: PathBuf, sessions: Arc<SessionStore>, settings: Arc<SettingsInForce>, events: Events) -> Self {
+        Self { folder, files: Mutex::default(), sessions, settings, events }
     }
 
+    pub fn of<'a>(&'a self, repo: &'a Repo) -> Index<'a> {
+        let path = self.folder.join(repo.git_dir.file_name().unwrap_or_default()).with_extension("db");
+        let new = |path: &PathBuf| Arc::new(IndexFile { path: path.clone(), ..IndexFile::default() });
+        Index { indexes: self, repo, file: self.files.lock().entry(path).or_insert_with_key(new).clone() }
+    }
+}
+
+impl Index<'_> {
     pub fn bytes(&self) -> u64 {
-        database::bytes_on_disk(&self.path)
+        db::bytes_on_disk(&self.file.path)
     }
 
-    /// As it is; [`listed`] brings it up to date first.
-    pub fn db(&self) -> Result<Db<'_>> {
-        let mut connection = self.connection.lock();
+    /// As it is; [`Self::listed`] brings it up to date first.
+    fn db(&self) -> Result<MappedMutexGuard<'_, Connection>> {
+        let mut connection = self.file.connection.lock();
         if connection.is_none() {
             *connection = Some(self.open().or_else(|_| self.delete_files().and_then(|()| self.open()))?);
         }
@@ -68,7 +97,7 @@ impl Index {
     }
 
     fn open(&self) -> Result<Connection> {
-        let connection = database::open_private(&self.path)?;
+        let connection = db::open_private(&self.file.path)?;
         match connection.value("PRAGMA user_version", [])? {
             Some(FORMAT) => {}
             Some(0) => connection.execute_batch(&format!(
@@ -82,14 +111,14 @@ impl Index {
 
     /// Deletes the index, and with it every trace of a purged file. It is built again when it is next needed.
     pub fn discard(&self) -> Result<()> {
-        let mut reader = self.reader.lock();
-        let mut connection = self.connection.lock();
+        let mut reader = self.file.reader.lock();
+        let mut connection = self.file.connection.lock();
         (*reader, *connection) = Default::default();
         self.delete_files()
     }
 
     fn delete_files(&self) -> Result<()> {
-        database::files_of(&self.path).iter().try_for_each(|file| match fs::remove_file(file) {
+        db::files_of(&self.file.path).iter().try_for_each(|file| match fs::remove_file(file) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file("delete", file)(error)),
             _ => Ok(()),
         })
@@ -105,46 +134,23 @@ impl Index {
     /// Merges the text indexes and gives back free pages.
     pub fn compact(&self) -> Result<()> {
         let db = self.db()?;
-        for table in RECALL_TABLES.into_iter().chain(["trigrams"]) {
+        for table in WordPlace::ALL.map(WordPlace::table).into_iter().chain(["trigrams"]) {
             db.execute_batch(&format!("INSERT INTO {table} ({table}) VALUES ('optimize')"))?;
         }
         Ok(db.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
-}
 
-/// For a query: reads on for a short while, and says so if the index is then still behind.
-pub fn read_on(engine: &Engine, repo: &Repo) -> Result<Option<String>> {
-    let behind = changes::read_until(engine, repo, Instant::now() + PATIENCE)?;
-    Ok((behind > 0).then(|| {
-        let behind = crate::text::counted(behind, "snapshot");
-        format!("Note: the search index is still being built, and lacks the newest {behind}. Ask again shortly.")
-    }))
-}
-
-/// The background thread's work.
-pub fn keep_up(engine: &Engine) {
-    while engine.indexer.wait(engine, Duration::MAX).is_some() && engine.rest(BREATH) {
-        while !engine.is_stopping() {
-            let repos = engine.all_repos();
-            if repos.iter().filter(|repo| repo.store().is_ok() && take_turn(engine, repo)).count() == 0 {
-                break;
-            }
-        }
+    /// Gives back the page cache, which each repository would otherwise come to hold for good.
+    pub fn release_memory(&self) -> Result<()> {
+        Ok(self.db()?.execute_batch("PRAGMA shrink_memory")?)
     }
-}
 
-/// Answers whether there is more to do.
-fn take_turn(engine: &Engine, repo: &Repo) -> bool {
-    let turn = changes::read_until(engine, repo, Instant::now() + TURN).and_then(|behind| {
-        if behind == 0 {
-            memory::index_sessions(engine, repo)?;
-            // Each repository would otherwise come to hold a full page cache for good.
-            repo.index.db()?.execute_batch("PRAGMA shrink_memory")?;
-        }
-        Ok(behind > 0)
-    });
-    turn.unwrap_or_else(|error| {
-        tracing::warn!(repo.name, %error, "could not index");
-        !repo.index.is_sound() && repo.index.discard().is_ok() && repo.index.is_sound()
-    })
+    /// For a query: reads on for a short while, and says so if the index is then still behind.
+    pub fn read_on(&self) -> Result<Option<String>> {
+        let behind = self.read_until(Instant::now() + PATIENCE)?;
+        Ok((behind > 0).then(|| {
+            let behind = counted(behind, "snapshot");
+            format!("Note: the search index is still being built, and lacks the newest {behind}. Ask again shortly.")
+        }))
+    }
 }

@@ -1,10 +1,11 @@
 //! The list of snapshots: their order, their times, and which are on the main line.
 
 use belay_history::{Kind, RepoPath, SnapshotId, Store, Tips};
+use parking_lot::MappedMutexGuard;
 use rusqlite::{Connection, Params, Row, named_params};
 
-use super::{Db, UNDER_PATH};
-use crate::{Error, Result, api::Moment, database::Queries, repos::Repo};
+use super::{Index, UNDER_PATH};
+use crate::{Error, Result, api::Moment, db::Queries};
 
 const SELECT: &str = "SELECT seq, id, time, gathers FROM snapshots";
 
@@ -36,17 +37,87 @@ pub struct Filter {
     pub session: Option<String>,
 }
 
-/// The index, with every stored snapshot listed.
-pub fn listed(repo: &Repo) -> Result<Db<'_>> {
-    let store = repo.store()?;
-    loop {
-        let mut db = repo.index.db()?;
-        let Some(tips) = store.tips()? else { return Ok(db) };
-        if list_new(&mut db, &store, tips)? {
-            return Ok(db);
+impl Index<'_> {
+    /// The index, with every stored snapshot listed.
+    pub(super) fn listed(&self) -> Result<MappedMutexGuard<'_, Connection>> {
+        let store = self.repo.store()?;
+        loop {
+            let mut db = self.db()?;
+            let Some(tips) = store.tips()? else { return Ok(db) };
+            if list_new(&mut db, &store, tips)? {
+                return Ok(db);
+            }
+            drop(db);
+            self.discard()?;
         }
-        drop(db);
-        repo.index.discard()?;
+    }
+
+    /// A snapshot that is listed already is found without a look at git.
+    fn find(&self, key: &str, params: impl Params + Copy) -> Result<Place> {
+        let sql = format!("{SELECT} WHERE {key} = ?");
+        let known = self.db()?.first(&sql, params, Place::from_row)?;
+        let found = if known.is_some() { known } else { self.listed()?.first(&sql, params, Place::from_row)? };
+        found.ok_or_else(|| Error::new(format!("that snapshot is not in the history of {}", self.repo.name)))
+    }
+
+    pub fn place(&self, seq: i64) -> Result<Place> {
+        self.find("seq", [seq])
+    }
+
+    pub fn place_of(&self, id: SnapshotId) -> Result<Place> {
+        self.find("id", [id.as_bytes()])
+    }
+
+    /// The last snapshot taken by this time; none if history starts later.
+    pub fn place_at(&self, time: Moment) -> Result<Option<Place>> {
+        self.listed()?.first(
+            &format!("{SELECT} WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1"),
+            [time],
+            Place::from_row,
+        )
+    }
+
+    pub fn snapshot_count(&self) -> Result<u64> {
+        Ok(self.listed()?.value("SELECT max(seq) FROM snapshots", [])?.unwrap_or(0))
+    }
+
+    /// Newest first.
+    pub fn places(&self, filter: &Filter, limit: usize) -> Result<Vec<Place>> {
+        let which = match (&filter.path, filter.main_line) {
+            (Some(_), _) => {
+                format!("seq IN (SELECT seq FROM changes WHERE path IN (SELECT id FROM paths WHERE {UNDER_PATH}))")
+            }
+            (None, true) => ":path IS NULL AND (main OR seq > (SELECT max(seq) FROM snapshots WHERE main))".into(),
+            (None, false) => ":path IS NULL".into(),
+        };
+        let sql = format!(
+            "{SELECT} WHERE seq < :before AND {which} AND (:client IS NULL OR coalesce(client, '') = :client)
+         AND (:session IS NULL OR session = :session) ORDER BY seq DESC LIMIT :limit"
+        );
+        let path = filter.path.as_ref().map(RepoPath::as_bytes);
+        let params = named_params! {
+            ":before": filter.before, ":path": path, ":client": filter.client, ":session": filter.session, ":limit": limit,
+        };
+        self.listed()?.all(&sql, params, Place::from_row)
+    }
+
+    /// For each part of the interval that has saves: its number, its saves, and those of them made in a session.
+    pub fn count_saves(&self, since: Moment, until: Moment, part_ms: i64) -> Result<Vec<(usize, u64, u64)>> {
+        let sql = "SELECT (time - ?1) / ?3, count(*), count(session) FROM snapshots
+                   WHERE time >= ?1 AND time < ?2 AND kind NOT IN ('group', 'checkpoint') GROUP BY 1";
+        self.listed()?.all(sql, (since, until, part_ms), |row| row.try_into())
+    }
+
+    /// How many saves after this time were made outside every session.
+    pub fn saves_outside_sessions(&self, since: Moment) -> Result<u64> {
+        let sql = "SELECT count(*) FROM snapshots WHERE time > ? AND session IS NULL AND kind = 'save'";
+        Ok(self.listed()?.value(sql, [since])?.unwrap_or(0))
+    }
+
+    /// The snapshots after `seq` whose message holds this lower-case text, newest first.
+    pub fn messages_with(&self, text: &str, seq: i64, limit: usize) -> Result<Vec<Place>> {
+        let sql = format!("{SELECT} WHERE seq > ? AND instr(message, ?) ORDER BY seq DESC LIMIT ?");
+        self.db()?.all(&sql, (seq, text, limit), Place::from_row)
     }
 }
 
@@ -90,53 +161,4 @@ fn insert(db: &Connection, store: &Store, seq: i64, id: SnapshotId) -> Result<()
 
 fn seq_of(db: &Connection, id: SnapshotId) -> Result<Option<i64>> {
     db.value("SELECT seq FROM snapshots WHERE id = ?", [id.as_bytes()])
-}
-
-/// A snapshot that is listed already is found without a look at git.
-fn find(repo: &Repo, rest: &str, params: impl Params + Copy) -> Result<Place> {
-    let sql = format!("{SELECT} {rest}");
-    let known = repo.index.db()?.first(&sql, params, Place::from_row)?;
-    let found = if known.is_some() { known } else { listed(repo)?.first(&sql, params, Place::from_row)? };
-    found.ok_or_else(|| Error::new(format!("that snapshot is not in the history of {}", repo.name)))
-}
-
-pub fn place(repo: &Repo, seq: i64) -> Result<Place> {
-    find(repo, "WHERE seq = ?", [seq])
-}
-
-pub fn place_of(repo: &Repo, id: SnapshotId) -> Result<Place> {
-    find(repo, "WHERE id = ?", [id.as_bytes()])
-}
-
-/// The last snapshot taken by this time; none if history starts later.
-pub fn place_at(repo: &Repo, time: Moment) -> Result<Option<Place>> {
-    listed(repo)?.first(
-        &format!("{SELECT} WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1"),
-        [time],
-        Place::from_row,
-    )
-}
-
-pub fn snapshot_count(repo: &Repo) -> Result<u64> {
-    Ok(listed(repo)?.value("SELECT max(seq) FROM snapshots", [])?.unwrap_or(0))
-}
-
-/// Newest first.
-pub fn places(repo: &Repo, filter: &Filter, limit: usize) -> Result<Vec<Place>> {
-    let which = match (&filter.path, filter.main_line) {
-        (Some(_), _) => {
-            format!("seq IN (SELECT seq FROM changes WHERE path IN (SELECT id FROM paths WHERE {UNDER_PATH}))")
-        }
-        (None, true) => ":path IS NULL AND (main OR seq > (SELECT max(seq) FROM snapshots WHERE main))".into(),
-        (None, false) => ":path IS NULL".into(),
-    };
-    let sql = format!(
-        "{SELECT} WHERE seq < :before AND {which} AND (:client IS NULL OR coalesce(client, '') = :client)
-         AND (:session IS NULL OR session = :session) ORDER BY seq DESC LIMIT :limit"
-    );
-    let path = filter.path.as_ref().map(RepoPath::as_bytes);
-    let params = named_params! {
-        ":before": filter.before, ":path": path, ":client": filter.client, ":session": filter.session, ":limit": limit,
-    };
-    listed(repo)?.all(&sql, params, Place::from_row)
 }

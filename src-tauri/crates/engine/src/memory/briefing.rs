@@ -2,23 +2,27 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::record::{PREAMBLE, Record};
-use crate::{Engine, Result, database::Queries, index, reads::Budget, repos::Repo, sessions, text::counted};
+use super::account::{Account, PREAMBLE};
+use crate::{
+    Result,
+    reads::{Budget, Reads},
+    repos::Repo,
+    text::counted,
+};
 
 const SESSIONS_TOLD: u32 = 6;
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
-pub fn briefing(engine: &Engine, repo: &Repo, family: &[Arc<Repo>], budget: Budget) -> Result<String> {
+pub fn briefing(reads: &Reads, repo: &Repo, family: &[Arc<Repo>], budget: Budget) -> Result<String> {
     let mut recent = Vec::new();
     for member in family {
-        for session in sessions::latest(engine, member, SESSIONS_TOLD)? {
-            recent.push((session.number, Record::of(engine, member, &session)?.brief()));
+        for session in reads.db.latest_sessions(member.id, SESSIONS_TOLD)? {
+            recent.push((session.number, Account::of(reads, member, &session)?.brief()));
         }
     }
     recent.sort_by_key(|(number, _)| -number);
     recent.truncate(SESSIONS_TOLD as usize);
-    let sql = "SELECT count(*) FROM snapshots WHERE time > ? AND session IS NULL AND kind = 'save'";
-    let own_saves: u64 = index::listed(repo)?.value(sql, [engine.now().minus(DAY)])?.unwrap_or(0);
+    let own_saves = reads.indexes.of(repo).saves_outside_sessions(reads.clock.now().minus(DAY))?;
     let branch = repo.branch().map(|branch| format!(" (branch {branch})")).unwrap_or_default();
     let mut opening =
         format!("Belay records {}{branch}. Before fixing something, ask its `recall` what was tried.", repo.name);

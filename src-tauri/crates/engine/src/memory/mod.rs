@@ -1,16 +1,13 @@
-//! What was tried, what failed and what fixed it.
+//! What was tried, what failed and what fixed it. This room keeps nothing of its own: it asks [`crate::reads::Reads`].
 
+mod account;
+mod appearances;
 mod briefing;
-mod hooks;
 mod ranking;
 mod recall;
-mod record;
 mod search;
-mod sightings;
-mod vocabulary;
 
-pub use hooks::{Hooks, hook};
-pub use ranking::{forget_texts, index_sessions};
-pub use recall::recall;
-pub use search::{search, search_history};
-pub use vocabulary::words;
+pub use briefing::briefing;
+pub use ranking::index_sessions;
+pub use recall::Recall;
+pub use search::{SearchHistory, search};

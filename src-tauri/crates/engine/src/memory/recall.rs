@@ -3,24 +3,20 @@
 use std::sync::Arc;
 
 use belay_history::RepoPath;
-use rusqlite::named_params;
-use serde::Deserialize;
 
 use super::{
+    account::{Account, Detail, PREAMBLE},
     briefing::briefing,
     ranking::{rank, sequel},
-    record::{Detail, PREAMBLE, Record},
     search::{open_path, with_notes},
 };
 use crate::{
-    Engine, Result,
-    database::Queries,
-    index::{self, UNDER_PATH},
-    reads::Budget,
+    Result,
+    db::Session,
+    reads::{Budget, ReadCall, ReadTool, Reading, Reads},
     repos::Repo,
-    sessions::{self, Session},
+    schema::tool,
     text::{counted, one_line},
-    tools::{Reading, ToolCall},
 };
 
 /// An answer is read at the start of a task, so it is short unless `max_tokens` asks for more.
@@ -29,34 +25,42 @@ const USUAL_TOKENS: u64 = 600;
 const TOLD_SHARE: f64 = 0.8;
 const MOST_SESSIONS: usize = 50;
 
-#[derive(Deserialize)]
-struct Arguments {
-    query: Option<String>,
-    path: Option<String>,
-    max_tokens: Option<u64>,
+tool! {
+    /// Call this before fixing or redesigning something. Finds earlier sessions of any assistant for a question in
+    /// plain words, or for a path: the goal, what was tried, what failed, what worked, test results, and whether it
+    /// was reverted. With no query, a briefing on recent work.
+    #[tool("recall", Read)]
+    pub struct Recall {
+        /// Such as: login times out
+        query: Option<String>,
+        /// Only this file or folder
+        path: Option<String>,
+    }
 }
 
-pub fn recall(call: &ToolCall<'_>) -> Result<Reading> {
-    let ToolCall { engine, repo, .. } = call;
-    let Arguments { query, path, max_tokens } = call.arguments()?;
-    let (query, path) = (query.unwrap_or_default(), open_path(engine, path.as_deref())?);
-    let mut family = engine.family_of(repo);
-    family.retain(|member| member.store().is_ok() && call.client.may_use(member));
-    let mut notes = Vec::from_iter(repo.present()?.note);
-    for member in &family {
-        notes.extend(index::read_on(engine, member)?);
+impl ReadTool for Recall {
+    fn read(self, call: &ReadCall<'_>) -> Result<Reading> {
+        let ReadCall { reads, repo, max_tokens, .. } = *call;
+        let Self { query, path } = self;
+        let (query, path) = (query.unwrap_or_default(), open_path(reads, path.as_deref())?);
+        let mut family = reads.repos.family_of(repo);
+        family.retain(|member| member.store().is_ok() && member.is_open_to(call.client));
+        let mut notes = Vec::from_iter(repo.present()?.note);
+        for member in &family {
+            notes.extend(reads.indexes.of(member).read_on()?);
+        }
+        let named = reads.db.session_with_id(query.trim())?.and_then(|session| with_repo(&family, session));
+        let text = match named {
+            Some((member, session)) => with_notes(Budget::new(max_tokens)?, &notes, |budget| {
+                let told = Account::of(reads, member, &session)?.told(Detail::WHOLE)?;
+                Ok(budget.cut(format!("{PREAMBLE}\n{told}\n"), "Cut: raise max_tokens for the rest."))
+            }),
+            None => with_notes(Budget::new(max_tokens.or(Some(USUAL_TOKENS)))?, &notes, |budget| {
+                answer(reads, repo, &family, &query, path.as_ref(), budget)
+            }),
+        }?;
+        Ok(Reading { text, whole_file_bytes: 0 })
     }
-    let named = sessions::find(engine, query.trim())?.and_then(|session| with_repo(&family, session));
-    let text = match named {
-        Some((member, session)) => with_notes(Budget::new(max_tokens)?, &notes, |budget| {
-            let told = Record::of(engine, member, &session)?.told(Detail::WHOLE)?;
-            Ok(budget.cut(format!("{PREAMBLE}\n{told}\n"), "Cut: raise max_tokens for the rest."))
-        }),
-        None => with_notes(Budget::new(max_tokens.or(Some(USUAL_TOKENS)))?, &notes, |budget| {
-            answer(engine, repo, &family, &query, path.as_ref(), budget)
-        }),
-    }?;
-    Ok(Reading { text, whole_file_bytes: 0 })
 }
 
 fn with_repo(family: &[Arc<Repo>], session: Session) -> Option<(&Repo, Session)> {
@@ -64,16 +68,16 @@ fn with_repo(family: &[Arc<Repo>], session: Session) -> Option<(&Repo, Session)>
 }
 
 fn answer(
-    engine: &Engine,
+    reads: &Reads,
     repo: &Repo,
     family: &[Arc<Repo>],
     query: &str,
     path: Option<&RepoPath>,
     budget: Budget,
 ) -> Result<String> {
-    let touching = path.map(|path| touching(engine, family, path)).transpose()?;
-    let (mut found, unknown) = match (rank(engine, family, query, touching.as_deref())?, touching) {
-        (None, None) => return briefing(engine, repo, family, budget),
+    let touching = path.map(|path| touching(reads, family, path)).transpose()?;
+    let (mut found, unknown) = match (rank(reads, family, query, touching.as_deref())?, touching) {
+        (None, None) => return briefing(reads, repo, family, budget),
         (None, Some(touching)) => (touching, Vec::new()),
         (Some(ranking), _) => (ranking.sessions, ranking.unknown),
     };
@@ -84,10 +88,10 @@ fn answer(
         return Ok(budget.cut(format!("No session in {}{}. {next}\n", repo.name, asked.join(" and")), "Cut."));
     }
     let numbered = |number: i64| -> Result<_> {
-        Ok(sessions::select(engine, "WHERE number = ?", [number])?.pop().and_then(|session| with_repo(family, session)))
+        Ok(reads.db.session_numbered(number)?.and_then(|session| with_repo(family, session)))
     };
     if let Some((member, best)) = numbered(found[0])?.filter(|_| path.is_none())
-        && let Some(sequel) = sequel(engine, family, member, &best)?
+        && let Some(sequel) = sequel(reads, family, member, &best)?
         && found.get(1) != Some(&sequel)
     {
         found.retain(|number| *number != sequel);
@@ -100,11 +104,11 @@ fn answer(
     let (mut items, mut telling) = (vec![opening], true);
     for number in found.iter().take(MOST_SESSIONS) {
         let Some((member, session)) = numbered(*number)? else { continue };
-        let record = Record::of(engine, member, &session)?;
-        let told = if telling { record.told(Detail::USUAL)? } else { String::new() };
+        let account = Account::of(reads, member, &session)?;
+        let told = if telling { account.told(Detail::USUAL)? } else { String::new() };
         let used = items.iter().map(String::len).sum::<usize>() + told.len();
         telling &= (used as f64) < budget.bytes() as f64 * if items.len() == 1 { 0.95 } else { TOLD_SHARE };
-        items.push(if telling { told } else { record.brief() });
+        items.push(if telling { told } else { account.brief() });
     }
     if !telling {
         items.push("Give a session's id as the query for all of it.".into());
@@ -116,16 +120,10 @@ fn answer(
 }
 
 /// The numbers of the sessions that changed a file or folder, newest first.
-fn touching(engine: &Engine, family: &[Arc<Repo>], path: &RepoPath) -> Result<Vec<i64>> {
-    let sql = format!(
-        "SELECT DISTINCT session FROM paths JOIN attempt_files ON attempt_files.path = paths.id
-         JOIN attempts ON attempts.id = attempt WHERE {UNDER_PATH}"
-    );
+fn touching(reads: &Reads, family: &[Arc<Repo>], path: &RepoPath) -> Result<Vec<i64>> {
     let mut numbers = Vec::new();
     for member in family {
-        let ids: Vec<String> = member.index.db()?.column(&sql, named_params! { ":path": path.as_bytes() })?;
-        let sql = "SELECT number FROM sessions WHERE id IN (SELECT value FROM json_each(?))";
-        numbers.extend(engine.db.lock().column::<i64>(sql, [serde_json::to_string(&ids)?])?);
+        numbers.extend(reads.db.numbers_of_sessions(&reads.indexes.of(member).sessions_that_changed(path)?)?);
     }
     numbers.sort_by_key(|number| -number);
     Ok(numbers)

@@ -3,23 +3,19 @@
 use std::fmt::Write;
 
 use belay_history::{Kind, RepoPath};
-use serde::Deserialize;
 
 use super::{
+    appearances::{self, Stretch, Wanted},
     ranking::rank,
-    sightings::{self, Stretch, Wanted},
 };
 use crate::{
-    Engine, Error, Result,
+    Error, Result,
     api::{PathMatch, Search, SearchResults, Sighting},
-    database::Queries,
-    index::{self, MOST_FIRST_FILES, Place},
-    reads::{self, Budget, Edge},
+    index::{MOST_FIRST_FILES, Place},
+    reads::{Budget, Edge, ReadCall, ReadTool, Reading, Reads},
     repos::Repo,
-    sessions,
+    schema::tool,
     text::{counted, one_line},
-    timeline,
-    tools::{Reading, ToolCall},
 };
 
 /// Of each kind, in the owner's search.
@@ -28,10 +24,10 @@ const MOST_RESULTS: usize = 50;
 const STRETCH_BYTES: usize = 250;
 
 /// A path that an assistant may ask about; none for the whole repository.
-pub fn open_path(engine: &Engine, path: Option<&str>) -> Result<Option<RepoPath>> {
+pub fn open_path(reads: &Reads, path: Option<&str>) -> Result<Option<RepoPath>> {
     let Some(path) = path.filter(|path| !matches!(*path, "" | "." | "./")) else { return Ok(None) };
     let path = RepoPath::new(path)?;
-    match engine.hidden().reason(path.as_bytes(), false) {
+    match reads.settings.hidden().reason(path.as_bytes(), false) {
         Some(reason) => {
             Err(Error::new(format!("{path} is closed to assistants: it is {reason}")).next("Ask the person."))
         }
@@ -45,16 +41,16 @@ pub fn with_notes(budget: Budget, notes: &[String], answer: impl FnOnce(Budget) 
     Ok(answer(budget.after(&notes))? + &notes)
 }
 
-fn seq_of_since(engine: &Engine, repo: &Repo, since: Option<&str>) -> Result<i64> {
+fn seq_of_since(reads: &Reads, repo: &Repo, since: Option<&str>) -> Result<i64> {
     let Some(since) = since else { return Ok(0) };
-    let point = reads::resolve(engine, repo, since, Edge::Start)?;
-    let place = index::place_of(repo, point.snapshot)?;
+    let point = reads.resolve(repo, since, Edge::Start)?;
+    let place = reads.indexes.of(repo).place_of(point.snapshot)?;
     Ok(if point.time < place.time { 0 } else { place.seq })
 }
 
-fn index_notes(engine: &Engine, repo: &Repo) -> Result<Vec<String>> {
-    let mut notes: Vec<_> = repo.present()?.note.into_iter().chain(index::read_on(engine, repo)?).collect();
-    if !index::first_snapshot_is_indexed(repo)? {
+fn index_notes(reads: &Reads, repo: &Repo) -> Result<Vec<String>> {
+    let mut notes: Vec<_> = repo.present()?.note.into_iter().chain(reads.indexes.of(repo).read_on()?).collect();
+    if !reads.indexes.of(repo).first_snapshot_is_indexed()? {
         notes.push(format!(
             "Note: the first snapshot has over {MOST_FIRST_FILES} files, so lines unchanged since then are not searched. \
              `search_files` finds those."
@@ -63,66 +59,79 @@ fn index_notes(engine: &Engine, repo: &Repo) -> Result<Vec<String>> {
     Ok(notes)
 }
 
-#[derive(Deserialize)]
-struct Arguments {
-    text: String,
-    path: Option<String>,
-    since: Option<String>,
-    max_tokens: Option<u64>,
+tool! {
+    /// Find when a piece of text appeared and vanished, in which file and session, with the snapshot to restore.
+    /// Finds deleted code and abandoned attempts that lived for seconds.
+    #[tool("search_history", Read)]
+    pub struct SearchHistory {
+        /// Literal; part of an identifier will do. Lower case matches any case
+        text: String,
+        /// Only this file or folder
+        path: Option<String>,
+        /// Time, snapshot, revision or session id
+        since: Option<String>,
+    }
 }
 
-pub fn search_history(call: &ToolCall<'_>) -> Result<Reading> {
-    let ToolCall { engine, repo, .. } = call;
-    let Arguments { text, path, since, max_tokens } = call.arguments()?;
-    let (budget, under, hidden) = (Budget::new(max_tokens)?, open_path(engine, path.as_deref())?, engine.hidden());
-    let mut notes = index_notes(engine, repo)?;
-    let after = seq_of_since(engine, repo, since.as_deref())?;
-    let limit = budget.bytes().div_ceil(STRETCH_BYTES).min(1000);
-    let wanted = Wanted { text: &text, under: under.as_ref(), after, hidden: Some(&hidden), limit };
-    let found = sightings::find(repo, &wanted)?;
-    for other in engine.family_of(repo).iter().filter(|other| other.id != repo.id && call.client.may_use(other)) {
-        let wanted = Wanted { after: 1, limit: 1, ..wanted };
-        let seen =
-            other.present().and_then(|_| index::read_on(engine, other)).and_then(|_| sightings::find(other, &wanted));
-        if seen.is_ok_and(|seen| !seen.stretches.is_empty()) {
-            notes.push(format!("It also came or went in {}, another worktree: search with that repo.", other.name));
+impl ReadTool for SearchHistory {
+    fn read(self, call: &ReadCall<'_>) -> Result<Reading> {
+        let ReadCall { reads, repo, max_tokens, .. } = *call;
+        let Self { text, path, since } = self;
+        let (budget, under, hidden) =
+            (Budget::new(max_tokens)?, open_path(reads, path.as_deref())?, reads.settings.hidden());
+        let mut notes = index_notes(reads, repo)?;
+        let after = seq_of_since(reads, repo, since.as_deref())?;
+        let limit = budget.bytes().div_ceil(STRETCH_BYTES).min(1000);
+        let wanted = Wanted { text: &text, under: under.as_ref(), after, hidden: Some(&hidden), limit };
+        let found = appearances::find(reads, repo, &wanted)?;
+        for other in
+            reads.repos.family_of(repo).iter().filter(|other| other.id != repo.id && other.is_open_to(call.client))
+        {
+            let wanted = Wanted { after: 1, limit: 1, ..wanted };
+            let seen = other
+                .present()
+                .and_then(|_| reads.indexes.of(other).read_on())
+                .and_then(|_| appearances::find(reads, other, &wanted));
+            if seen.is_ok_and(|seen| !seen.stretches.is_empty()) {
+                notes.push(format!("It also came or went in {}, another worktree: search with that repo.", other.name));
+            }
         }
+        let (quoted, count) = (format!("{:?}", one_line(&text, 80)), found.stretches.len());
+        let mut items = vec![match (count, found.more) {
+            (0, false) if since.is_some() => {
+                format!("No match: {quoted} neither appeared nor vanished in {} since then.", repo.name)
+            }
+            (0, false) => {
+                format!("No match: {quoted} is in no recorded version of {}.", path.as_deref().unwrap_or(&repo.name))
+            }
+            (_, false) => format!("{quoted} in {}: {}, newest first.", repo.name, counted(count, "place")),
+            (_, true) => {
+                format!("{quoted} in {}: the newest {count} of more places. Narrow it with path or since.", repo.name)
+            }
+        }];
+        for stretch in &found.stretches {
+            items.push(tell(reads, repo, stretch)?);
+        }
+        let rest = |shown: usize| {
+            format!("{} more: raise max_tokens, or narrow it with path or since", items.len() - shown.max(1))
+        };
+        let text = with_notes(budget, &notes, |budget| Ok(budget.list(&items, rest)))?;
+        Ok(Reading { text, whole_file_bytes: found.stretches.iter().map(|stretch| stretch.file_bytes).sum() })
     }
-    let (quoted, count) = (format!("{:?}", one_line(&text, 80)), found.stretches.len());
-    let mut items = vec![match (count, found.more) {
-        (0, false) if since.is_some() => {
-            format!("No match: {quoted} neither appeared nor vanished in {} since then.", repo.name)
-        }
-        (0, false) => {
-            format!("No match: {quoted} is in no recorded version of {}.", path.as_deref().unwrap_or(&repo.name))
-        }
-        (_, false) => format!("{quoted} in {}: {}, newest first.", repo.name, counted(count, "place")),
-        (_, true) => {
-            format!("{quoted} in {}: the newest {count} of more places. Narrow it with path or since.", repo.name)
-        }
-    }];
-    for stretch in &found.stretches {
-        items.push(tell(engine, repo, stretch)?);
-    }
-    let rest = |shown: usize| {
-        format!("{} more: raise max_tokens, or narrow it with path or since", items.len() - shown.max(1))
-    };
-    let text = with_notes(budget, &notes, |budget| Ok(budget.list(&items, rest)))?;
-    Ok(Reading { text, whole_file_bytes: found.stretches.iter().map(|stretch| stretch.file_bytes).sum() })
 }
 
-fn tell(engine: &Engine, repo: &Repo, stretch: &Stretch) -> Result<String> {
+fn tell(reads: &Reads, repo: &Repo, stretch: &Stretch) -> Result<String> {
     let mut text = format!(
         "{}\n  appeared {}\n",
         one_line(&stretch.path.to_string(), 300),
-        occasion(engine, repo, &stretch.appeared)?
+        occasion(reads, repo, &stretch.appeared)?
     );
     let _ = match &stretch.vanished {
         Some(vanished) => {
             writeln!(
                 text,
                 "  vanished {}\n  restore at {}",
-                occasion(engine, repo, vanished)?,
+                occasion(reads, repo, vanished)?,
                 stretch.last_seen.id.short()
             )
         }
@@ -135,9 +144,9 @@ fn tell(engine: &Engine, repo: &Repo, stretch: &Stretch) -> Result<String> {
 }
 
 /// When a snapshot was taken, and by whose doing.
-fn occasion(engine: &Engine, repo: &Repo, place: &Place) -> Result<String> {
+fn occasion(reads: &Reads, repo: &Repo, place: &Place) -> Result<String> {
     let snapshot = repo.store()?.snapshot(place.id)?;
-    let session = snapshot.credit.session.as_deref().map(|id| sessions::find(engine, id)).transpose()?.flatten();
+    let session = snapshot.credit.session.as_deref().map(|id| reads.db.session_with_id(id)).transpose()?.flatten();
     let cause = match (snapshot.kind, session) {
         (Kind::First, _) => "with the first snapshot".into(),
         (Kind::BranchSwitch | Kind::Stash | Kind::Pull | Kind::Reset, _) => {
@@ -147,19 +156,19 @@ fn occasion(engine: &Engine, repo: &Repo, place: &Place) -> Result<String> {
         (_, Some(session)) => format!("during {} of {}, {:?}", session.id, session.client, one_line(&session.goal, 60)),
         (_, None) => snapshot.credit.client.map_or("outside any session".into(), |client| format!("by {client}")),
     };
-    Ok(format!("{} ({}) {cause}", place.time.local(&engine.options.zone), place.id.short()))
+    Ok(format!("{} ({}) {cause}", reads.clock.local(place.time), place.id.short()))
 }
 
-pub fn search(engine: &Engine, request: Search) -> Result<SearchResults> {
-    let repo = engine.repo(&request.repo)?;
-    let mut notes = index_notes(engine, &repo)?;
+pub fn search(reads: &Reads, request: Search) -> Result<SearchResults> {
+    let repo = reads.repos.named(&request.repo)?;
+    let mut notes = index_notes(reads, &repo)?;
     let (store, lower) = (repo.store()?, request.text.to_lowercase());
     let (under, after) =
-        (request.path.map(RepoPath::new).transpose()?, seq_of_since(engine, &repo, request.since.as_deref())?);
+        (request.path.map(RepoPath::new).transpose()?, seq_of_since(reads, &repo, request.since.as_deref())?);
     let wanted = Wanted { text: &request.text, under: under.as_ref(), after, hidden: None, limit: MOST_RESULTS };
-    let found = sightings::find(&repo, &wanted)?;
+    let found = appearances::find(reads, &repo, &wanted)?;
     notes.extend(found.more.then(|| "There are more places than these. Narrow the search with a path.".into()));
-    let entry = |place: &Place| timeline::describe(engine, &repo, &store, place);
+    let entry = |place: &Place| reads.describe_entry(&repo, &store, place);
     let sighting = |stretch: Stretch| {
         Ok(Sighting {
             path: stretch.path.to_string(),
@@ -170,30 +179,29 @@ pub fn search(engine: &Engine, request: Search) -> Result<SearchResults> {
             excerpt: stretch.excerpt,
         })
     };
-    let sql = "SELECT seq FROM snapshots WHERE seq > ? AND instr(message, ?) ORDER BY seq DESC LIMIT ?";
-    let messages: Vec<i64> = repo.index.db()?.column(sql, (after, &lower, MOST_RESULTS))?;
+    let messages = reads.indexes.of(&repo).messages_with(&lower, after, MOST_RESULTS)?;
     let mut matching_sessions = Vec::new();
-    let ranking = rank(engine, std::slice::from_ref(&repo), &request.text, None)?;
+    let ranking = rank(reads, std::slice::from_ref(&repo), &request.text, None)?;
     for number in ranking.filter(|it| it.unknown.is_empty()).iter().flat_map(|it| &it.sessions).take(MOST_RESULTS) {
-        for session in sessions::select(engine, "WHERE number = ?", [number])? {
-            matching_sessions.push(session.info(engine, &repo)?);
+        if let Some(session) = reads.db.session_numbered(*number)? {
+            matching_sessions.push(reads.session_info(&repo, &session)?);
         }
     }
     Ok(SearchResults {
-        messages: messages.into_iter().map(|seq| entry(&index::place(&repo, seq)?)).collect::<Result<_>>()?,
+        messages: messages.iter().map(entry).collect::<Result<_>>()?,
         sessions: matching_sessions,
-        paths: paths_named(&repo, &lower, under.as_ref())?,
+        paths: paths_named(reads, &repo, &lower, under.as_ref())?,
         code: found.stretches.into_iter().map(sighting).collect::<Result<_>>()?,
         note: Some(notes.join("\n")).filter(|note| !note.is_empty()),
     })
 }
 
-fn paths_named(repo: &Repo, lower: &str, under: Option<&RepoPath>) -> Result<Vec<PathMatch>> {
+fn paths_named(reads: &Reads, repo: &Repo, lower: &str, under: Option<&RepoPath>) -> Result<Vec<PathMatch>> {
     let (store, now) = (repo.store()?, repo.present()?.tips.now);
-    let known: Vec<Vec<u8>> = repo.index.db()?.column("SELECT path FROM paths ORDER BY id DESC", [])?;
-    let known = known.into_iter().filter_map(|path| RepoPath::new(path).ok());
-    let named = known
-        .filter(|path| path.to_string().to_lowercase().contains(lower) && under.is_none_or(|it| path.starts_with(it)));
+    let named =
+        reads.indexes.of(repo).paths()?.into_iter().filter(|path| {
+            path.to_string().to_lowercase().contains(lower) && under.is_none_or(|it| path.starts_with(it))
+        });
     named
         .take(MOST_RESULTS)
         .map(|path| Ok(PathMatch { deleted: store.entry(now, &path)?.is_none(), path: path.to_string() }))

@@ -5,12 +5,15 @@ use std::time::Duration;
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use belay_git::{Command, GitError, Output, Reader, Source};
 use belay_history::Hidden;
-use serde::Deserialize;
 
-use super::{Budget, Edge, point::resolve_stored, view::View};
-use crate::api::{GitOutput, RunGit};
-use crate::tools::{Reading, ToolCall};
-use crate::{Engine, Error, Result, repos::Repo, sessions, text};
+use super::{Budget, Edge, ReadCall, ReadTool, Reading, Reads, view::View};
+use crate::{
+    Error, Result,
+    api::{GitOutput, RunGit},
+    repos::Repo,
+    schema::{Argument, Shape, tool},
+    text,
+};
 
 /// Most clients abandon a call after 60 s, and would never see a later answer.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -18,33 +21,54 @@ const OWNER_TIME_LIMIT: Duration = Duration::from_secs(600);
 /// The owner's answer crosses to the command line in one piece.
 const OWNER_BYTES: usize = 64 << 20;
 
-#[derive(Deserialize)]
-struct Arguments {
-    command: String,
-    source: Option<String>,
+tool! {
+    /// Read-only git on Belay's history of saves: log, diff, show, blame, grep, status, shortlog, ls-files, ls-tree,
+    /// cat-file, rev-list, rev-parse, describe, show-branch, branch, tag. HEAD has a commit per group of saves; --all
+    /// shows every save; `diff REV` compares with the files now.
+    #[tool("git_command", Read)]
+    pub struct GitCommand {
+        /// Such as: diff HEAD~5 --stat
+        command: String,
+        /// project: the project's own git repository
+        source: Option<Repository>,
+    }
 }
 
-pub fn git_command(call: &ToolCall<'_>) -> Result<Reading> {
-    let Arguments { command, source } = call.arguments()?;
-    let command = Command::parse(&command).map_err(explain)?;
-    let view = View::new(call)?;
-    let on_project = source.as_deref() == Some("project");
-    let limit = TIME_LIMIT.min(Duration::from_secs(call.engine.config().projects.command_timeout_seconds));
-    // Text takes up to twice the room in UTF-16 or with CRLF, and must still fill the budget.
-    let max_bytes = 2 * view.budget.bytes() + 4;
-    let mut output = run(call.engine, &call.repo, &command, on_project, Some(&view.hidden), max_bytes, limit)?;
-    let tips = view.present.tips;
-    if !on_project && tips.head != tips.now {
-        output
-            .notes
-            .push("HEAD is behind `now`, which has the latest saves; `diff HEAD` or `log --all` shows them.".into());
+/// Which of the two a command reads.
+#[derive(PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Repository {
+    History,
+    Project,
+}
+
+impl Argument for Repository {
+    const SHAPE: Shape = Shape::OneOf(&["history", "project"]);
+}
+
+impl ReadTool for GitCommand {
+    fn read(self, call: &ReadCall<'_>) -> Result<Reading> {
+        let Self { command, source } = self;
+        let command = Command::parse(&command).map_err(explain)?;
+        let view = View::new(call)?;
+        let on_project = source == Some(Repository::Project);
+        let limit = TIME_LIMIT.min(Duration::from_secs(call.reads.settings.config().projects.command_timeout_seconds));
+        // Text takes up to twice the room in UTF-16 or with CRLF, and must still fill the budget.
+        let max_bytes = 2 * view.budget.bytes() + 4;
+        let mut output = run(call.reads, call.repo, &command, on_project, Some(&view.hidden), max_bytes, limit)?;
+        let tips = view.present.tips;
+        if !on_project && tips.head != tips.now {
+            output.notes.push(
+                "HEAD is behind `now`, which has the latest saves; `diff HEAD` or `log --all` shows them.".into(),
+            );
+        }
+        let notes: String = output.notes.iter().map(|note| format!("[{note}]\n")).collect();
+        let mut whole_file_bytes = 0;
+        for path in output.files.iter().take(view.budget.bytes() / 80) {
+            whole_file_bytes += call.repo.root.join(path).symlink_metadata().map_or(0, |file| file.len());
+        }
+        Ok(view.answer(shape(&output, view.budget.after(&notes)) + &notes, whole_file_bytes))
     }
-    let notes: String = output.notes.iter().map(|note| format!("[{note}]\n")).collect();
-    let mut whole_file_bytes = 0;
-    for path in output.files.iter().take(view.budget.bytes() / 80) {
-        whole_file_bytes += call.repo.root.join(path).symlink_metadata().map_or(0, |file| file.len());
-    }
-    Ok(view.answer(shape(&output, view.budget.after(&notes)) + &notes, whole_file_bytes))
 }
 
 fn shape(output: &Output, budget: Budget) -> String {
@@ -70,27 +94,33 @@ fn shape(output: &Output, budget: Budget) -> String {
     budget.after(&files).cut(text, advice) + &files
 }
 
-pub fn owner_git(engine: &Engine, request: RunGit) -> Result<GitOutput> {
-    let repo = engine.repo(&request.repo)?;
-    // One word is a whole command in quotes, as an assistant would send it.
-    let command = match &request.args[..] {
-        [line] => Command::parse(line),
-        words => Command::from_words(words),
-    };
-    let command = command.map_err(explain)?;
-    let note = repo.present()?.note;
-    let mut output = run(engine, &repo, &command, request.project, None, OWNER_BYTES, OWNER_TIME_LIMIT)?;
-    output.notes.extend(note);
-    if output.cut {
-        let git_dir = repo.git_dir.display();
-        output.notes.push(format!("Cut after {} MB; `git --git-dir {git_dir}` has no limit.", OWNER_BYTES >> 20));
+impl Reads {
+    pub fn owner_git(&self, request: RunGit) -> Result<GitOutput> {
+        let repo = self.repos.named(&request.repo)?;
+        // One word is a whole command in quotes, as an assistant would send it.
+        let command = match &request.args[..] {
+            [line] => Command::parse(line),
+            words => Command::from_words(words),
+        };
+        let command = command.map_err(explain)?;
+        let note = repo.present()?.note;
+        let mut output = run(self, &repo, &command, request.project, None, OWNER_BYTES, OWNER_TIME_LIMIT)?;
+        output.notes.extend(note);
+        if output.cut {
+            let git_dir = repo.git_dir.display();
+            output.notes.push(format!("Cut after {} MB; `git --git-dir {git_dir}` has no limit.", OWNER_BYTES >> 20));
+        }
+        let stderr = output.notes.iter().map(|note| format!("{note}\n")).collect();
+        Ok(GitOutput {
+            stdout: STANDARD.encode(output.stdout),
+            stderr,
+            exit_code: i32::from(output.cut || output.said_no),
+        })
     }
-    let stderr = output.notes.iter().map(|note| format!("{note}\n")).collect();
-    Ok(GitOutput { stdout: STANDARD.encode(output.stdout), stderr, exit_code: i32::from(output.cut || output.said_no) })
 }
 
 fn run(
-    engine: &Engine,
+    reads: &Reads,
     repo: &Repo,
     command: &Command,
     on_project: bool,
@@ -103,10 +133,10 @@ fn run(
         let present = match name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             true => store.renamed(&name.to_ascii_lowercase()).map_err(Error::from),
             // A file's name may start like a session's id.
-            false if !name.contains("@{") && sessions::find(engine, name).is_ok_and(|found| found.is_none()) => {
+            false if !name.contains("@{") && reads.db.session_with_id(name).is_ok_and(|found| found.is_none()) => {
                 Ok(None)
             }
-            false => resolve_stored(engine, repo, name, Edge::End).map(|point| Some(point.snapshot)),
+            false => reads.resolve_stored(repo, name, Edge::End).map(|point| Some(point.snapshot)),
         };
         present.map(|id| id.map(|id| id.to_string())).map_err(|error| error.to_string())
     };
@@ -114,7 +144,7 @@ fn run(
         true => Source::Project { root: &repo.root },
         false => Source::History { git_dir: &repo.git_dir, ids: &ids },
     };
-    engine.git.read(Reader { source, hidden, max_bytes, timeout }, command).map_err(explain)
+    reads.git.read(Reader { source, hidden, max_bytes, timeout }, command).map_err(explain)
 }
 
 fn explain(error: GitError) -> Error {

@@ -1,25 +1,75 @@
 //! The tools that read files, diffs and git, and what all reads share: points in history and the token budget.
 
 mod budget;
+pub mod diffs;
 mod git;
 mod list;
+mod list_repos;
 mod patches;
 mod patterns;
 mod point;
 mod read;
 mod search;
-mod steps;
+mod session_info;
 mod time;
+mod timeline;
 mod view;
 mod what_changed;
 
+use std::sync::Arc;
+
+use belay_gate::Stop;
+use belay_git::Git;
 pub use budget::{BYTES_PER_TOKEN, Budget};
-pub use git::{git_command, owner_git};
-pub use list::list_files;
+pub use git::GitCommand;
+pub use list::ListFiles;
+pub use list_repos::ListRepos;
 pub use patches::Patches;
-pub use point::resolve;
-pub use read::read_file;
-pub use search::search_files;
-pub use steps::{changes_in, snapshots_between};
+pub use read::ReadFile;
+pub use search::SearchFiles;
 pub use time::Edge;
-pub use what_changed::what_changed;
+pub use what_changed::WhatChanged;
+
+use crate::{
+    Result,
+    clock::WallClock,
+    db::{Client, Database},
+    index::Indexes,
+    repos::{Repo, Repos},
+    schema::ToolArguments,
+    sessions::SessionStore,
+    settings::SettingsInForce,
+};
+
+/// All that a read may look at.
+pub struct Reads {
+    pub db: Arc<Database>,
+    pub settings: Arc<SettingsInForce>,
+    pub repos: Arc<Repos>,
+    pub sessions: Arc<SessionStore>,
+    pub indexes: Indexes,
+    pub git: Git,
+    pub clock: WallClock,
+}
+
+/// A tool that reads one repository.
+pub trait ReadTool: ToolArguments {
+    fn read(self, call: &ReadCall<'_>) -> Result<Reading>;
+}
+
+/// Who asks, about which repository, and for how long an answer.
+pub struct ReadCall<'a> {
+    pub reads: &'a Reads,
+    pub client: &'a Client,
+    pub repo: &'a Repo,
+    pub max_tokens: Option<u64>,
+    /// Set once the caller no longer waits for the answer.
+    pub gone: &'a Stop,
+}
+
+/// What a read tool answers.
+pub struct Reading {
+    pub text: String,
+    /// The size of the whole files that the answer covers, for the statistics.
+    pub whole_file_bytes: u64,
+}

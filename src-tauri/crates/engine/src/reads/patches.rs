@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use belay_history::{Change, Store};
 
-use super::Budget;
+use super::{Budget, diffs};
+use crate::Result;
 use crate::api::{DiffBody, FileChange, FileDiff};
 use crate::text::{clip, counted};
-use crate::{Result, diffs};
 
 /// How much content one answer compares. Files past it are listed without their line counts.
 const MOST_COMPARED: u64 = 32 << 20;

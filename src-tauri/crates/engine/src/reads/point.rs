@@ -2,8 +2,11 @@
 
 use belay_history::{Error as HistoryError, SnapshotId};
 
-use super::time::{self, Edge, Unclear};
-use crate::{Engine, Error, Result, api::Moment, index, repos::Repo, sessions, text::one_line};
+use super::{
+    Reads,
+    time::{self, Edge, Unclear},
+};
+use crate::{Error, Result, api::Moment, repos::Repo, text::one_line};
 
 const EXAMPLES: &str = "Give a time (`2 hours ago`, `yesterday 14:00`, `2026-03-14 09:26`, `2026-03-14T09:26:00Z`), \
                         a snapshot id, a git revision (`HEAD~3`) or a session id.";
@@ -16,60 +19,64 @@ pub struct Point {
     pub time: Moment,
 }
 
-/// Takes in pending saves first, unless `text` is a whole id, which they cannot affect.
-/// A time before history begins is the first snapshot as a [`Edge::Start`], and an error otherwise.
-pub fn resolve(engine: &Engine, repo: &Repo, text: &str, edge: Edge) -> Result<Point> {
-    if text.parse::<SnapshotId>().is_err() {
-        repo.present()?;
-    }
-    resolve_stored(engine, repo, text, edge)
-}
-
-/// As [`resolve`], for a caller that has taken in pending saves already.
-pub(super) fn resolve_stored(engine: &Engine, repo: &Repo, text: &str, edge: Edge) -> Result<Point> {
-    let (store, text) = (repo.store()?, text.trim());
-    let point = |id| store.snapshot(id).map(|snapshot| Point { snapshot: snapshot.id, time: snapshot.time.into() });
-    if text.starts_with("session-") {
-        let session = sessions::named(engine, text)?;
-        if session.repo != repo.id {
-            return Err(Error::new(format!("session {text} belongs to another repository than {}", repo.name)));
+impl Reads {
+    /// Takes in pending saves first, unless `text` is a whole id, which they cannot affect.
+    /// A time before history begins is the first snapshot as a [`Edge::Start`], and an error otherwise.
+    pub fn resolve(&self, repo: &Repo, text: &str, edge: Edge) -> Result<Point> {
+        if text.parse::<SnapshotId>().is_err() {
+            repo.present()?;
         }
-        let (snapshot, time) = match (edge, session.end_snapshot.zip(session.ended)) {
-            (Edge::Start, _) => (session.start_snapshot, session.started),
-            (Edge::End, Some(end)) => end,
-            (Edge::End, None) => (store.resolve("now")?, engine.now()),
-        };
-        return Ok(Point { snapshot: store.follow(snapshot)?, time });
+        self.resolve_stored(repo, text, edge)
     }
 
-    let now = engine.now().in_zone(&engine.options.zone);
-    let shown = one_line(text, 100);
-    // A history has no reflog, so `HEAD@{1 hour ago}` stands for its time.
-    let dated = text.strip_suffix('}').and_then(|text| text.split_once("@{")).map(|(_, time)| time);
-    // `100d` could be a time or the start of an id; an id that exists is the likelier.
-    if dated.is_none() {
-        match store.resolve(if text.eq_ignore_ascii_case("now") { "now" } else { text }) {
-            Err(HistoryError::UnknownRevision(_)) => {}
-            found => return Ok(point(found?)?),
+    /// As [`Self::resolve`], for a caller that has taken in pending saves already.
+    pub(super) fn resolve_stored(&self, repo: &Repo, text: &str, edge: Edge) -> Result<Point> {
+        let (store, text) = (repo.store()?, text.trim());
+        let point = |id| store.snapshot(id).map(|snapshot| Point { snapshot: snapshot.id, time: snapshot.time.into() });
+        if text.starts_with("session-") {
+            let session = self.sessions.named(text)?;
+            if session.repo != repo.id {
+                return Err(Error::new(format!("session {text} belongs to another repository than {}", repo.name)));
+            }
+            let (snapshot, time) = match (edge, session.end_snapshot.zip(session.ended)) {
+                (Edge::Start, _) => (session.start_snapshot, session.started),
+                (Edge::End, Some(end)) => end,
+                (Edge::End, None) => (store.resolve("now")?, self.clock.now()),
+            };
+            return Ok(Point { snapshot: store.follow(snapshot)?, time });
         }
-    }
-    let time = Moment::from(time::parse(dated.unwrap_or(text), &now, edge).map_err(|why| explain(why, &shown))?);
-    if time > engine.now() && edge == Edge::Start {
-        let now = engine.now().local(&engine.options.zone);
-        return Err(Error::new(format!("\"{shown}\" is in the future; it is now {now}")).next(EXAMPLES));
-    }
-    if let Some(place) = index::place_at(repo, time)? {
-        return Ok(Point { snapshot: place.id, time: time.min(engine.now()) });
-    }
-    let first = index::place(repo, 1)?;
-    if edge == Edge::Start {
-        return Ok(Point { snapshot: first.id, time });
-    }
-    // To the second, or the two could read the same.
-    let [asked, began] =
-        [time, first.time].map(|moment| moment.in_zone(&engine.options.zone).strftime("%F %T").to_string());
-    Err(Error::new(format!("nothing is recorded as early as {asked}: the history of {} begins at {began}", repo.name))
+
+        let now = self.clock.in_zone(self.clock.now());
+        let shown = one_line(text, 100);
+        // A history has no reflog, so `HEAD@{1 hour ago}` stands for its time.
+        let dated = text.strip_suffix('}').and_then(|text| text.split_once("@{")).map(|(_, time)| time);
+        // `100d` could be a time or the start of an id; an id that exists is the likelier.
+        if dated.is_none() {
+            match store.resolve(if text.eq_ignore_ascii_case("now") { "now" } else { text }) {
+                Err(HistoryError::UnknownRevision(_)) => {}
+                found => return Ok(point(found?)?),
+            }
+        }
+        let time = Moment::from(time::parse(dated.unwrap_or(text), &now, edge).map_err(|why| explain(why, &shown))?);
+        if time > self.clock.now() && edge == Edge::Start {
+            let now = self.clock.local(self.clock.now());
+            return Err(Error::new(format!("\"{shown}\" is in the future; it is now {now}")).next(EXAMPLES));
+        }
+        if let Some(place) = self.indexes.of(repo).place_at(time)? {
+            return Ok(Point { snapshot: place.id, time: time.min(self.clock.now()) });
+        }
+        let first = self.indexes.of(repo).place(1)?;
+        if edge == Edge::Start {
+            return Ok(Point { snapshot: first.id, time });
+        }
+        // To the second, or the two could read the same.
+        let [asked, began] = [time, first.time].map(|moment| self.clock.in_zone(moment).strftime("%F %T").to_string());
+        Err(Error::new(format!(
+            "nothing is recorded as early as {asked}: the history of {} begins at {began}",
+            repo.name
+        ))
         .next(format!("Its first snapshot is {}.", first.id.short())))
+    }
 }
 
 fn explain(why: Unclear, text: &str) -> Error {

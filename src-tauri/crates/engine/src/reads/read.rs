@@ -2,67 +2,87 @@
 
 use belay_gate::{Kind, Last, PathError, Sandbox};
 use belay_history::{BlobId, Mode, SnapshotId};
-use serde::Deserialize;
 
-use super::view::{View, path_error};
-use crate::text::{self, counted};
-use crate::tools::{Reading, ToolCall};
-use crate::{Error, Result};
+use super::{
+    ReadCall, ReadTool, Reading,
+    view::{View, path_error},
+};
+use crate::{
+    Error, Result,
+    schema::tool,
+    text::{self, counted},
+};
 
 /// A file is read whole even for a range of its lines, since its hash covers all of it.
 const LARGEST_FILE: u64 = 64 << 20;
 
-#[derive(Deserialize)]
-struct Arguments {
-    path: String,
-    at: Option<String>,
-    start_line: Option<usize>,
-    end_line: Option<usize>,
+tool! {
+    /// Read a file, now or at any past time, deleted files too. Also gives the hash to send as write_file's base.
+    #[tool("read_file", Read)]
+    pub struct ReadFile {
+        /// Relative to the repository
+        path: String,
+        /// Snapshot id, git revision, session id or time; default now
+        at: Option<String>,
+        /// From 1
+        start_line: Option<usize>,
+        /// Inclusive
+        end_line: Option<usize>,
+    }
 }
 
-pub fn read_file(call: &ToolCall<'_>) -> Result<Reading> {
-    let Arguments { path, at, start_line, end_line } = call.arguments()?;
-    let view = View::new(call)?;
-    // The disk also has what is not recorded, such as a dependency's source. While paused, history is the present.
-    let from_disk = at.as_deref().is_none_or(|at| at == "now") && view.present.note.is_none();
-    let snapshot = view.snapshot(at.as_deref())?;
-    let (mode, bytes) = if from_disk { on_disk(&view, &path)? } else { in_history(&view, &path, snapshot)? };
-    let (size, base) = (bytes.len() as u64, BlobId::of(&bytes).short());
-    let name = if from_disk { path } else { format!("{path} {}", view.when(snapshot)?) };
-    if mode == Mode::Link {
-        return Ok(view.answer(format!("{name} is a symbolic link to {}\n", String::from_utf8_lossy(&bytes)), size));
-    }
-    let Some(content) = text::decode(&bytes) else {
-        return Ok(view.answer(format!("{name} is a binary file of {size} bytes (base: {base}).\n"), 0));
-    };
-    let (total, most) = (content.lines().count(), call.engine.config().projects.max_file_bytes);
-    if size > most && start_line.is_none() && end_line.is_none() {
-        let length = counted(total, "line");
-        return Err(Error::new(format!("{name} is too large: {size} bytes in {length}, and max_file_bytes is {most}"))
-            .next("Read a part of it with start_line and end_line; `search_files` finds the place."));
-    }
-    let (first, last) = (start_line.unwrap_or(1), end_line.unwrap_or(usize::MAX));
-    if first == 0 || first > last || first > total.max(1) {
-        return Err(Error::new(format!("{name} has {}, so that range holds none of them", counted(total, "line")))
-            .next("Count lines from 1, with start_line no greater than end_line."));
-    }
-    let last = last.min(total);
-    let range =
-        if (first, last) == (1, total) { counted(total, "line") } else { format!("lines {first}-{last} of {total}") };
-    let heading = format!("{name} ({range}, base: {base})\n");
-    let budget = view.budget.after(&heading);
-    let mut lines = content.lines().take(last).skip(first - 1).peekable();
-    let body = match lines.peek() {
-        Some(line) if line.len() >= budget.bytes() => {
-            let advice = format!("Line {first} has {} bytes, and is cut; raise max_tokens for all of it", line.len());
-            let onward = if first < last { format!(", or go on with start_line={}.", first + 1) } else { ".".into() };
-            budget.cut(format!("{line}\n"), &(advice + &onward))
+impl ReadTool for ReadFile {
+    fn read(self, call: &ReadCall<'_>) -> Result<Reading> {
+        let Self { path, at, start_line, end_line } = self;
+        let view = View::new(call)?;
+        // The disk also has what is not recorded, such as a dependency's source. While paused, history is the present.
+        let from_disk = at.as_deref().is_none_or(|at| at == "now") && view.present.note.is_none();
+        let snapshot = view.snapshot(at.as_deref())?;
+        let (mode, bytes) = if from_disk { on_disk(&view, &path)? } else { in_history(&view, &path, snapshot)? };
+        let (size, base) = (bytes.len() as u64, BlobId::of(&bytes).short());
+        let name = if from_disk { path } else { format!("{path} {}", view.when(snapshot)?) };
+        if mode == Mode::Link {
+            return Ok(view.answer(format!("{name} is a symbolic link to {}\n", String::from_utf8_lossy(&bytes)), size));
         }
-        _ => budget.list(lines, |shown| {
-            format!("Lines {0}-{last} are left out; go on with start_line={0}, or raise max_tokens.", first + shown)
-        }),
-    };
-    Ok(view.answer(heading + &body, size))
+        let Some(content) = text::decode(&bytes) else {
+            return Ok(view.answer(format!("{name} is a binary file of {size} bytes (base: {base}).\n"), 0));
+        };
+        let (total, most) = (content.lines().count(), call.reads.settings.config().projects.max_file_bytes);
+        if size > most && start_line.is_none() && end_line.is_none() {
+            let length = counted(total, "line");
+            return Err(Error::new(format!(
+                "{name} is too large: {size} bytes in {length}, and max_file_bytes is {most}"
+            ))
+            .next("Read a part of it with start_line and end_line; `search_files` finds the place."));
+        }
+        let (first, last) = (start_line.unwrap_or(1), end_line.unwrap_or(usize::MAX));
+        if first == 0 || first > last || first > total.max(1) {
+            return Err(Error::new(format!("{name} has {}, so that range holds none of them", counted(total, "line")))
+                .next("Count lines from 1, with start_line no greater than end_line."));
+        }
+        let last = last.min(total);
+        let range = if (first, last) == (1, total) {
+            counted(total, "line")
+        } else {
+            format!("lines {first}-{last} of {total}")
+        };
+        let heading = format!("{name} ({range}, base: {base})\n");
+        let budget = view.budget.after(&heading);
+        let mut lines = content.lines().take(last).skip(first - 1).peekable();
+        let body = match lines.peek() {
+            Some(line) if line.len() >= budget.bytes() => {
+                let advice =
+                    format!("Line {first} has {} bytes, and is cut; raise max_tokens for all of it", line.len());
+                let onward =
+                    if first < last { format!(", or go on with start_line={}.", first + 1) } else { ".".into() };
+                budget.cut(format!("{line}\n"), &(advice + &onward))
+            }
+            _ => budget.list(lines, |shown| {
+                format!("Lines {0}-{last} are left out; go on with start_line={0}, or raise max_tokens.", first + shown)
+            }),
+        };
+        Ok(view.answer(heading + &body, size))
+    }
 }
 
 fn on_disk(view: &View<'_>, path: &str) -> Result<(Mode, Vec<u8>)> {

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 use belay_history::{Entry, Mode, Store};
 use rayon::prelude::*;
 use regex::Regex;
-use serde::Deserialize;
 
-use super::{patterns, view::View};
-use crate::Result;
-use crate::text::{self, counted};
-use crate::tools::{Reading, ToolCall};
+use super::{ReadCall, ReadTool, Reading, patterns, view::View};
+use crate::{
+    Result,
+    schema::tool,
+    text::{self, counted},
+};
 
 /// Most clients abandon a call after 60 s; a partial answer is better than none.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -21,11 +22,17 @@ const BATCH: usize = 256;
 /// What is shown of a longer line, around its match.
 const LONGEST_LINE: usize = 240;
 
-#[derive(Deserialize)]
-struct Arguments {
-    pattern: String,
-    glob: Option<String>,
-    at: Option<String>,
+tool! {
+    /// Search the files of one snapshot with a regular expression. For code that is gone, use search_history.
+    #[tool("search_files", Read)]
+    pub struct SearchFiles {
+        /// Regular expression
+        pattern: String,
+        /// Such as src/**/*.ts
+        glob: Option<String>,
+        /// Snapshot id, git revision, session id or time; default now
+        at: Option<String>,
+    }
 }
 
 #[derive(Default)]
@@ -36,48 +43,51 @@ struct Found {
     file_bytes: u64,
 }
 
-pub fn search_files(call: &ToolCall<'_>) -> Result<Reading> {
-    let Arguments { pattern, glob, at } = call.arguments()?;
-    let regex = patterns::regex(&pattern)?;
-    let view = View::new(call)?;
-    let snapshot = view.snapshot(at.as_deref())?;
-    let files = view.files(snapshot, None, glob.as_deref())?;
-    let (started, room, store) = (Instant::now(), view.budget.bytes(), &view.store);
-    let (mut all, mut matching, mut searched, mut bytes) = (Found::default(), 0, 0, 0);
-    for batch in files.chunks(BATCH) {
-        if (bytes > room && all.count >= MOST_COUNTED) || started.elapsed() > TIME_LIMIT || call.gone.is_stopped() {
-            break;
-        }
-        let left = (room + 1).saturating_sub(bytes);
-        let results: Vec<_> =
-            batch.par_iter().map(|entry| search(store, entry, &regex, left)).collect::<Result<_>>()?;
-        for found in results.into_iter().filter(|found| found.count > 0) {
-            (matching, all.count) = (matching + 1, all.count + found.count);
-            if bytes <= room {
-                bytes += found.lines.iter().map(String::len).sum::<usize>();
-                all.file_bytes += found.file_bytes;
-                all.lines.extend(found.lines);
+impl ReadTool for SearchFiles {
+    fn read(self, call: &ReadCall<'_>) -> Result<Reading> {
+        let Self { pattern, glob, at } = self;
+        let regex = patterns::regex(&pattern)?;
+        let view = View::new(call)?;
+        let snapshot = view.snapshot(at.as_deref())?;
+        let files = view.files(snapshot, None, glob.as_deref())?;
+        let (started, room, store) = (Instant::now(), view.budget.bytes(), &view.store);
+        let (mut all, mut matching, mut searched, mut bytes) = (Found::default(), 0, 0, 0);
+        for batch in files.chunks(BATCH) {
+            if (bytes > room && all.count >= MOST_COUNTED) || started.elapsed() > TIME_LIMIT || call.gone.is_stopped() {
+                break;
             }
+            let left = (room + 1).saturating_sub(bytes);
+            let results: Vec<_> =
+                batch.par_iter().map(|entry| search(store, entry, &regex, left)).collect::<Result<_>>()?;
+            for found in results.into_iter().filter(|found| found.count > 0) {
+                (matching, all.count) = (matching + 1, all.count + found.count);
+                if bytes <= room {
+                    bytes += found.lines.iter().map(String::len).sum::<usize>();
+                    all.file_bytes += found.file_bytes;
+                    all.lines.extend(found.lines);
+                }
+            }
+            searched += batch.len();
         }
-        searched += batch.len();
-    }
 
-    let when = view.when(snapshot)?;
-    let mut heading = match all.count {
-        0 => format!("No match in {} {when}.\n", counted(searched, "file")),
-        count => format!("{} in {} {when}\n", counted(count, "matching line"), counted(matching, "file")),
-    };
-    if let Some(next) = files.get(searched) {
-        let rest = counted(files.len() - searched, "file");
-        heading += &format!("[The search stopped before {}, with {rest} to go; narrow it with `glob`.]\n", next.path);
+        let when = view.when(snapshot)?;
+        let mut heading = match all.count {
+            0 => format!("No match in {} {when}.\n", counted(searched, "file")),
+            count => format!("{} in {} {when}\n", counted(count, "matching line"), counted(matching, "file")),
+        };
+        if let Some(next) = files.get(searched) {
+            let rest = counted(files.len() - searched, "file");
+            heading +=
+                &format!("[The search stopped before {}, with {rest} to go; narrow it with `glob`.]\n", next.path);
+        }
+        let body = view.budget.after(&heading).list(&all.lines, |shown| {
+            format!(
+                "{} left out; narrow `pattern` or `glob`, or raise max_tokens.",
+                counted(all.count - shown, "more line")
+            )
+        });
+        Ok(view.answer(heading + &body, all.file_bytes))
     }
-    let body = view.budget.after(&heading).list(&all.lines, |shown| {
-        format!(
-            "{} left out; narrow `pattern` or `glob`, or raise max_tokens.",
-            counted(all.count - shown, "more line")
-        )
-    });
-    Ok(view.answer(heading + &body, all.file_bytes))
 }
 
 fn search(store: &Store, entry: &Entry, regex: &Regex, mut room: usize) -> Result<Found> {

@@ -3,14 +3,12 @@
 use belay_gate::SafePath;
 use belay_history::{Entry, Hidden, RepoPath, SnapshotId, Store};
 
-use super::point::{Point, resolve_stored};
-use super::{Budget, Edge};
-use crate::repos::Present;
-use crate::tools::{Reading, ToolCall};
-use crate::{Error, Result};
+use super::point::Point;
+use super::{Budget, Edge, ReadCall, Reading};
+use crate::{Error, Result, repos::Present};
 
 pub(super) struct View<'a> {
-    pub call: &'a ToolCall<'a>,
+    pub call: &'a ReadCall<'a>,
     pub store: Store,
     pub hidden: Hidden,
     pub present: Present,
@@ -22,16 +20,16 @@ pub(super) struct View<'a> {
 
 impl<'a> View<'a> {
     /// Takes in every save that finished before the call.
-    pub fn new(call: &'a ToolCall<'a>) -> Result<Self> {
-        let whole = Budget::new(call.arguments.get("max_tokens").and_then(|tokens| tokens.as_u64()))?;
+    pub fn new(call: &'a ReadCall<'a>) -> Result<Self> {
+        let whole = Budget::new(call.max_tokens)?;
         let present = call.repo.present()?;
         let note = present.note.as_ref().map_or(String::new(), |note| format!("{note}\n"));
-        let (store, hidden) = (call.repo.store()?, call.engine.hidden());
+        let (store, hidden) = (call.repo.store()?, call.reads.settings.hidden());
         Ok(Self { call, store, hidden, present, budget: whole.after(&note), whole, note })
     }
 
     pub fn point(&self, text: &str, edge: Edge) -> Result<Point> {
-        resolve_stored(self.call.engine, &self.call.repo, text, edge)
+        self.call.reads.resolve_stored(self.call.repo, text, edge)
     }
 
     /// The snapshot that `at` names; by default the present.
@@ -44,8 +42,8 @@ impl<'a> View<'a> {
         if snapshot == self.present.tips.now {
             return Ok("now".into());
         }
-        let time = crate::api::Moment::from(self.store.snapshot(snapshot)?.time);
-        Ok(format!("at {} ({})", snapshot.short(), time.local(&self.call.engine.options.zone)))
+        let time = self.store.snapshot(snapshot)?.time;
+        Ok(format!("at {} ({})", snapshot.short(), self.call.reads.clock.local(time)))
     }
 
     pub fn why_closed(&self, path: &[u8], is_folder: bool) -> Option<String> {

@@ -3,104 +3,118 @@
 use std::collections::{BTreeSet, HashSet};
 
 use belay_history::{Change, RepoPath, Snapshot};
-use serde::Deserialize;
 
 use super::view::View;
-use super::{Edge, Patches, changes_in, snapshots_between};
-use crate::api::Moment;
-use crate::text::{counted, one_line};
-use crate::tools::{Reading, ToolCall};
-use crate::{Error, Result, sessions};
+use super::{Edge, Patches, ReadCall, ReadTool, Reading};
+use crate::{
+    Error, Result,
+    api::Moment,
+    schema::tool,
+    sessions::{Author, changes_in, snapshots_between},
+    text::{counted, one_line},
+};
 
 /// Reading more saves than this, one by one, would take many seconds. The net diff always covers the whole interval.
 const MOST_SAVES: usize = 5000;
 const FILES_NAMED: usize = 4;
 const NARROWER: &str = "ask with `path`, or raise max_tokens.";
 
-#[derive(Deserialize)]
-struct Arguments {
-    since: Option<String>,
-    until: Option<String>,
-    path: Option<String>,
+tool! {
+    /// Who changed what over an interval, by session and author, with the net diff. Covers work that was never
+    /// committed. Use it for 'what happened since yesterday' or 'what did that session do'.
+    #[tool("what_changed", Read)]
+    pub struct WhatChanged {
+        /// Time (2 hours ago), snapshot, revision or session id; default a day ago
+        since: Option<String>,
+        /// Likewise; default now
+        until: Option<String>,
+        /// Only this file or folder
+        path: Option<String>,
+    }
 }
 
 /// A session, a stretch of saves outside any, or one thing that git did.
-struct Author<'a> {
+struct Stint<'a> {
     first: &'a Snapshot,
     last: &'a Snapshot,
     certain: BTreeSet<RepoPath>,
     files: BTreeSet<RepoPath>,
 }
 
-pub fn what_changed(call: &ToolCall<'_>) -> Result<Reading> {
-    let Arguments { since, until, path } = call.arguments()?;
-    let view = View::new(call)?;
-    let mut to = view.point(until.as_deref().unwrap_or("now"), Edge::End)?;
-    let from = view.point(since.as_deref().unwrap_or("24 hours ago"), Edge::Start)?;
-    if until.is_none() {
-        to.time = to.time.max(call.engine.now());
-    }
-    let zone = &call.engine.options.zone;
-    let [start, end] = [from, to].map(|point| format!("{} ({})", point.time.local(zone), point.snapshot.short()));
-    if from.time > to.time && from.snapshot != to.snapshot {
-        return Err(Error::new(format!("`since` is {start}, which is later than `until`, {end}"))
-            .next("Give an earlier `since`; it defaults to a day ago."));
-    }
-    let folder = view.path(path.as_deref(), to.snapshot)?;
-    let wanted = |path: &RepoPath| view.is_open(path) && folder.as_ref().is_none_or(|it| path.starts_with(it));
-    let snapshots = snapshots_between(&view.store, from.snapshot, to.snapshot)?;
-    let unread = snapshots.len().saturating_sub(MOST_SAVES);
-    let authors = authors(&view, &snapshots[unread..], &wanted)?;
-    let touched = |by_git| -> HashSet<_> {
-        authors.iter().filter(|it| it.first.kind.is_from_git() == by_git).flat_map(|it| &it.files).collect()
-    };
-    let (edited, by_git) = (touched(false), touched(true));
+impl ReadTool for WhatChanged {
+    fn read(self, call: &ReadCall<'_>) -> Result<Reading> {
+        let Self { since, until, path } = self;
+        let view = View::new(call)?;
+        let mut to = view.point(until.as_deref().unwrap_or("now"), Edge::End)?;
+        let from = view.point(since.as_deref().unwrap_or("24 hours ago"), Edge::Start)?;
+        if until.is_none() {
+            to.time = to.time.max(call.reads.clock.now());
+        }
+        let clock = &call.reads.clock;
+        let [start, end] = [from, to].map(|point| format!("{} ({})", clock.local(point.time), point.snapshot.short()));
+        if from.time > to.time && from.snapshot != to.snapshot {
+            return Err(Error::new(format!("`since` is {start}, which is later than `until`, {end}"))
+                .next("Give an earlier `since`; it defaults to a day ago."));
+        }
+        let folder = view.path(path.as_deref(), to.snapshot)?;
+        let wanted = |path: &RepoPath| view.is_open(path) && folder.as_ref().is_none_or(|it| path.starts_with(it));
+        let snapshots = snapshots_between(&view.store, from.snapshot, to.snapshot)?;
+        let unread = snapshots.len().saturating_sub(MOST_SAVES);
+        let authors = authors(&view, &snapshots[unread..], &wanted)?;
+        let touched = |by_git| -> HashSet<_> {
+            authors.iter().filter(|it| it.first.kind.is_from_git() == by_git).flat_map(|it| &it.files).collect()
+        };
+        let (edited, by_git) = (touched(false), touched(true));
 
-    let mut net = Vec::new();
-    for change in view.store.changes(Some(from.snapshot), to.snapshot)? {
-        net.extend(open_part(change, &view).filter(|it| wanted(&it.path) || it.old_path.as_ref().is_some_and(wanted)));
-    }
-    let changed: HashSet<_> = net.iter().flat_map(|it| it.old_path.iter().chain([&it.path])).cloned().collect();
-    let undone: BTreeSet<_> =
-        edited.iter().copied().filter(|path| !changed.contains(*path) && !by_git.contains(*path)).collect();
-    let all = net.len();
-    net.retain(|it| unread > 0 || it.old_path.iter().chain([&it.path]).any(|path| edited.contains(path)));
-    let mixed: BTreeSet<_> = net.iter().filter_map(|it| by_git.get(&it.path).copied()).collect();
-    let unedited = all - net.len();
+        let mut net = Vec::new();
+        for change in view.store.changes(Some(from.snapshot), to.snapshot)? {
+            net.extend(
+                open_part(change, &view).filter(|it| wanted(&it.path) || it.old_path.as_ref().is_some_and(wanted)),
+            );
+        }
+        let changed: HashSet<_> = net.iter().flat_map(|it| it.old_path.iter().chain([&it.path])).cloned().collect();
+        let undone: BTreeSet<_> =
+            edited.iter().copied().filter(|path| !changed.contains(*path) && !by_git.contains(*path)).collect();
+        let all = net.len();
+        net.retain(|it| unread > 0 || it.old_path.iter().chain([&it.path]).any(|path| edited.contains(path)));
+        let mixed: BTreeSet<_> = net.iter().filter_map(|it| by_git.get(&it.path).copied()).collect();
+        let unedited = all - net.len();
 
-    let patches = Patches::new(&view.store, net)?;
-    let scope = folder.as_ref().map_or(call.repo.name.clone(), RepoPath::to_string);
-    let verdict = if all == unedited { "no net edits".into() } else { patches.totals() };
-    let mut text = format!("{scope} from {start} to {end}: {verdict}\n");
-    let began = view.store.snapshot(from.snapshot)?;
-    if began.parents.is_empty() && Moment::from(began.time) > from.time {
-        text += &format!("History begins at {}.\n", Moment::from(began.time).local(zone));
+        let patches = Patches::new(&view.store, net)?;
+        let scope = folder.as_ref().map_or(call.repo.name.clone(), RepoPath::to_string);
+        let verdict = if all == unedited { "no net edits".into() } else { patches.totals() };
+        let mut text = format!("{scope} from {start} to {end}: {verdict}\n");
+        let began = view.store.snapshot(from.snapshot)?;
+        if began.parents.is_empty() && Moment::from(began.time) > from.time {
+            text += &format!("History begins at {}.\n", clock.local(began.time));
+        }
+        if let Some(folder) = folder.as_ref().filter(|_| all == 0 && authors.is_empty())
+            && view.store.files(to.snapshot, Some(folder))?.is_empty()
+        {
+            text += &format!("No file is recorded at {folder}.\n");
+        }
+        let lines = authors.iter().rev().map(|author| describe(&view, author)).collect::<Result<Vec<_>>>()?;
+        text += &view.budget.after(&text).share(2).list(&lines, |shown| {
+            format!("{} earlier are left out; set `until`, or raise max_tokens.", lines.len() - shown)
+        });
+        if unread > 0 {
+            text += &format!("[The authors of the {unread} earliest saves are left out; set `until`.]\n");
+        }
+        if !undone.is_empty() {
+            text += &format!("Changed, then changed back: {}\n", some_of(&undone));
+        }
+        if unedited > 0 {
+            let count = counted(unedited, "file");
+            text += &format!(
+                "Not edited, so not shown: {count} that git changed, or that began or ceased to be recorded.\n"
+            );
+        }
+        if !mixed.is_empty() {
+            text += &format!("The diff includes what git did to: {}\n", some_of(&mixed));
+        }
+        text += &patches.render(view.budget.after(&text), NARROWER);
+        Ok(view.answer(text, patches.whole_file_bytes))
     }
-    if let Some(folder) = folder.as_ref().filter(|_| all == 0 && authors.is_empty())
-        && view.store.files(to.snapshot, Some(folder))?.is_empty()
-    {
-        text += &format!("No file is recorded at {folder}.\n");
-    }
-    let lines = authors.iter().rev().map(|author| describe(&view, author)).collect::<Result<Vec<_>>>()?;
-    text += &view.budget.after(&text).share(2).list(&lines, |shown| {
-        format!("{} earlier are left out; set `until`, or raise max_tokens.", lines.len() - shown)
-    });
-    if unread > 0 {
-        text += &format!("[The authors of the {unread} earliest saves are left out; set `until`.]\n");
-    }
-    if !undone.is_empty() {
-        text += &format!("Changed, then changed back: {}\n", some_of(&undone));
-    }
-    if unedited > 0 {
-        let count = counted(unedited, "file");
-        text +=
-            &format!("Not edited, so not shown: {count} that git changed, or that began or ceased to be recorded.\n");
-    }
-    if !mixed.is_empty() {
-        text += &format!("The diff includes what git did to: {}\n", some_of(&mixed));
-    }
-    text += &patches.render(view.budget.after(&text), NARROWER);
-    Ok(view.answer(text, patches.whole_file_bytes))
 }
 
 /// A change without the side of it that is hidden.
@@ -118,8 +132,8 @@ fn authors<'a>(
     view: &View<'_>,
     snapshots: &'a [Snapshot],
     wanted: &dyn Fn(&RepoPath) -> bool,
-) -> Result<Vec<Author<'a>>> {
-    let mut authors: Vec<Author> = Vec::new();
+) -> Result<Vec<Stint<'a>>> {
+    let (mut authors, mut who): (Vec<Stint>, _) = (Vec::new(), view.call.reads.sessions.authors());
     for snapshot in snapshots {
         let changes = changes_in(&view.store, snapshot)?;
         let files: Vec<_> = changes.into_iter().map(|change| change.path).filter(wanted).collect();
@@ -128,24 +142,28 @@ fn authors<'a>(
         }
         // A session's saves stay together; others only while nothing comes between them.
         let open = if snapshot.credit.session.is_some() { authors.len() } else { 1 };
-        let is_same = |author: &Author| {
+        let is_same = |author: &Stint| {
             author.first.credit == snapshot.credit && !author.first.kind.is_from_git() && !snapshot.kind.is_from_git()
         };
         let at =
             authors.iter().rev().take(open).position(is_same).map_or(authors.len(), |back| authors.len() - 1 - back);
         if at == authors.len() {
-            authors.push(Author { first: snapshot, last: snapshot, certain: BTreeSet::new(), files: BTreeSet::new() });
+            authors.push(Stint { first: snapshot, last: snapshot, certain: BTreeSet::new(), files: BTreeSet::new() });
         }
         authors[at].last = snapshot;
-        authors[at].certain.extend(snapshot.certain.iter().cloned());
+        for path in &files {
+            if matches!(who.of(snapshot, path)?, Author::Session(_) | Author::Client) {
+                authors[at].certain.insert(path.clone());
+            }
+        }
         authors[at].files.extend(files);
     }
     Ok(authors)
 }
 
-fn describe(view: &View<'_>, author: &Author<'_>) -> Result<String> {
-    let (engine, Author { first, last, .. }) = (view.call.engine, author);
-    let [from, to] = [first, last].map(|snapshot| Moment::from(snapshot.time).local(&engine.options.zone));
+fn describe(view: &View<'_>, author: &Stint<'_>) -> Result<String> {
+    let (reads, Stint { first, last, certain, .. }) = (view.call.reads, author);
+    let [from, to] = [first, last].map(|snapshot| reads.clock.local(snapshot.time));
     let when = match (from.split_once(' '), to.split_once(' ')) {
         _ if from == to => from.clone(),
         (Some((day, _)), Some((same, time))) if day == same => format!("{from}-{time}"),
@@ -158,12 +176,10 @@ fn describe(view: &View<'_>, author: &Author<'_>) -> Result<String> {
             counted(author.files.len(), "file")
         ));
     }
-    let mut certain = author.certain.clone();
     let client = first.credit.client.as_deref().map(|client| one_line(client, 40));
-    let session = first.credit.session.as_deref().map(|id| sessions::find(engine, id)).transpose()?.flatten();
+    let session = first.credit.session.as_deref().map(|id| reads.db.session_with_id(id)).transpose()?.flatten();
     let (who, uncertainly) = match (session, client) {
         (Some(session), client) => {
-            certain.extend(session.reported_edits(engine)?);
             let claim = session.outcome.map(|outcome| format!(", says it {}", outcome.as_str()));
             let state = if session.ended.is_none() { ", open".into() } else { claim.unwrap_or_default() };
             let goal = one_line(&session.goal, 100);

@@ -5,53 +5,53 @@ use std::{
     sync::Arc,
 };
 
-use super::Repo;
-use crate::{Client, Engine, Error, Result, home, text::clip};
+use super::{Repo, Repos};
+use crate::{Error, Result, db::Client, home, text::clip};
 
 pub const NONE_AVAILABLE: &str =
     "No repository is available. The person can add one in Belay's window, or with `belay add PATH`.";
 
-impl Engine {
-    pub(crate) fn all_repos(&self) -> Vec<Arc<Repo>> {
-        self.repos.list.read().clone()
+impl Repos {
+    pub fn all(&self) -> Vec<Arc<Repo>> {
+        self.list.read().clone()
     }
 
-    pub(crate) fn repo_by_id(&self, id: i64) -> Option<Arc<Repo>> {
-        self.repos.list.read().iter().find(|repo| repo.id == id).cloned()
+    pub fn by_id(&self, id: i64) -> Option<Arc<Repo>> {
+        self.list.read().iter().find(|repo| repo.id == id).cloned()
     }
 
     /// A repository and its worktrees, which share their memory.
-    pub(crate) fn family_of(&self, repo: &Repo) -> Vec<Arc<Repo>> {
-        self.repos.list.read().iter().filter(|other| other.family() == repo.family()).cloned().collect()
+    pub fn family_of(&self, repo: &Repo) -> Vec<Arc<Repo>> {
+        self.list.read().iter().filter(|other| other.family() == repo.family()).cloned().collect()
     }
 
     /// The innermost watched folder that holds this path.
-    pub(crate) fn repo_holding(&self, path: &Path) -> Option<Arc<Repo>> {
+    pub fn holding(&self, path: &Path) -> Option<Arc<Repo>> {
         let path = real_path(path);
-        let holding = self.all_repos().into_iter().filter(|repo| path.starts_with(&repo.root));
+        let holding = self.all().into_iter().filter(|repo| path.starts_with(&repo.root));
         holding.max_by_key(|repo| repo.root.as_os_str().len())
     }
 
     /// For the owner: by name, by path, or by a path inside it.
-    pub(crate) fn repo(&self, given: &str) -> Result<Arc<Repo>> {
-        let all = self.all_repos();
-        named(&all, given).or_else(|| self.repo_holding(&self.as_path(given)?)).ok_or_else(|| unknown(&all, given))
+    pub fn named(&self, given: &str) -> Result<Arc<Repo>> {
+        let all = self.all();
+        with_name(&all, given).or_else(|| self.holding(&self.as_path(given)?)).ok_or_else(|| unknown(&all, given))
     }
 
     /// One repository, or all of them.
-    pub(crate) fn repos_named(&self, given: Option<&str>) -> Result<Vec<Arc<Repo>>> {
-        given.map_or_else(|| Ok(self.all_repos()), |given| Ok(vec![self.repo(given)?]))
+    pub fn named_or_all(&self, given: Option<&str>) -> Result<Vec<Arc<Repo>>> {
+        given.map_or_else(|| Ok(self.all()), |given| Ok(vec![self.named(given)?]))
     }
 
     /// For a client: by name or path. One that it may not use is as unknown as one that is not watched.
-    pub(crate) fn repo_for(&self, client: &Client, given: &str) -> Result<Arc<Repo>> {
-        let mut allowed = self.all_repos();
-        allowed.retain(|repo| client.may_use(repo));
-        if let Some(repo) = named(&allowed, given) {
+    pub fn named_by(&self, client: &Client, given: &str) -> Result<Arc<Repo>> {
+        let mut allowed = self.all();
+        allowed.retain(|repo| repo.is_open_to(client));
+        if let Some(repo) = with_name(&allowed, given) {
             return Ok(repo);
         }
         let path = self.as_path(given).map(|path| real_path(&path));
-        match path.as_ref().and_then(|path| self.repo_holding(path)).filter(|repo| client.may_use(repo)) {
+        match path.as_ref().and_then(|path| self.holding(path)).filter(|repo| repo.is_open_to(client)) {
             Some(repo) if path.as_ref() == Some(&repo.root) => Ok(repo),
             // Taking it for the repository would make each `path` mean another file than the assistant thinks.
             Some(repo) => Err(Error::new(format!("{given} is a folder inside the repository {}", repo.name))
@@ -60,7 +60,13 @@ impl Engine {
         }
     }
 
-    pub(super) fn as_path(&self, given: &str) -> Option<PathBuf> {
+    /// The newest repository that had this name or path, and was removed.
+    pub fn removed_earlier(&self, given: &str) -> Result<Option<i64>> {
+        let path = self.as_path(given).map(|path| real_path(&path).display().to_string());
+        self.db.removed_repo(given, path.as_deref())
+    }
+
+    fn as_path(&self, given: &str) -> Option<PathBuf> {
         Some(home::expand(given, Some(&self.options.machine.user_home))).filter(|path| path.is_absolute())
     }
 }
@@ -74,7 +80,7 @@ pub fn real_path(path: &Path) -> PathBuf {
     path.ancestors().find_map(resolved).unwrap_or_else(|| path.into())
 }
 
-fn named(repos: &[Arc<Repo>], name: &str) -> Option<Arc<Repo>> {
+fn with_name(repos: &[Arc<Repo>], name: &str) -> Option<Arc<Repo>> {
     repos.iter().find(|repo| repo.name.to_lowercase() == name.to_lowercase()).cloned()
 }
 

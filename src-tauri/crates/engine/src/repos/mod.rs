@@ -1,243 +1,223 @@
-//! The watched repositories.
+//! The watched repositories, and their recorders.
 
 mod admission;
 mod lookup;
 mod repo;
 
 use std::{
-    fs, io,
+    collections::HashSet,
+    path::PathBuf,
     sync::{Arc, atomic::Ordering},
     thread,
+    time::Duration,
 };
 
-use crossbeam_channel::{Receiver, Sender, select};
-use parking_lot::{Mutex, RwLock};
-
-pub use admission::{admit, check_name, was_removed};
+pub use admission::check_name;
+use belay_history::{Recorder, Setup, Watcher};
+use crossbeam_channel::{Receiver, Sender};
 pub use lookup::{NONE_AVAILABLE, real_path};
+use parking_lot::{Mutex, RwLock};
 pub use repo::{Present, Repo};
 
-use crate::{Engine, Error, Result, actions, api::*, database::Queries, index::Index, sessions};
+use crate::{
+    Options, Result,
+    api::{Event, RepoState, RepoStatus},
+    config::MB,
+    db::{Database, Removal},
+    events::Events,
+    settings::SettingsInForce,
+    threads::{Bell, Threads},
+};
 
-type Heard = (i64, belay_history::Event);
+/// What a recorder reported, with its repository's id.
+type Report = (i64, belay_history::Event);
 
-pub struct Registry {
+pub struct Repos {
+    options: Options,
+    db: Arc<Database>,
+    settings: Arc<SettingsInForce>,
+    events: Events,
+    /// Rung when a history has something new to index.
+    indexer: Bell,
+    watcher: Watcher,
     list: RwLock<Vec<Arc<Repo>>>,
-    /// Held while one is added or removed.
-    changing: Mutex<()>,
+    /// The folders that are being removed. Held while one is listed, so that no two get one name or one path.
+    leaving: Mutex<HashSet<PathBuf>>,
     /// Recorders only post their events here, so that none waits for the engine.
-    relay: (Sender<Heard>, Receiver<Heard>),
+    reports: (Sender<Report>, Receiver<Report>),
 }
 
-impl Default for Registry {
-    fn default() -> Self {
-        Self { list: RwLock::default(), changing: Mutex::default(), relay: crossbeam_channel::unbounded() }
+impl Repos {
+    /// Lists the repositories, and starts none.
+    pub fn load(
+        options: Options,
+        db: Arc<Database>,
+        settings: Arc<SettingsInForce>,
+        events: Events,
+        indexer: Bell,
+    ) -> Result<Self> {
+        let list = db.watched_repos()?.into_iter().map(|row| Repo::new(row, &options.home)).collect();
+        Ok(Self {
+            watcher: Watcher::new(&options.home.run_dir()),
+            list: RwLock::new(list),
+            leaving: Mutex::default(),
+            reports: crossbeam_channel::unbounded(),
+            options,
+            db,
+            settings,
+            events,
+            indexer,
+        })
     }
-}
 
-fn load(engine: &Engine, id: i64) -> Result<Arc<Repo>> {
-    let (name, path, history, worktree_of, paused, archived): (String, String, String, _, bool, bool) =
-        engine.db.lock().query_row(
-            "SELECT name, path, history, worktree_of, paused, archived FROM repos WHERE id = ?",
-            [id],
-            |row| row.try_into(),
-        )?;
-    Ok(Arc::new(Repo {
-        id,
-        root: path.into(),
-        git_dir: engine.home().histories().join(&history),
-        index: Index::at(engine.home().indexes().join(&history).with_extension("db")),
-        worktree_of,
-        paused: paused.into(),
-        archived: archived.into(),
-        credited: Mutex::default(),
-        warning: Mutex::default(),
-        failure_told: false.into(),
-        recorder: RwLock::new(Err(Error::new(format!("{name} is starting")))),
-        name,
-    }))
-}
-
-pub fn start(engine: &Engine) -> Result<()> {
-    let ids = engine.db.lock().column("SELECT id FROM repos WHERE NOT removed ORDER BY id", [])?;
-    *engine.repos.list.write() = ids.into_iter().map(|id| load(engine, id)).collect::<Result<_>>()?;
-    for repo in engine.all_repos() {
-        // The index names sessions by number, and a database from a backup may give those numbers out again.
-        if engine.db.notice().is_some() {
-            repo.index.discard()?;
-        }
-        sessions::expire_while_stopped(engine, &repo)?;
-        repo.start(engine);
+    /// Starts a repository's recorder. If that fails, its status says why.
+    pub fn start(&self, repo: &Repo) {
+        let mut credited = repo.credited.lock();
+        let (id, reports) = (repo.id, self.reports.0.clone());
+        let started = self.db.open_sessions(id).and_then(|open| {
+            *credited = open.first().map(|session| session.id.clone());
+            Ok(Recorder::start(Setup {
+                root: repo.root.clone(),
+                git_dir: repo.git_dir.clone(),
+                shares_objects_with: repo.worktree_of.and_then(|main| Some(self.by_id(main)?.git_dir.clone())),
+                settings: self.recording_settings(),
+                paused: repo.is_paused(),
+                session: open.first().map(|session| session.credit()),
+                watcher: self.watcher.clone(),
+                git_env: self.options.environment.clone(),
+                clock: self.options.clock.clone(),
+                on_event: Arc::new(move |event| reports.send((id, event)).unwrap_or_default()),
+            })?)
+        });
+        *repo.recorder.write() = started.map(Arc::new);
+        drop(credited);
+        let _ = self.reports.0.send((id, belay_history::Event::Status));
+        self.indexer.ring();
     }
-    engine.spawn("relay", |engine| {
-        while let Some((id, event)) = select! {
-            recv(engine.repos.relay.1) -> heard => heard.ok(),
-            recv(engine.stopping) -> _ => None,
-        } {
-            relay(engine, id, event);
-        }
-    });
-    Ok(())
-}
 
-fn relay(engine: &Engine, id: i64, event: belay_history::Event) {
-    // A new repository's first events can come before it is listed.
-    drop(engine.repos.changing.lock());
-    let Some(repo) = engine.repo_by_id(id) else { return };
-    if matches!(event, belay_history::Event::Status) {
-        let status = repo.status(engine);
+    /// Passes what the recorders report on to the fronts and the indexer, until the engine stops.
+    pub fn relay_reports(&self, threads: &Threads) {
+        while let Some((id, event)) = threads.next_from(&self.reports.1) {
+            let Some(repo) = self.by_id(id) else { continue };
+            if !matches!(event, belay_history::Event::Status) {
+                self.timeline_changed(&repo);
+            } else if !threads.is_stopping() {
+                self.tell_of_failure(&repo);
+            }
+            self.events.emit(Event::Status);
+        }
+    }
+
+    /// Says that a repository has new snapshots, or that its sessions changed.
+    pub fn timeline_changed(&self, repo: &Repo) {
+        self.indexer.ring();
+        self.events.emit(Event::Timeline { repo: repo.name.clone() });
+    }
+
+    /// Once for each failure.
+    fn tell_of_failure(&self, repo: &Repo) {
+        let status = self.status(repo);
         let failing =
             status.state == RepoState::Failing || (status.state == RepoState::Offline && status.worktree_of.is_none());
-        if !repo.failure_told.swap(failing, Ordering::Relaxed) && failing && !engine.is_stopping() {
+        if !repo.failure_told.swap(failing, Ordering::Relaxed) && failing {
             let problem = status.problem.unwrap_or_else(|| format!("it is {}", status.state.as_str()));
             tracing::warn!(repo.name, problem, "not recording");
-            engine.emit(Event::RecordingFailed { repo: repo.name.clone(), problem });
+            self.events.emit(Event::RecordingFailed { repo: repo.name.clone(), problem });
         }
-    } else {
-        engine.indexer.ring();
-        engine.emit(Event::Timeline { repo: repo.name.clone() });
     }
-    engine.emit(Event::Status);
-}
 
-pub fn stop(engine: &Engine) {
-    thread::scope(|scope| {
-        for repo in engine.all_repos() {
-            scope.spawn(move || repo.stop("Belay is stopping"));
+    pub fn stop_all(&self) {
+        thread::scope(|scope| {
+            for repo in self.all() {
+                scope.spawn(move || repo.stop("Belay is stopping"));
+            }
+        });
+    }
+
+    /// Hands every recorder the settings that are now in force.
+    pub fn apply_settings(&self) {
+        for recorder in self.all().iter().filter_map(|repo| repo.recorder().ok()) {
+            recorder.set_settings(self.recording_settings());
         }
-    });
-}
-
-pub fn apply_settings(engine: &Engine) {
-    for recorder in engine.all_repos().iter().filter_map(|repo| repo.recorder().ok()) {
-        recorder.set_settings(repo::recording_settings(engine));
     }
-}
 
-pub fn status(engine: &Engine, _: GetStatus) -> Result<Status> {
-    Ok(Status {
-        url: engine.url(),
-        version: env!("CARGO_PKG_VERSION").into(),
-        front: engine.options.front,
-        home: engine.home().data_dir().display().to_string(),
-        repos: engine.all_repos().iter().map(|repo| repo.status(engine)).collect(),
-        problems: engine.problems(),
-    })
-}
-
-impl Engine {
-    pub(crate) fn problems(&self) -> Vec<String> {
-        [self.settings.problem(), self.db.notice()].into_iter().flatten().chain(crate::upkeep::problems(self)).collect()
+    fn recording_settings(&self) -> belay_history::Settings {
+        let history = &self.settings.config().history;
+        belay_history::Settings {
+            settle: Duration::from_millis(history.settle_ms),
+            max_wait: Duration::from_secs(history.max_wait_seconds),
+            group: Duration::from_secs(history.group_seconds),
+            poll: Duration::from_secs(history.poll_seconds),
+            group_lines: history.group_lines,
+            max_file_bytes: history.max_file_mb * MB,
+            min_free_bytes: history.min_free_mb * MB,
+            exclude: history.exclude.clone(),
+            include: history.include.clone(),
+        }
     }
-}
 
-pub fn get(engine: &Engine, request: GetRepo) -> Result<RepoStatus> {
-    Ok(engine.repo(&request.repo)?.status(engine))
-}
+    /// Never waits for recording.
+    pub fn status(&self, repo: &Repo) -> RepoStatus {
+        RepoStatus {
+            open_sessions: self.db.open_sessions(repo.id).map_or(0, |open| open.len() as u64),
+            worktree_of: repo.worktree_of.and_then(|main| Some(self.by_id(main)?.name.clone())),
+            ..repo.recording_status()
+        }
+    }
 
-pub fn add(engine: &Engine, request: AddRepo) -> Result<RepoStatus> {
-    let main = crate::upkeep::repository_of(engine, &request.path);
-    let repo = admit(engine, &request.path, request.name.as_deref(), main.as_deref())?;
-    crate::upkeep::repos_changed(engine);
-    Ok(repo.status(engine))
-}
-
-pub fn wait_until_read(engine: &Engine, request: WaitUntilRead) -> Result<RepoStatus> {
-    let repo = engine.repo(&request.repo)?;
-    repo.recorder()?.wait_until_read()?;
-    Ok(repo.status(engine))
-}
-
-pub fn set_paused(engine: &Engine, SetPaused { repo, paused }: SetPaused) -> Result<Done> {
-    for repo in engine.repos_named(repo.as_deref())? {
-        engine.db.durably(|db| db.run("UPDATE repos SET paused = ? WHERE id = ?", (paused, repo.id)))?;
+    pub fn set_paused(&self, repo: &Repo, paused: bool) -> Result<()> {
+        self.db.set_repo_paused(repo.id, paused)?;
         repo.paused.store(paused, Ordering::Relaxed);
         match repo.recorder() {
             Ok(recorder) if paused => recorder.pause(),
             Ok(recorder) => recorder.resume(),
             Err(_) => {}
         }
+        self.events.emit(Event::Status);
+        Ok(())
     }
-    engine.emit(Event::Status);
-    Ok(Done {})
-}
 
-/// Marks a worktree as removed from its repository, or as back.
-pub fn set_archived(engine: &Engine, repo: &Repo, archived: bool) -> Result<()> {
-    if repo.archived.swap(archived, Ordering::Relaxed) != archived {
-        engine.db.lock().run("UPDATE repos SET archived = ? WHERE id = ?", (archived, repo.id))?;
-        engine.emit(Event::Status);
-    }
-    Ok(())
-}
-
-/// After the database went back to its backup: what is being watched is the truth, and the indexes may name
-/// sessions that the database no longer has.
-pub fn reconcile(engine: &Engine) -> Result<()> {
-    let _one_at_a_time = engine.repos.changing.lock();
-    let repos = engine.all_repos();
-    engine.db.durably(|db| {
-        db.execute_batch("PRAGMA defer_foreign_keys = ON; UPDATE repos SET removed = 1 WHERE NOT removed")?;
-        for repo in &repos {
-            let history = repo.git_dir.file_name().unwrap_or_default().to_string_lossy();
-            let flags = [&repo.paused, &repo.archived].map(|flag| flag.load(Ordering::Relaxed));
-            db.run(
-                "REPLACE INTO repos (id, name, path, history, worktree_of, paused, archived) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (repo.id, &repo.name, repo.root.to_string_lossy(), history, repo.worktree_of, flags[0], flags[1]),
-            )?;
+    /// Marks a worktree as removed from its repository, or as back.
+    pub fn set_archived(&self, repo: &Repo, archived: bool) -> Result<()> {
+        if repo.archived.swap(archived, Ordering::Relaxed) != archived {
+            self.db.set_repo_archived(repo.id, archived)?;
+            self.events.emit(Event::Status);
         }
         Ok(())
-    })?;
-    for repo in &repos {
-        repo.stop("the database is being repaired");
-        let discarded = repo.index.discard();
-        repo.start(engine);
-        discarded?;
     }
-    Ok(())
-}
 
-/// A repository's worktrees go with it, and come back if it is added again.
-pub fn remove(engine: &Engine, request: RemoveRepo) -> Result<Done> {
-    let id = match engine.repo(&request.repo) {
-        Ok(repo) => repo.id,
-        Err(unknown) if request.delete_history => removed_earlier(engine, &request.repo)?.ok_or(unknown)?,
-        Err(unknown) => return Err(unknown),
-    };
-    let _one_at_a_time = engine.repos.changing.lock();
-    let ids = engine.db.lock().column("SELECT id FROM repos WHERE ? IN (id, worktree_of) ORDER BY id DESC", [id])?;
-    let named = id;
-    for id in ids {
-        let repo = engine.repo_by_id(id).map_or_else(|| load(engine, id), Ok)?;
-        sessions::end_all(engine, &repo)?;
-        let mark = "UPDATE repos SET removed = iif(id = ?2, 1, 2) WHERE id = ?1 AND (id = ?2 OR NOT removed)";
-        engine.db.durably(|db| db.run(mark, [id, named]))?;
-        engine.repos.list.write().retain(|other| other.id != id);
-        actions::forget_repo(engine, &repo);
-        repo.stop("it was removed");
-        repo.index.discard()?;
-        if request.delete_history {
-            delete_history(engine, &repo)?;
+    /// Sets what upkeep wants the person to know about a repository.
+    pub fn set_warning(&self, repo: &Repo, warning: Option<String>) {
+        if std::mem::replace(&mut *repo.warning.lock(), warning.clone()) != warning {
+            self.events.emit(Event::Status);
         }
-        tracing::info!(repo.name, request.delete_history, "removed");
     }
-    engine.emit(Event::Status);
-    engine.db.leave_no_trace().map(|()| Done {})
-}
 
-fn removed_earlier(engine: &Engine, given: &str) -> Result<Option<i64>> {
-    let path = engine.as_path(given).map(|path| real_path(&path).display().to_string());
-    engine.db.lock().value("SELECT max(id) FROM repos WHERE removed AND (name = ? OR path = ?)", (given, path))
-}
+    /// After the database went back to its backup: what is being watched is the truth.
+    pub fn store_list(&self) -> Result<()> {
+        let unchanging = self.leaving.lock();
+        self.db.set_watched_repos(&self.all().iter().map(|repo| repo.row()).collect::<Vec<_>>())?;
+        drop(unchanging);
+        self.db.flush()
+    }
 
-fn delete_history(engine: &Engine, repo: &Repo) -> Result<()> {
-    engine.db.durably(|db| {
-        ["commands", "sessions", "served"]
-            .iter()
-            .try_for_each(|table| db.run(&format!("DELETE FROM {table} WHERE repo = ?"), [repo.id]).map(drop))
-    })?;
-    match fs::remove_dir_all(&repo.git_dir) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file("delete", &repo.git_dir)(error)),
-        _ => Ok(()),
+    /// A repository and then its worktrees, also those that are no longer watched.
+    pub fn ever_with_worktrees(&self, id: i64) -> Result<Vec<Arc<Repo>>> {
+        let rows = self.db.repo_and_worktrees(id)?.into_iter();
+        Ok(rows.map(|row| self.by_id(row.id).unwrap_or_else(|| Repo::new(row, &self.options.home))).collect())
+    }
+
+    /// Takes a repository off the list. Its folder cannot be added again until `clear_away` has returned.
+    pub fn remove(&self, repo: &Repo, why: Removal, clear_away: impl FnOnce() -> Result<()>) -> Result<()> {
+        if !self.leaving.lock().insert(repo.root.clone()) {
+            return Err(admission::being_removed(&repo.root));
+        }
+        let removed = self.db.mark_repo_removed(repo.id, why).and_then(|()| {
+            self.list.write().retain(|other| other.id != repo.id);
+            clear_away()
+        });
+        self.leaving.lock().remove(&repo.root);
+        self.events.emit(Event::Status);
+        removed
     }
 }

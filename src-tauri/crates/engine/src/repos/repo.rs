@@ -1,3 +1,5 @@
+//! One watched folder.
+
 use std::{
     path::PathBuf,
     sync::{
@@ -7,16 +9,17 @@ use std::{
     time::Duration,
 };
 
-use belay_history::{Hidden, Recorder, Settings, Setup, State, Store, Tips};
+use belay_history::{Recorder, RecordingState, Store, Tips};
 use parking_lot::{Mutex, RwLock};
 
 use crate::{
-    Engine, Error, Result,
+    Error, Home, Result,
     api::{LeftOut, Progress, RepoState, RepoStatus},
-    config::MB,
-    index::Index,
-    sessions,
+    db::{Client, RepoRow},
 };
+
+/// Work that goes through all repositories passes over one whose recorder is busy for longer than this.
+const STUCK_AFTER: Duration = Duration::from_secs(1);
 
 /// A watched folder and its history.
 pub struct Repo {
@@ -25,13 +28,12 @@ pub struct Repo {
     pub root: PathBuf,
     pub git_dir: PathBuf,
     pub worktree_of: Option<i64>,
-    pub paused: AtomicBool,
-    pub archived: AtomicBool,
-    pub index: Index,
+    pub(super) paused: AtomicBool,
+    pub(super) archived: AtomicBool,
     /// Held while a session starts or ends: the id of the one that saves are credited to.
     pub credited: Mutex<Option<String>>,
     /// What upkeep wants the person to know, such as a size cap that thinning cannot meet.
-    pub warning: Mutex<Option<String>>,
+    pub(super) warning: Mutex<Option<String>>,
     /// Whether the person was told of the present failure.
     pub(super) failure_told: AtomicBool,
     pub(super) recorder: RwLock<Result<Arc<Recorder>>>,
@@ -45,6 +47,47 @@ pub struct Present {
 }
 
 impl Repo {
+    pub(super) fn new(row: RepoRow, home: &Home) -> Arc<Self> {
+        Arc::new(Self {
+            id: row.id,
+            root: row.path.into(),
+            git_dir: home.histories().join(row.history),
+            worktree_of: row.worktree_of,
+            paused: row.paused.into(),
+            archived: row.archived.into(),
+            credited: Mutex::default(),
+            warning: Mutex::default(),
+            failure_told: false.into(),
+            recorder: RwLock::new(Err(Error::new(format!("{} is starting", row.name)))),
+            name: row.name,
+        })
+    }
+
+    pub(super) fn row(&self) -> RepoRow {
+        RepoRow {
+            id: self.id,
+            name: self.name.clone(),
+            path: self.root.to_string_lossy().into(),
+            history: self.git_dir.file_name().unwrap_or_default().to_string_lossy().into(),
+            worktree_of: self.worktree_of,
+            paused: self.is_paused(),
+            archived: self.archived.load(Ordering::Relaxed),
+        }
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.paused.load(Ordering::Relaxed)
+    }
+
+    /// Whether a snapshot would have to wait long, as in a large scan or on a drive that hangs.
+    pub fn is_stuck(&self) -> bool {
+        self.recorder().is_ok_and(|recorder| !recorder.is_free_within(STUCK_AFTER))
+    }
+
+    pub fn is_open_to(&self, client: &Client) -> bool {
+        client.repos.as_ref().is_none_or(|ids| ids.contains(&self.id) || ids.contains(&self.family()))
+    }
+
     /// The repository whose objects and memory this one shares; itself unless it is a worktree.
     pub fn family(&self) -> i64 {
         self.worktree_of.unwrap_or(self.id)
@@ -75,7 +118,7 @@ impl Repo {
         }
     }
 
-    /// Stores what is pending, and lets go of the history. Until [`Self::start`], the repository is `failing`.
+    /// Stores what is pending, and lets go of the history. Until it is started again, the repository is `failing`.
     pub fn stop(&self, why: &str) {
         let stopped = Err(Error::new(format!("{} is not being recorded: {why}", self.name)));
         let recorder = std::mem::replace(&mut *self.recorder.write(), stopped);
@@ -84,30 +127,8 @@ impl Repo {
         }
     }
 
-    pub fn start(&self, engine: &Engine) {
-        let mut credited = self.credited.lock();
-        let (id, relay) = (self.id, engine.repos.relay.0.clone());
-        let started = sessions::to_credit(engine, self).and_then(|session| {
-            *credited = session.as_ref().map(|session| session.id.clone());
-            Ok(Recorder::start(Setup {
-                root: self.root.clone(),
-                git_dir: self.git_dir.clone(),
-                shares_objects_with: self.worktree_of.and_then(|main| Some(engine.repo_by_id(main)?.git_dir.clone())),
-                settings: recording_settings(engine),
-                paused: self.paused.load(Ordering::Relaxed),
-                session: session.map(|session| session.credit()),
-                watcher: engine.watcher.clone(),
-                git_env: engine.options.environment.clone(),
-                clock: engine.options.clock.clone(),
-                on_event: Arc::new(move |event| relay.send((id, event)).unwrap_or_default()),
-            })?)
-        });
-        *self.recorder.write() = started.map(Arc::new);
-        let _ = engine.repos.relay.0.send((id, belay_history::Event::Status));
-        engine.indexer.ring();
-    }
-
-    pub fn status(&self, engine: &Engine) -> RepoStatus {
+    /// All of its status that needs no other repository and no database.
+    pub(super) fn recording_status(&self) -> RepoStatus {
         let mut status = RepoStatus {
             name: self.name.clone(),
             path: self.root.display().to_string(),
@@ -119,8 +140,8 @@ impl Repo {
             problem: None,
             warnings: self.warning.lock().iter().cloned().collect(),
             last_snapshot: None,
-            open_sessions: sessions::open_in(engine, self).map_or(0, |open| open.len() as u64),
-            worktree_of: self.worktree_of.and_then(|main| Some(engine.repo_by_id(main)?.name.clone())),
+            open_sessions: 0,
+            worktree_of: None,
             archived: self.archived.load(Ordering::Relaxed),
         };
         let recorder = match self.recorder() {
@@ -132,12 +153,12 @@ impl Repo {
         let left_out = recording.left_out.iter();
         RepoStatus {
             state: match recording.state {
-                State::Reading => RepoState::Reading,
-                State::Watching => RepoState::Watching,
-                State::Polling => RepoState::Polling,
-                State::Paused => RepoState::Paused,
-                State::Offline => RepoState::Offline,
-                State::Failing => RepoState::Failing,
+                RecordingState::Reading => RepoState::Reading,
+                RecordingState::Watching => RepoState::Watching,
+                RecordingState::Polling => RepoState::Polling,
+                RecordingState::Paused => RepoState::Paused,
+                RecordingState::Offline => RepoState::Offline,
+                RecordingState::Failing => RepoState::Failing,
             },
             left_out: left_out.map(|(path, why)| LeftOut { path: path.to_string(), reason: why.to_string() }).collect(),
             branch: recording.branch,
@@ -150,27 +171,5 @@ impl Repo {
                 .and_then(|tips| Some(store.snapshot(tips.now).ok()?.time.into())),
             ..status
         }
-    }
-}
-
-impl Engine {
-    /// What is closed to assistants, under the settings in force.
-    pub(crate) fn hidden(&self) -> Hidden {
-        Hidden::new(&self.config().history.exclude)
-    }
-}
-
-pub(super) fn recording_settings(engine: &Engine) -> Settings {
-    let history = &engine.config().history;
-    Settings {
-        settle: Duration::from_millis(history.settle_ms),
-        max_wait: Duration::from_secs(history.max_wait_seconds),
-        group: Duration::from_secs(history.group_seconds),
-        poll: Duration::from_secs(history.poll_seconds),
-        group_lines: history.group_lines,
-        max_file_bytes: history.max_file_mb * MB,
-        min_free_bytes: history.min_free_mb * MB,
-        exclude: history.exclude.clone(),
-        include: history.include.clone(),
     }
 }

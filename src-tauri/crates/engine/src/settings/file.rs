@@ -4,7 +4,7 @@ use std::{fs, io, path::Path};
 
 use toml_edit::{DocumentMut, Item, Table};
 
-use crate::{Error, Result, api::Config};
+use crate::{Error, Result, config::Config};
 
 /// A missing file is an empty one.
 pub fn read(path: &Path) -> Result<String> {
@@ -51,7 +51,9 @@ pub fn edit(path: &Path, before: &Config, after: &Config) -> Result<()> {
     if text.contains("\r\n") {
         edited = edited.replace("\r\n", "\n").replace('\n', "\r\n");
     }
-    replace(path, &edited).map_err(Error::file("write", path))
+    // The file may be a link into the person's dotfiles.
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    belay_system::replace(&target, edited.as_bytes()).map_err(Error::file("write", path))
 }
 
 /// Keeps the comment after a value, and in a list the comments of the entries that stay.
@@ -72,13 +74,4 @@ fn set(item: &mut Item, value: &toml_edit::Value) {
         *value.decor_mut() = old.decor().clone();
     }
     *item = Item::Value(value);
-}
-
-/// Atomically, and through a symbolic link.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    io::Write::write_all(&mut file, text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|failure| failure.error)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::api::Config;
+use crate::config::Config;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Widening {

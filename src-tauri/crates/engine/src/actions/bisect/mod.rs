@@ -12,30 +12,39 @@ use std::path::PathBuf;
 use belay_gate::{AllowedCommand, SafePath};
 use belay_history::{Snapshot, SnapshotId, Store};
 use search::{Search, Verdict};
-use serde::Deserialize;
 use trial::Trials;
 
 use super::{
-    Answer, Status,
-    action::{Action, Effect, Planned, Site, Step, Work, fingerprint},
+    action::{Action, Effect, Execution, Planned, WriteTool, fingerprint},
+    workspace::Workspace,
 };
 use crate::{
-    Engine, Error, Result,
-    api::{Moment, Preview},
-    reads::{self, Edge, snapshots_between},
-    sessions::commands,
+    Error, Home, Result,
+    api::Preview,
+    reads::Edge,
+    requests::{Answer, AnswerStatus, OrAnswer},
+    schema::tool,
+    sessions::snapshots_between,
     text::{clip, counted},
 };
 
 /// A summary is one sentence; the preview has the whole commands.
 const LONGEST_IN_SUMMARY: usize = 300;
 
-#[derive(Deserialize)]
-pub struct FindBreakingChange {
-    command: String,
-    good: Option<String>,
-    bad: Option<String>,
-    setup: Option<String>,
+tool! {
+    /// Find the save that made a command fail, by bisecting history in a scratch copy. Gives its diff and session.
+    /// Exit code 125 skips a snapshot. Two calls, with confirm_token.
+    #[tool("find_breaking_change", Rewind, runs_programs)]
+    pub struct FindBreakingChange {
+        /// Passes when good, such as: npm test
+        command: String,
+        /// Snapshot or time; default when it last passed
+        good: Option<String>,
+        /// Default now
+        bad: Option<String>,
+        /// Command to run first at each snapshot
+        setup: Option<String>,
+    }
 }
 
 struct Bisection {
@@ -45,58 +54,64 @@ struct Bisection {
     bad: SnapshotId,
 }
 
-pub fn plan(site: &Site, FindBreakingChange { command, good, bad, setup }: FindBreakingChange) -> Step<Planned> {
-    let (engine, repo, store) = (site.engine, site.repo, site.recorder.store());
-    let lines = setup.iter().filter(|line| !line.trim().is_empty()).chain([&command]);
-    let checked = lines.map(|line| site.command(line, &SafePath::default())).collect::<Step<Vec<_>>>()?;
-    let (commands, mut previews): (Vec<_>, Vec<_>) = checked.into_iter().unzip();
-    for (command, preview) in commands.iter().zip(&mut previews) {
-        leaks::check(command, site.sandbox.root(), engine.environment())?;
-        preview.cwd = format!("a scratch copy of {}", preview.cwd);
-    }
-    let good = match good {
-        Some(good) => reads::resolve(engine, repo, &good, Edge::Start)?.snapshot,
-        None => last_passed(site, &command, &commands[commands.len() - 1])?,
-    };
-    let bad = bad.map_or(Ok(site.now), |bad| reads::resolve(engine, repo, &bad, Edge::End).map(|it| it.snapshot))?;
-    let (states, _) = states(&store, good, bad)?;
-    let [from, to] = [good, bad].map(|id| store.snapshot(id));
-    let (from, to) = (from?, to?);
-    if from.has_same_files(&to) {
-        let (good, bad) = (good.short(), bad.short());
-        return Err(Answer::refused(format!("The good snapshot {good} and the bad one {bad} hold the same files."))
+impl WriteTool for FindBreakingChange {
+    fn plan(self, workspace: &Workspace) -> OrAnswer<Planned> {
+        let Self { command, good, bad, setup } = self;
+        let (reads, repo, store) = (workspace.reads, workspace.repo, workspace.recorder.store());
+        let lines = setup.iter().filter(|line| !line.trim().is_empty()).chain([&command]);
+        let checked = lines.map(|line| workspace.command(line, &SafePath::default())).collect::<OrAnswer<Vec<_>>>()?;
+        let (commands, mut previews): (Vec<_>, Vec<_>) = checked.into_iter().unzip();
+        for (command, preview) in commands.iter().zip(&mut previews) {
+            leaks::check(command, workspace.sandbox.root(), workspace.actions.environment())?;
+            preview.cwd = format!("a scratch copy of {}", preview.cwd);
+        }
+        let good = match good {
+            Some(good) => reads.resolve(repo, &good, Edge::Start)?.snapshot,
+            None => last_passed(workspace, &command, &commands[commands.len() - 1])?,
+        };
+        let bad = bad.map_or(Ok(workspace.now), |bad| reads.resolve(repo, &bad, Edge::End).map(|it| it.snapshot))?;
+        let (states, _) = states(&store, good, bad)?;
+        let [from, to] = [good, bad].map(|id| store.snapshot(id));
+        let (from, to) = (from?, to?);
+        if from.has_same_files(&to) {
+            let (good, bad) = (good.short(), bad.short());
+            return Err(Answer::refused(format!(
+                "The good snapshot {good} and the bad one {bad} hold the same files."
+            ))
             .next("Give an earlier `good`. If the command did pass on these files, the cause lies outside them."));
-    }
+        }
 
-    let shown: Vec<_> = previews.iter().map(|it| format!("`{}`", clip(&it.command, LONGEST_IN_SUMMARY))).collect();
-    let runs = 2 + (states.len() - 1).next_power_of_two().ilog2();
-    let summary = format!(
-        "Run {} about {runs} times in a scratch copy of {}, to find which of {} between {} and {} broke it.",
-        shown.join(" and then "),
-        repo.name,
-        counted(states.len() - 1, "save"),
-        label(engine, &from),
-        label(engine, &to),
-    );
-    let warnings = vec!["It runs the project's code as it was at each snapshot, and is not sandboxed.".into()];
-    Ok(Planned {
-        preview: Preview { summary, commands: previews, warnings, ..Preview::default() },
-        effect: Effect::Command,
-        fingerprint: fingerprint(&(&commands, good, bad)),
-        can_undo: false,
-        grantable: None,
-        action: Box::new(Bisection { commands, good, bad }),
-    })
+        let shown: Vec<_> = previews.iter().map(|it| format!("`{}`", clip(&it.command, LONGEST_IN_SUMMARY))).collect();
+        let runs = 2 + (states.len() - 1).next_power_of_two().ilog2();
+        let summary = format!(
+            "Run {} about {runs} times in a scratch copy of {}, to find which of {} between {} and {} broke it.",
+            shown.join(" and then "),
+            repo.name,
+            counted(states.len() - 1, "save"),
+            label(workspace, &from),
+            label(workspace, &to),
+        );
+        let warnings = vec!["It runs the project's code as it was at each snapshot, and is not sandboxed.".into()];
+        Ok(Planned {
+            preview: Preview { summary, commands: previews, warnings, ..Preview::default() },
+            effect: Effect::Command,
+            fingerprint: fingerprint(&(&commands, good, bad)),
+            can_undo: false,
+            grantable: None,
+            action: Box::new(Bisection { commands, good, bad }),
+        })
+    }
 }
 
-fn last_passed(site: &Site, typed: &str, command: &AllowedCommand) -> Result<SnapshotId> {
+fn last_passed(workspace: &Workspace, typed: &str, command: &AllowedCommand) -> Result<SnapshotId> {
     // A hook reports a command as it was typed, and `run_command` as it was understood.
-    let [typed, understood] = [typed, &command.line()].map(|line| commands::last_passed(site.engine, site.repo, line));
+    let [typed, understood] =
+        [typed, &command.line()].map(|line| workspace.reads.sessions.last_passed(workspace.repo, line));
     let run = typed?.into_iter().chain(understood?).max_by_key(|run| run.time).ok_or_else(|| {
         Error::new(format!("Belay has not seen `{}` pass", clip(&command.line(), LONGEST_IN_SUMMARY)))
             .next("Give `good`: a time, snapshot or session at which it passed, such as `yesterday 14:00`.")
     })?;
-    Ok(site.recorder.store().resolve(&run.snapshot)?)
+    Ok(workspace.recorder.store().resolve(&run.snapshot)?)
 }
 
 /// Each state of the files from `good` to `bad`, as the snapshot that first had it, and whether the main line has it.
@@ -119,33 +134,33 @@ fn states(store: &Store, good: SnapshotId, bad: SnapshotId) -> Result<(Vec<Snaps
     Ok((states, on_main_line))
 }
 
-fn label(engine: &Engine, snapshot: &Snapshot) -> String {
-    format!("{} ({})", snapshot.id.short(), Moment::from(snapshot.time).local(&engine.options.zone))
+fn label(workspace: &Workspace, snapshot: &Snapshot) -> String {
+    format!("{} ({})", snapshot.id.short(), workspace.reads.clock.local(snapshot.time))
 }
 
-fn scratch(engine: &Engine) -> PathBuf {
-    engine.home().data_dir().join("scratch")
+fn scratch(home: &Home) -> PathBuf {
+    home.data_dir().join("scratch")
 }
 
 /// Removes the copies that a crash left behind.
-pub fn sweep(engine: &Engine) {
-    let _ = std::fs::remove_dir_all(scratch(engine));
+pub fn sweep(home: &Home) {
+    let _ = std::fs::remove_dir_all(scratch(home));
 }
 
 impl Action for Bisection {
-    fn apply(&self, work: &Work) -> Step<Answer> {
-        let (site, store) = (&work.site, work.site.recorder.store());
+    fn apply(&self, work: &Execution) -> OrAnswer<Answer> {
+        let (workspace, store) = (&work.workspace, work.workspace.recorder.store());
         for command in &self.commands {
-            if site.command(&command.line(), &SafePath::default())?.0 != *command {
+            if workspace.command(&command.line(), &SafePath::default())?.0 != *command {
                 return Err(Answer::new(
-                    Status::Stale,
+                    AnswerStatus::Stale,
                     "The program that the command names changed since the preview.",
                 ));
             }
         }
         let (states, on_main_line) = states(&store, self.good, self.bad)?;
         let mut search = Search::new(on_main_line);
-        let folder = scratch(site.engine);
+        let folder = scratch(&workspace.actions.home);
         let temporary = std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempdir_in(&folder));
         let temporary = temporary.map_err(Error::file("create", &folder))?;
         let mut trials = Trials::new(work, &store, &self.commands, temporary.path())?;
@@ -167,6 +182,6 @@ impl Action for Bisection {
                 failure = trial;
             }
         }
-        report::found(site, &trials, &states[search.last_good..=search.first_bad], &failure)
+        report::found(workspace, &trials, &states[search.last_good..=search.first_bad], &failure)
     }
 }

@@ -12,21 +12,20 @@ use super::{
 };
 use crate::{
     actions::{
-        Answer, Status,
-        action::{Site, Step},
         wording::{listed, named},
+        workspace::Workspace,
     },
     reads::{Budget, Patches},
-    sessions,
+    requests::{Answer, AnswerStatus, OrAnswer},
     text::{counted, one_line},
 };
 
 const DIFF_TOKENS: u64 = 2000;
 
 /// `states` runs from the last that passed to the first that failed. Any between them could not be tested.
-pub(super) fn found(site: &Site, trials: &Trials, states: &[Snapshot], failure: &Trial) -> Step<Answer> {
-    let (good, bad, store) = (&states[0], &states[states.len() - 1], site.recorder.store());
-    let session = bad.credit.session.as_deref().map(|id| sessions::find(site.engine, id)).transpose()?.flatten();
+pub(super) fn found(workspace: &Workspace, trials: &Trials, states: &[Snapshot], failure: &Trial) -> OrAnswer<Answer> {
+    let (good, bad, store) = (&states[0], &states[states.len() - 1], workspace.recorder.store());
+    let session = bad.credit.session.as_deref().map(|id| workspace.reads.db.session_with_id(id)).transpose()?.flatten();
     let origin = match (&session, &bad.credit.client) {
         _ if bad.kind.is_from_git() => "It came from git, and not from an edit.".into(),
         (Some(session), _) => {
@@ -36,7 +35,7 @@ pub(super) fn found(site: &Site, trials: &Trials, states: &[Snapshot], failure: 
         (None, Some(client)) => format!("It was made by {client}, outside any session."),
         (None, None) => "It was saved outside any session.".into(),
     };
-    let (name, subject) = (label(site.engine, bad), one_line(&bad.subject, 100));
+    let (name, subject) = (label(workspace, bad), one_line(&bad.subject, 100));
     let summary = match states.len() - 2 {
         0 => format!("The first bad save is {name}: {subject}. {origin}"),
         skipped => format!(
@@ -46,11 +45,13 @@ pub(super) fn found(site: &Site, trials: &Trials, states: &[Snapshot], failure: 
         ),
     };
     let mut changes = store.changes(Some(good.id), bad.id)?;
-    changes.retain(|it| it.old_path.iter().chain([&it.path]).all(|path| site.closed(path.as_bytes(), false).is_none()));
+    changes.retain(|it| {
+        it.old_path.iter().chain([&it.path]).all(|path| workspace.closed(path.as_bytes(), false).is_none())
+    });
     let narrower = "what_changed from last_good to first_bad shows more.";
     let diff = Patches::new(&store, changes)?.render(Budget::new(Some(DIFF_TOKENS))?, narrower);
     let skipped: Vec<_> = states[1..states.len() - 1].iter().map(|state| state.id.short()).collect();
-    let mut answer = Answer::new(Status::Done, summary)
+    let mut answer = Answer::new(AnswerStatus::Done, summary)
         .with("first_bad", bad.id.short())
         .with("last_good", good.id.short())
         .with("skipped", listed(&skipped))
@@ -76,7 +77,10 @@ pub(super) fn wrong_end(trials: &Trials, end: &str, trial: Trial) -> Answer {
         _ => "Give a `bad` that can be tested, or mend `setup`.",
     };
     let summary = format!("Nothing can be bisected: in the scratch copy, the {end} snapshot {}.", trial.account);
-    Answer::new(Status::Failed, summary).with("warnings", notes(trials, true)).with("output", trial.output).next(advice)
+    Answer::new(AnswerStatus::Failed, summary)
+        .with("warnings", notes(trials, true))
+        .with("output", trial.output)
+        .next(advice)
 }
 
 /// How the copy differs from the live folder. What it lacks matters only if the command did not work there.

@@ -6,10 +6,7 @@ use belay_gate::{AllowedCommand, CommandPolicy, Ending, Environment};
 use belay_history::{Snapshot, Store};
 
 use super::{copy::Copy, label, leaks, search::Verdict};
-use crate::{
-    Error,
-    actions::action::{Step, Work},
-};
+use crate::{Error, actions::action::Execution, requests::OrAnswer};
 
 /// Enough for a test runner's summary, and leaves room in the answer for the diff.
 const OUTPUT_BYTES: usize = 3000;
@@ -25,7 +22,7 @@ pub(super) struct Trial {
 }
 
 pub(super) struct Trials<'a> {
-    work: &'a Work<'a>,
+    work: &'a Execution<'a>,
     commands: &'a [AllowedCommand],
     environment: Environment,
     pub copy: Copy<'a>,
@@ -34,22 +31,27 @@ pub(super) struct Trials<'a> {
 }
 
 impl<'a> Trials<'a> {
-    pub fn new(work: &'a Work<'a>, store: &'a Store, commands: &'a [AllowedCommand], folder: &Path) -> Step<Self> {
-        let (site, live) = (&work.site, work.site.sandbox.root());
+    pub fn new(
+        work: &'a Execution<'a>,
+        store: &'a Store,
+        commands: &'a [AllowedCommand],
+        folder: &Path,
+    ) -> OrAnswer<Self> {
+        let (workspace, live) = (&work.workspace, work.workspace.sandbox.root());
         // Tools such as Docker Compose and Go's tests make use of the folder's name.
         let root = folder.join(live.file_name().unwrap_or("project".as_ref()));
         let root = std::fs::create_dir(&root)
             .and_then(|()| dunce::canonicalize(&root))
             .map_err(Error::file("create", &root))?;
-        let environment = leaks::environment(site.engine.environment(), live, &root);
-        let mut copy = Copy::new(root, live, store, &site.hidden, work.stop);
+        let environment = leaks::environment(workspace.actions.environment(), live, &root);
+        let mut copy = Copy::new(root, live, store, &workspace.hidden, work.stop);
         work.show(b"Copying dependencies and other ignored files.\n");
-        copy.bring_unrecorded(site.now)?;
+        copy.bring_unrecorded(workspace.now)?;
         Ok(Self { work, commands, environment, copy, hanging_is_bad: false, count: 0 })
     }
 
-    pub fn run(&mut self, snapshot: &Snapshot, progress: &str) -> Step<Trial> {
-        let name = label(self.work.site.engine, snapshot);
+    pub fn run(&mut self, snapshot: &Snapshot, progress: &str) -> OrAnswer<Trial> {
+        let name = label(&self.work.workspace, snapshot);
         self.count += 1;
         self.work.show(format!("Run {}, {progress}: {name}", self.count).as_bytes());
         self.copy.check_out(snapshot.id)?;
@@ -58,14 +60,15 @@ impl<'a> Trials<'a> {
         Ok(Trial { verdict, timed_out: ending == "timed out", account: format!("{name} {ending}"), output })
     }
 
-    fn judge(&self) -> Step<(Verdict, String, String)> {
+    fn judge(&self) -> OrAnswer<(Verdict, String, String)> {
         let (work, mut output) = (self.work, String::new());
         for (at, command) in self.commands.iter().enumerate() {
             let Some(command) = self.in_copy(command) else {
                 return Ok((Verdict::Skip, format!("has no {}", command.words()[0]), output));
             };
             let process = command.process(&work.permit, &self.environment).cwd(&self.copy.root);
-            let finished = process.timeout(work.site.command_timeout()).stop_on(work.stop).run(OUTPUT_BYTES, |_| {})?;
+            let finished =
+                process.timeout(work.workspace.command_timeout()).stop_on(work.stop).run(OUTPUT_BYTES, |_| {})?;
             output = finished.output.text();
             let (verdict, ending) = match finished.ending {
                 Ending::Stopped => return Err(work.stopped()),
@@ -84,10 +87,10 @@ impl<'a> Trials<'a> {
 
     /// A program of the project's own, such as `./gradlew`, is taken from the copy, if this snapshot has it.
     fn in_copy(&self, command: &AllowedCommand) -> Option<AllowedCommand> {
-        if !command.program().starts_with(self.work.site.sandbox.root()) {
+        if !command.program().starts_with(self.work.workspace.sandbox.root()) {
             return Some(command.clone());
         }
-        let (config, root) = (self.work.site.engine.config(), &self.copy.root);
+        let (config, root) = (self.work.workspace.reads.settings.config(), &self.copy.root);
         let policy = CommandPolicy { allowed: &config.projects.allowed_commands, environment: &self.environment, root };
         policy.check(&command.line(), root).ok()
     }

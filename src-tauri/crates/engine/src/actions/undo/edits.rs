@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use belay_history::{RepoPath, SnapshotId, Store, Version};
 
-use crate::reads::{changes_in, snapshots_between};
-use crate::sessions::{self, Session};
-use crate::{Engine, Result};
+use crate::{
+    Result,
+    db::Session,
+    sessions::{Author, SessionStore, changes_in, snapshots_between},
+};
 
 #[derive(Default)]
 pub(super) struct Edited {
@@ -18,36 +20,22 @@ pub(super) struct Edited {
 }
 
 pub(super) fn of_session(
-    engine: &Engine,
+    sessions: &SessionStore,
     store: &Store,
     session: &Session,
     end: SnapshotId,
 ) -> Result<BTreeMap<RepoPath, Edited>> {
-    let mut reported = HashMap::from([(session.id.clone(), session.reported_edits(engine)?)]);
+    let mut authors = sessions.authors();
     let mut files = BTreeMap::<_, Edited>::new();
     for snapshot in snapshots_between(store, store.follow_or_nearest(session.start_snapshot)?, end)? {
-        if snapshot.kind.is_from_git() {
-            continue;
-        }
-        let credited = snapshot.credit.session.as_ref();
-        if let Some(other) = credited.filter(|id| !reported.contains_key(*id)) {
-            let edits = sessions::find(engine, other)?.map(|other| other.reported_edits(engine)).transpose()?;
-            reported.insert(other.clone(), edits.unwrap_or_default());
-        }
         for change in changes_in(store, &snapshot)? {
-            let was_reported = |id: &String| reported[id].contains(&change.path);
-            // The watcher often stores an edit before the hook that reports it arrives.
-            let author = match credited {
-                _ if snapshot.certain.contains(&change.path) => Some(credited),
-                Some(id) if was_reported(id) => Some(credited),
-                _ if was_reported(&session.id) => Some(Some(&session.id)),
-                _ => None,
+            let is_certain = match authors.of(&snapshot, &change.path)? {
+                Author::Session(id) if id == session.id => true,
+                Author::Git | Author::Session(_) | Author::Client => continue,
+                Author::During(_) | Author::Person => authors.has_reported(&session.id, &change.path)?,
             };
-            if author.is_some_and(|author| author != Some(&session.id)) {
-                continue;
-            }
             let file = files.entry(change.path).or_default();
-            file.is_uncertain |= author.is_none();
+            file.is_uncertain |= !is_certain;
             match file.runs.last_mut() {
                 Some((_, last)) if *last == change.old => *last = change.new,
                 _ => file.runs.push((change.old, change.new)),

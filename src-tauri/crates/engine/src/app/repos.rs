@@ -1,0 +1,65 @@
+//! Adding, pausing and removing repositories, which concerns most rooms.
+
+use std::{fs, io};
+
+use super::{Engine, upkeep};
+use crate::{Error, Result, api::*, db::Removal, repos::Repo};
+
+pub fn status(engine: &Engine) -> Status {
+    Status {
+        url: engine.url(),
+        version: env!("CARGO_PKG_VERSION").into(),
+        front: engine.options.front,
+        home: engine.home().data_dir().display().to_string(),
+        repos: engine.repos.all().iter().map(|repo| engine.repos.status(repo)).collect(),
+        problems: engine.problems(),
+    }
+}
+
+pub fn add(engine: &Engine, request: AddRepo) -> Result<RepoStatus> {
+    let main = upkeep::repository_of(engine, &request.path);
+    let repo = engine.repos.admit(&request.path, request.name.as_deref(), main.as_deref())?;
+    engine.chores.repos_changed();
+    Ok(engine.repos.status(&repo))
+}
+
+pub fn wait_until_read(engine: &Engine, request: WaitUntilRead) -> Result<RepoStatus> {
+    let repo = engine.repos.named(&request.repo)?;
+    repo.recorder()?.wait_until_read()?;
+    Ok(engine.repos.status(&repo))
+}
+
+pub fn set_paused(engine: &Engine, SetPaused { repo, paused }: SetPaused) -> Result<()> {
+    engine.repos.named_or_all(repo.as_deref())?.iter().try_for_each(|repo| engine.repos.set_paused(repo, paused))
+}
+
+/// A repository's worktrees go with it, and come back if it is added again.
+pub fn remove(engine: &Engine, request: RemoveRepo) -> Result<()> {
+    let id = match engine.repos.named(&request.repo) {
+        Ok(repo) => repo.id,
+        Err(unknown) if request.delete_history => engine.repos.removed_earlier(&request.repo)?.ok_or(unknown)?,
+        Err(unknown) => return Err(unknown),
+    };
+    // The repository goes first: while it is watched, its worktrees would be found again.
+    for repo in engine.repos.ever_with_worktrees(id)? {
+        engine.sessions.end_all(&repo)?;
+        let why = if repo.id == id { Removal::ByThePerson } else { Removal::WithItsRepository };
+        engine.repos.remove(&repo, why, || clear_away(engine, &repo, request.delete_history))?;
+        tracing::info!(repo.name, request.delete_history, "removed");
+    }
+    engine.db.leave_no_trace()
+}
+
+fn clear_away(engine: &Engine, repo: &Repo, delete_history: bool) -> Result<()> {
+    engine.requests.forget_repo(repo);
+    repo.stop("it was removed");
+    engine.reads.indexes.of(repo).discard()?;
+    if !delete_history {
+        return Ok(());
+    }
+    engine.db.delete_memory_of_repo(repo.id)?;
+    match fs::remove_dir_all(&repo.git_dir) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file("delete", &repo.git_dir)(error)),
+        _ => Ok(()),
+    }
+}

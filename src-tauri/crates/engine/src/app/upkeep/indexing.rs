@@ -1,0 +1,39 @@
+//! Keeps every index up with its history, in the background.
+
+use std::time::{Duration, Instant};
+
+use crate::{app::Engine, memory, repos::Repo};
+
+/// One repository's share of the thread, so that a long import does not starve the others.
+const SHARE: Duration = Duration::from_millis(200);
+/// Saves come in bursts, and the answer to a checkpoint should not compete with its own indexing.
+const PAUSE_AFTER_SAVE: Duration = Duration::from_millis(300);
+
+pub fn keep_up(engine: &Engine) {
+    let threads = &engine.threads;
+    while engine.chores.indexer.wait(threads, Duration::MAX).is_some() && threads.rest(PAUSE_AFTER_SAVE) {
+        let mut has_more = true;
+        while has_more && !threads.is_stopping() {
+            has_more = false;
+            for repo in engine.repos.all().iter().filter(|repo| repo.store().is_ok()) {
+                has_more |= index_some(engine, repo);
+            }
+        }
+    }
+}
+
+/// Answers whether there is more to do.
+fn index_some(engine: &Engine, repo: &Repo) -> bool {
+    let index = engine.reads.indexes.of(repo);
+    let has_more = index.read_until(Instant::now() + SHARE).and_then(|behind| {
+        if behind == 0 {
+            memory::index_sessions(&engine.reads, repo)?;
+            index.release_memory()?;
+        }
+        Ok(behind > 0)
+    });
+    has_more.unwrap_or_else(|error| {
+        tracing::warn!(repo.name, %error, "could not index");
+        !index.is_sound() && index.discard().is_ok() && index.is_sound()
+    })
+}

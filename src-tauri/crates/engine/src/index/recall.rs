@@ -1,0 +1,90 @@
+//! The words of each session, by the place where they occur.
+
+use belay_history::RepoPath;
+use rusqlite::named_params;
+
+use super::{Index, UNDER_PATH};
+use crate::{Result, db::Queries};
+
+/// From what a session was for, down to its commands and code.
+#[derive(Clone, Copy)]
+pub enum WordPlace {
+    Goal,
+    Said,
+    Files,
+    Work,
+}
+
+impl WordPlace {
+    pub const ALL: [Self; 4] = [Self::Goal, Self::Said, Self::Files, Self::Work];
+
+    pub(super) fn table(self) -> &'static str {
+        match self {
+            Self::Goal => "recall_goal",
+            Self::Said => "recall_said",
+            Self::Files => "recall_files",
+            Self::Work => "recall_work",
+        }
+    }
+}
+
+pub struct SessionWords {
+    pub session: i64,
+    /// In the order of [`WordPlace::ALL`].
+    pub by_place: [String; WordPlace::ALL.len()],
+}
+
+impl Index<'_> {
+    /// The revision of the sessions up to which their words are stored.
+    pub fn words_revision(&self) -> Result<i64> {
+        Ok(self.db()?.value("SELECT revision FROM progress", [])?.unwrap_or(0))
+    }
+
+    /// The ids of the sessions whose files or verdict changed since this was last asked.
+    pub fn take_changed_attempts(&self) -> Result<Vec<String>> {
+        self.db()?.column("UPDATE attempts SET recalled = 1 WHERE NOT recalled RETURNING session", [])
+    }
+
+    /// The words of the lines that a session changed.
+    pub fn code_words(&self, session: &str) -> Result<String> {
+        Ok(self.db()?.value("SELECT words FROM attempts WHERE session = ?", [session])?.unwrap_or_default())
+    }
+
+    /// Moves the revision from `known` to `reached`, unless the words were forgotten meanwhile.
+    pub fn store_words(&self, sessions: &[SessionWords], known: i64, reached: i64) -> Result<()> {
+        let mut db = self.db()?;
+        let db = db.transaction()?;
+        for SessionWords { session, by_place } in sessions {
+            for (place, words) in WordPlace::ALL.iter().zip(by_place) {
+                db.run(&format!("REPLACE INTO {} (rowid, words) VALUES (?, ?)", place.table()), (session, words))?;
+            }
+        }
+        db.run("UPDATE progress SET revision = ? WHERE revision = ?", (reached, known))?;
+        Ok(db.commit()?)
+    }
+
+    /// Empties the tables of words, which is the only way to be sure that a deleted text has left their pages.
+    pub fn forget_words(&self) -> Result<()> {
+        let emptying =
+            WordPlace::ALL.map(|place| format!("INSERT INTO {0} ({0}) VALUES ('delete-all');", place.table()));
+        let sql = format!("UPDATE progress SET revision = 0; {} PRAGMA wal_checkpoint(TRUNCATE)", emptying.concat());
+        Ok(self.db()?.execute_batch(&sql)?)
+    }
+
+    /// The numbers of the newest sessions that have any of these words in one place, newest first.
+    pub fn sessions_with_any(&self, words: &[&str], place: WordPlace, most: i64) -> Result<Vec<i64>> {
+        let any =
+            words.iter().map(|word| format!("\"{}\"", word.replace('"', "\"\""))).collect::<Vec<_>>().join(" OR ");
+        let sql = format!("SELECT rowid FROM {0} WHERE {0} MATCH ? ORDER BY rowid DESC LIMIT ?", place.table());
+        self.db()?.column(&sql, (any, most))
+    }
+
+    /// The ids of the sessions that changed this file, or any in this folder.
+    pub fn sessions_that_changed(&self, path: &RepoPath) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT DISTINCT session FROM paths JOIN attempt_files ON attempt_files.path = paths.id
+             JOIN attempts ON attempts.id = attempt WHERE {UNDER_PATH}"
+        );
+        self.db()?.column(&sql, named_params! { ":path": path.as_bytes() })
+    }
+}

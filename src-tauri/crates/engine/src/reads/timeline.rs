@@ -1,0 +1,117 @@
+//! Snapshots as the window and `belay log` list them.
+
+use belay_history::{RepoPath, Store};
+
+use super::{Edge, Reads};
+use crate::{
+    Error, Result,
+    api::*,
+    index::{self, Place},
+    repos::Repo,
+};
+
+const USUAL_PAGE: u32 = 100;
+const LONGEST_PAGE: u32 = 10_000;
+const MOST_BUCKETS: u32 = 1000;
+
+impl Reads {
+    pub fn timeline(&self, request: GetTimeline) -> Result<Timeline> {
+        let repo = self.repos.named(&request.repo)?;
+        if request.fresh == Some(true) {
+            repo.present()?;
+        }
+        let path = request.path.as_deref().map(RepoPath::new).transpose()?;
+        if path.is_some() {
+            self.indexes.of(&repo).read_on()?;
+        }
+        let limit = request.limit.unwrap_or(USUAL_PAGE).clamp(1, LONGEST_PAGE) as usize;
+        let mut before = request.cursor.unwrap_or(i64::MAX);
+        if let Some(until) = request.until {
+            before = before.min(self.indexes.of(&repo).place_at(until)?.map_or(0, |place| place.seq + 1));
+        }
+        let filter = index::Filter {
+            before,
+            main_line: request.every_save != Some(true),
+            path,
+            client: request.author,
+            session: request.session,
+        };
+        let mut places = self.indexes.of(&repo).places(&filter, limit + 1)?;
+        let next = (places.len() > limit).then(|| places[limit - 1].seq);
+        places.truncate(limit);
+        self.listing(&repo, &places, next)
+    }
+
+    pub fn saves(&self, request: GetSaves) -> Result<Timeline> {
+        let repo = self.repos.named(&request.repo)?;
+        let gatherer = self.indexes.of(&repo).place_of(repo.store()?.resolve(&request.id)?)?;
+        let filter = index::Filter { before: gatherer.seq, ..index::Filter::default() };
+        self.listing(&repo, &self.indexes.of(&repo).places(&filter, gatherer.gathers as usize)?, None)
+    }
+
+    pub fn entry(&self, request: GetEntry) -> Result<Entry> {
+        let repo = self.repos.named(&request.repo)?;
+        let place = self.indexes.of(&repo).place_of(self.resolve(&repo, &request.at, Edge::End)?.snapshot)?;
+        self.describe_entry(&repo, &repo.store()?, &place)
+    }
+
+    fn listing(&self, repo: &Repo, places: &[Place], next: Option<i64>) -> Result<Timeline> {
+        let store = repo.store()?;
+        let entries =
+            places.iter().map(|place| self.describe_entry(repo, &store, place)).collect::<Result<Vec<_>>>()?;
+        let mut named: Vec<SessionInfo> = Vec::new();
+        for id in entries.iter().filter_map(|entry| entry.session.as_ref()) {
+            if named.iter().all(|known| known.id != *id)
+                && let Some(session) = self.db.session_with_id(id)?
+            {
+                named.push(self.session_info(repo, &session)?);
+            }
+        }
+        Ok(Timeline { entries, sessions: named, next })
+    }
+
+    pub fn describe_entry(&self, repo: &Repo, store: &Store, place: &Place) -> Result<Entry> {
+        let snapshot = store.snapshot(place.id)?;
+        let first = place.seq - place.gathers;
+        let started = if place.gathers > 0 { self.indexes.of(repo).place(first)?.time } else { place.time };
+        let mut commands = self.db.commands_on_snapshots(repo.id, started, place.time)?;
+        commands.retain(|run| {
+            let ran_on =
+                store.resolve(&run.snapshot).map_err(Error::from).and_then(|id| self.indexes.of(repo).place_of(id));
+            ran_on.is_ok_and(|ran_on| (first..=place.seq).contains(&ran_on.seq))
+        });
+        Ok(Entry {
+            id: snapshot.id.to_string(),
+            from: snapshot.parents.first().map(ToString::to_string),
+            time: place.time,
+            started,
+            kind: snapshot.kind.as_str().into(),
+            subject: snapshot.subject,
+            body: snapshot.body,
+            client: snapshot.credit.client,
+            session: snapshot.credit.session,
+            branch: snapshot.branch,
+            files: snapshot.files,
+            added: snapshot.added,
+            removed: snapshot.removed,
+            saves: place.gathers as u64,
+            commands,
+        })
+    }
+
+    pub fn activity(&self, GetActivity { repo, since, until, buckets }: GetActivity) -> Result<Activity> {
+        if until <= since || !(1..=MOST_BUCKETS).contains(&buckets) {
+            return Err(Error::new(format!("activity takes an interval, and from 1 to {MOST_BUCKETS} buckets")));
+        }
+        let width = (until.0 - since.0).unsigned_abs().div_ceil(buckets.into()) as i64;
+        let empty = |at: i64| ActivityBucket { start: Moment(since.0 + at * width), saves: 0, in_sessions: 0 };
+        let mut buckets: Vec<_> = (0..buckets.into()).map(empty).collect();
+        for repo in self.repos.named_or_all(repo.as_deref())?.iter().filter(|repo| repo.store().is_ok()) {
+            for (at, saves, in_sessions) in self.indexes.of(repo).count_saves(since, until, width)? {
+                buckets[at].saves += saves;
+                buckets[at].in_sessions += in_sessions;
+            }
+        }
+        Ok(Activity { buckets })
+    }
+}
