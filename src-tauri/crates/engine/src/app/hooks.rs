@@ -150,9 +150,15 @@ impl Conversation<'_> {
         }
     }
 
-    /// Takes over a session that the same assistant started by `start_session`, or else starts one.
+    /// Goes on with the session of a resumed conversation, or takes over one that the same assistant started by
+    /// `start_session`, or else starts one.
     fn open(&self, goal: &str) -> Result<Session> {
         let HookEvent { assistant, conversation, .. } = self.event;
+        if let Some(ended) =
+            self.engine.db.sessions_of_conversation(conversation)?.iter().find(|it| it.repo == self.repo.id)
+        {
+            return self.engine.sessions.reopen(self.repo, ended);
+        }
         let explicit =
             |session: &Session| session.conversation.is_none() && sessions::same_assistant(&session.client, assistant);
         let Some(session) = self.engine.db.open_sessions(self.repo.id)?.into_iter().find(explicit) else {

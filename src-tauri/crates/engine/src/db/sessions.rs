@@ -146,6 +146,12 @@ impl Database {
         self.durably(|db| db.run(sql, (time, Named(snapshot), number))).map(drop)
     }
 
+    /// On the disk.
+    pub fn reopen_session(&self, number: i64, time: Moment) -> Result<()> {
+        let sql = "UPDATE sessions SET ended = NULL, end_snapshot = NULL, active = ? WHERE number = ?";
+        self.durably(|db| db.run(sql, (time, number))).map(drop)
+    }
+
     /// On the disk. What is not given stays as it was.
     pub fn set_session_claims(
         &self,

@@ -117,6 +117,14 @@ impl SessionStore {
         Ok(())
     }
 
+    /// Opens an ended session again, for a conversation that goes on.
+    pub fn reopen(&self, repo: &Repo, session: &Session) -> Result<Session> {
+        self.db.reopen_session(session.number, self.clock.now())?;
+        self.give_credit_to(repo, session)?;
+        self.events.emit(Event::Status);
+        self.named(&session.id)
+    }
+
     /// Ends a session, if it is still open. Its remaining edits join the main line.
     pub fn end(&self, repo: &Repo, session: &Session) -> Result<()> {
         let mut credited = repo.credited.lock();

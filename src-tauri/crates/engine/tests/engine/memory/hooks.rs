@@ -6,7 +6,14 @@ use crate::world::{REPO, World, assert_has};
 
 impl World {
     fn hear_from(&self, assistant: &str, moment: HookMoment) -> Option<String> {
-        let (conversation, folders) = (format!("{assistant}-1"), vec![self.project.path("src")]);
+        // After each conversation's end, the next is a new one.
+        let ended = self.engine.call(Caller::Window, GetSessions { repo: REPO.into(), limit: None });
+        let ended = ended.map_or(0, |all| all.sessions.iter().filter(|it| it.ended.is_some()).count());
+        self.hear_in(assistant, &format!("{assistant}-{ended}"), moment)
+    }
+
+    fn hear_in(&self, assistant: &str, conversation: &str, moment: HookMoment) -> Option<String> {
+        let (conversation, folders) = (conversation.into(), vec![self.project.path("src")]);
         self.owner(HookEvent { assistant: assistant.into(), conversation, folders, moment }).briefing
     }
 
@@ -82,7 +89,7 @@ fn start_session_joins_the_same_assistants_conversation_in_either_order() {
     let goals: Vec<_> = world.sessions().into_iter().map(|session| session.goal).collect();
     assert_eq!(goals, ["Stated goal"; 2]);
     assert!(!world.call_as(&claude, "end_session", json!({ "sessionId": world.sessions()[1].id })).is_error);
-    world.hear(said("Done."));
+    world.hear_in("claude-code", "claude-code-0", said("Done."));
     assert_eq!(world.sessions().len(), 2);
 }
 
@@ -132,4 +139,26 @@ fn keys_are_masked_prompts_can_be_turned_off_and_a_sessions_text_can_be_deleted(
     world.hear(EndOfTurn { closing_words: None });
     assert_eq!((world.sessions().len(), world.main_line()[0].as_str()), (2, "End of turn"));
     assert!(!is_stored("kilimanjaro"));
+}
+
+#[test]
+fn a_resumed_conversation_is_one_session_and_undo_takes_back_all_of_it() {
+    let mut world = World::with(&[("a.ts", "0\n"), ("b.ts", "0\n"), ("c.ts", "0\n")]);
+    let turn = |world: &World, asked: &str, path: &str| {
+        world.hear_in("codex", "resumed", prompt(asked));
+        world.project.write(path, "1\n");
+        world.hear_in("codex", "resumed", AfterEdit { paths: vec![world.project.path(path)] });
+        world.hear_in("codex", "resumed", said("Done."));
+    };
+    turn(&world, "Add paging", "a.ts");
+    world.hear_in("codex", "resumed", End);
+    turn(&world, "yes go on", "b.ts");
+    world.restart(|world| world.advance(24 * 3600));
+    turn(&world, "and the rest", "c.ts");
+
+    let [session] = world.sessions().try_into().unwrap();
+    assert_eq!((session.goal.as_str(), session.ended), ("Add paging", None));
+    let plan = world.owner(PlanUndo { repo: REPO.into(), session: None }).plan;
+    world.owner(ApplyPlan { plan, leave_out: Vec::new() });
+    assert_eq!(["a.ts", "b.ts", "c.ts"].map(|path| world.project.read(path)), ["0\n"; 3]);
 }
