@@ -19,6 +19,7 @@ mod import;
 mod ledger;
 mod parallel;
 mod path;
+mod project_git;
 mod reason;
 mod recorder;
 mod restore;

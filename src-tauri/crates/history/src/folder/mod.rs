@@ -2,7 +2,6 @@
 
 pub(crate) mod cache;
 pub(crate) mod index;
-pub(crate) mod operation;
 pub(crate) mod project;
 pub(crate) mod read;
 pub(crate) mod rules;

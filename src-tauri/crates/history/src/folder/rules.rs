@@ -132,6 +132,17 @@ impl Policy {
             digest,
         }
     }
+
+    /// Whether a file at `path` that git tracks would be recorded.
+    pub fn admits_tracked(&self, path: &[u8]) -> bool {
+        crate::path::with_folders(path).all(|part| {
+            let name = split(part).1;
+            crate::path::is_plain_name(name)
+                && !crate::hidden::is_git_data(name)
+                && !self.hidden.excludes(part, part != path)
+                && !self.purged.iter().any(|purged| purged.as_bytes() == part)
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -73,6 +73,11 @@ impl Scan {
         met.map(|(path, _)| RepoPath::trusted(path.clone()))
     }
 
+    /// Whether it found that exactly this path is not to be recorded as it is.
+    pub fn leaves_out(&self, path: &[u8]) -> bool {
+        self.reasons.contains_key(path)
+    }
+
     /// Takes the changed files out of this scan, to be looked at again later.
     pub fn postpone(&mut self) -> BTreeSet<Vec<u8>> {
         let paths: BTreeSet<_> = self.changes.drain(..).map(|change| change.path.as_bytes().to_vec()).collect();

@@ -1,6 +1,7 @@
 //! Recording one folder. A caller that needs a snapshot takes the writer and makes it on its own thread;
 //! a worker thread makes the ones that nobody asks for.
 
+mod git;
 mod schedule;
 pub(crate) mod status;
 mod tracker;

@@ -1,6 +1,6 @@
 //! Following the folder: its index, its watches, and its own repositories.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
@@ -9,17 +9,18 @@ use git2::Oid;
 
 use super::Shared;
 use crate::folder::index::Index;
-use crate::folder::operation::{Operation, Position};
+use crate::folder::project::Project;
 use crate::folder::rules::Policy;
 use crate::folder::scan::{Observer, Scan};
 use crate::folder::stamp::identity;
 use crate::folder::walk::{Projects, Walk};
 use crate::path::os_path;
+use crate::project_git::Position;
 use crate::store::batch::Batch;
 use crate::store::commit::unescape;
 use crate::store::lists::PURGED;
 use crate::watch::Subscription;
-use crate::{Error, Reason, RecordingState, RepoPath, Result, Settings, Snapshot, Store};
+use crate::{Error, Reason, RecordingState, RepoPath, Result, Settings, Snapshot, Store, Version};
 
 const MOST_LISTED: usize = 1000;
 
@@ -28,15 +29,17 @@ pub(super) struct Tracker {
     /// The tree that the index describes.
     pub tree: Option<Oid>,
     pub position: Position,
-    /// What git did that no snapshot has named yet.
-    pub operation: Option<Operation>,
+    /// The paths that git's index gained or lost since the last pass.
+    pub restaged: HashSet<Vec<u8>>,
+    /// What was recorded as git's while a checkout was still going on.
+    pub unfinished: HashMap<Vec<u8>, Option<Version>>,
     /// Where to look next. The empty path is everything.
     pub dirty: BTreeSet<Vec<u8>>,
     pub last_full_scan: Instant,
     /// The watches, or why there are none.
     pub subscription: Result<Subscription, String>,
     pub subscribed_at: Instant,
-    policy: Policy,
+    pub policy: Policy,
     projects: Projects,
     must_rewatch: bool,
     root_identity: Option<(u64, u64)>,
@@ -50,10 +53,9 @@ impl Tracker {
         Ok(Self {
             index: Index::load(store, tree)?,
             tree,
-            position: now
-                .map(|now| Position::noted(now.branch.clone(), now.project_commit.clone()))
-                .unwrap_or_default(),
-            operation: None,
+            position: Position::load(store, now)?,
+            restaged: HashSet::new(),
+            unfinished: HashMap::new(),
             dirty: BTreeSet::new(),
             last_full_scan: Instant::now(),
             subscription: Err(String::new()),
@@ -140,15 +142,16 @@ impl Tracker {
         projects.retain(|path, _| path.is_empty() || shared.root.join(os_path(path)).join(".git").exists());
         for (path, project) in projects {
             let project = Arc::get_mut(project).expect("no scan is running");
-            self.dirty.extend(project.refresh(&shared.root.join(os_path(path)), path, &shared.git_env));
+            let paths = project.refresh(&shared.root.join(os_path(path)), path, &shared.git_env);
+            self.restaged.extend(paths.iter().cloned());
+            self.dirty.extend(paths);
         }
     }
 
     pub fn check_position(&mut self, shared: &Shared) {
-        if let Some(project) = self.projects.get_mut().get(&b""[..]) {
-            let operation = self.position.refresh(&shared.root, project.dirs.as_ref(), &shared.git_env);
-            self.operation = operation.or(self.operation.take());
-        }
+        let (root, env) = (&shared.root, &shared.git_env);
+        let project = self.projects.get_mut().entry(Vec::new()).or_insert_with(|| Project::read(root, b"", env).into());
+        self.position.refresh(root, project.dirs.as_ref(), env);
     }
 
     /// Has the unreadable paths tried again: a virus scanner lets go of a file without a word.
@@ -191,7 +194,7 @@ impl Tracker {
         }
         self.fresh.extend(std::mem::take(&mut scan.fresh));
         self.is_saved &= !self.index.apply(scan) && self.tree == tree;
-        self.tree = tree;
+        (self.tree, self.restaged) = (tree, HashSet::new());
     }
 
     pub fn save(&mut self, store: &Store) {

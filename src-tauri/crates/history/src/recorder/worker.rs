@@ -39,11 +39,12 @@ fn work(shared: &Shared, writer: &Mutex<Writer>) {
         if timers.last_tick.0.elapsed() >= TICK {
             writer.tick(&mut timers);
         }
-        if writer.next_pass().is_some_and(|due| due <= Instant::now()) {
+        if writer.next_pass().is_some_and(|due| due <= Instant::now()) && !writer.waits_for_git() {
             writer.automatic_pass();
         }
         let tick = timers.last_tick.0 + TICK;
-        let wake = writer.next_pass().map_or(tick, |due| due.min(tick));
+        let git_check = writer.git_wait.map(|(_, next_check)| next_check);
+        let wake = writer.next_pass().map_or(tick, |due| git_check.map_or(due, |it| it.max(due)).min(tick));
         // Fair, so that a read gets its turn however busy the folder is.
         parking_lot::MutexGuard::unlock_fair(writer);
         shared.inbox.sleep_until(wake);
@@ -77,7 +78,7 @@ impl Writer {
             self.ledger.as_ref().filter(|_| !in_session).and_then(|it| Some((it.behind_for()?, it.lines_behind)));
         let events = self.shared.inbox.span().map(|span| settled_at(&settings, span));
         let others = [
-            (!tracker.dirty.is_empty()).then_some(now),
+            (!tracker.dirty.is_empty() || tracker.position.has_news()).then_some(now),
             (!self.put_off.is_empty()).then_some(self.churn_allowed_at),
             tracker.subscription.is_err().then(|| next_poll(&settings, tracker.last_full_scan)),
             behind.map(|(since, lines)| after(now, main_line_wait(&settings, since, lines))),
@@ -137,11 +138,7 @@ impl Writer {
         let shared = self.shared.clone();
         let branch = self.check().map(|tracker| {
             tracker.check_position(&shared);
-            // With no events to come, whatever git did changed no file.
-            tracker
-                .operation
-                .take_if(|_| tracker.subscription.is_ok() && shared.inbox.span().is_none() && tracker.dirty.is_empty());
-            tracker.position.branch.clone()
+            tracker.position.place().branch.clone()
         });
         match branch {
             Ok(branch) => shared.update_status(|status| status.branch = branch),

@@ -40,6 +40,8 @@ pub(super) struct Writer {
     pub put_off: BTreeSet<Vec<u8>>,
     pub churn_allowed_at: Instant,
     pub last_pass: Instant,
+    /// While an automatic snapshot waits for git: since when, and when to check again.
+    pub git_wait: Option<(Instant, Instant)>,
     /// What was repaired or could not be imported, for the owner to read.
     pub notices: Vec<String>,
     pub suspects_damage: bool,
@@ -60,6 +62,7 @@ impl Writer {
             put_off: BTreeSet::new(),
             churn_allowed_at: now,
             last_pass: now,
+            git_wait: None,
             notices: Vec::new(),
             suspects_damage: false,
             flood: None,
@@ -75,7 +78,7 @@ impl Writer {
             self.tracker.iter_mut().for_each(Tracker::distrust_watches);
             outcome = self.guarded_pass(look, note, &then);
         }
-        self.last_pass = Instant::now();
+        (self.last_pass, self.git_wait) = (Instant::now(), None);
         self.report(outcome)
     }
 
@@ -160,21 +163,25 @@ impl Writer {
         }
         tracker.take_events(&shared);
         tracker.dirty.extend(note.certain.iter().map(|path| path.as_bytes().to_vec()));
-        let may_put_off = look == Look::Automatic && Instant::now() < self.churn_allowed_at;
-        if may_put_off && tracker.dirty.is_subset(&self.put_off) {
+        let signs = tracker.catch_up_with_git(&shared);
+        let is_churn_early = look == Look::Automatic && Instant::now() < self.churn_allowed_at;
+        // Only this pass can tell what git has just written from an edit.
+        let may_put_off = |tracker: &Tracker| is_churn_early && !tracker.position.may_have_written();
+        if may_put_off(tracker) && tracker.dirty.is_subset(&self.put_off) {
             tracker.dirty.clear();
         } else {
             tracker.dirty.append(&mut self.put_off);
         }
         let batch = if tracker.tree.is_none() { Batch::packed(&shared.store) } else { Batch::new(&shared.store) };
-        let mut scan = if tracker.dirty.is_empty() { Scan::default() } else { self.scan(&batch)? };
+        let mut scan =
+            if tracker.dirty.is_empty() { Scan::default() } else { self.scan_with_git_at_rest(&batch, signs)? };
         let is_churn = |change: &Change| {
             let path = change.path.as_bytes();
             change.new.is_some() && (is_noisy(path) || scan.binaries.contains(path))
         };
         if look == Look::Automatic && !scan.changes.is_empty() && scan.changes.iter().all(is_churn) && !self.is_first()
         {
-            if may_put_off {
+            if self.tracker.as_ref().is_some_and(may_put_off) {
                 self.put_off.extend(scan.postpone());
             } else {
                 self.churn_allowed_at = Instant::now() + CHURN_INTERVAL;
@@ -192,6 +199,7 @@ impl Writer {
         shared.awaits_first.store(false, Ordering::SeqCst);
         let is_large = scan.files_read >= FLOOD as u64;
         tracker.apply(scan, ledger.now().map(|now| now.tree));
+        tracker.position.settle(&shared.store);
         if is_large {
             tracker.save(&shared.store);
         }
@@ -211,7 +219,7 @@ impl Writer {
         free.ok().filter(|free| *free < wanted).map_or(Ok(()), |free| Err(Error::LowDisk { free, wanted }))
     }
 
-    fn scan(&mut self, batch: &Batch) -> Result<Scan> {
+    pub fn scan(&mut self, batch: &Batch) -> Result<Scan> {
         self.check_free_space()?;
         let scan = self.tracker.as_mut().expect("it is open").scan(&self.shared, batch)?;
         self.shared.store.update_worktrees(scan.worktrees(), &scan.changes)?;
@@ -221,51 +229,48 @@ impl Writer {
 
     /// Stages what the project's git did and what someone edited, as a snapshot each.
     fn stage(&mut self, scan: &mut Scan, batch: Batch, note: &Note, session: Option<&Credit>) -> Result<()> {
-        let (is_first, shared) = (self.is_first(), &self.shared);
-        let (ledger, tracker) = (self.ledger.as_mut().expect("it is open"), self.tracker.as_mut().expect("it is open"));
-        tracker.check_position(shared);
-        let (operation, changes) = (tracker.operation.take(), std::mem::take(&mut scan.changes));
-        let mut draft = |kind, subject| Snapshot {
-            subject,
+        let (is_first, shared) = (self.is_first(), self.shared.clone());
+        let (ledger, tracker) = (self.ledger.as_mut().expect("it is open"), self.tracker.as_ref().expect("it is open"));
+        let draft = Snapshot {
             credit: if note.credit == Credit::default() {
                 session.cloned().unwrap_or_default()
             } else {
                 note.credit.clone()
             },
-            branch: tracker.position.branch.clone(),
-            project_commit: tracker.position.commit.clone(),
-            left_out: std::mem::take(&mut scan.left_out),
-            taken_in: std::mem::take(&mut scan.taken_in),
-            ..Snapshot::draft(kind, git2::Oid::ZERO_SHA1)
+            branch: tracker.position.place().branch.clone(),
+            project_commit: tracker.position.place().commit.clone(),
+            ..Snapshot::draft(note.kind, git2::Oid::ZERO_SHA1)
+        };
+        let marked = |scan: &Scan| Snapshot {
+            left_out: scan.left_out.clone(),
+            taken_in: scan.taken_in.clone(),
+            ..draft.clone()
         };
         if is_first {
-            let first = draft(Kind::First, "First snapshot".to_owned());
-            return ledger.save(Snapshot { added: scan.new_lines, ..first }, batch, changes);
+            let first = Snapshot {
+                kind: Kind::First,
+                subject: "First snapshot".to_owned(),
+                added: scan.new_lines,
+                ..marked(scan)
+            };
+            return ledger.save(first, batch, std::mem::take(&mut scan.changes));
         }
-        if changes.is_empty() {
-            return Ok(());
-        }
-        let deleted = changes.iter().filter(|change| change.new.is_none()).count();
-        let (by_git, by_hand): (Vec<_>, Vec<_>) = changes
-            .into_iter()
-            .partition(|change| operation.as_ref().is_some_and(|it| it.explains(&shared.root, change)));
-        let is_reset = !by_git.is_empty() && operation.as_ref().is_some_and(|it| it.kind == Kind::Reset);
-        if is_reset || deleted >= MASS_DELETION || (deleted > 0 && deleted * 2 >= tracker.index.len()) {
+        let deleted = scan.changes.iter().filter(|change| change.new.is_none()).count();
+        if deleted >= MASS_DELETION || (deleted > 0 && deleted * 2 >= tracker.index.len()) {
             ledger.pin()?;
         }
-        self.flood = flood(&by_hand).or(self.flood.take());
-        let mut batches = [batch, Batch::new(&shared.store)].into_iter();
-        if let Some(operation) = operation.filter(|_| !by_git.is_empty()) {
-            ledger.save(draft(operation.kind, operation.subject), batches.next().expect("there are two"), by_git)?;
+        let batch = self.stage_gits_writes(&shared, scan, batch, note, &draft)?;
+        let edits = std::mem::take(&mut scan.changes);
+        if edits.is_empty() {
+            return Ok(());
         }
-        if !by_hand.is_empty() {
-            let save = Snapshot {
-                certain: note.certain.clone(),
-                ..draft(note.kind, note.subject.clone().unwrap_or_default())
-            };
-            ledger.save(save, batches.next().expect("there are two"), by_hand)?;
-        }
-        Ok(())
+        self.flood = flood(&edits).or(self.flood.take());
+        let save = Snapshot {
+            certain: note.certain.clone(),
+            subject: note.subject.clone().unwrap_or_default(),
+            ..marked(scan)
+        };
+        self.ledger.as_mut().expect("it is open").save(save, batch, edits)
     }
 
     /// Shows how a pass went. After a failure, the next one starts from what is on disk.
@@ -310,7 +315,8 @@ impl Writer {
             status.state =
                 if tracker.subscription.is_ok() { RecordingState::Watching } else { RecordingState::Polling };
             (status.progress, status.problem) = (None, None);
-            (status.warnings, status.left_out, status.branch) = (warnings, left_out, tracker.position.branch.clone());
+            (status.warnings, status.left_out, status.branch) =
+                (warnings, left_out, tracker.position.place().branch.clone());
         });
     }
 }

@@ -1,6 +1,8 @@
 mod crashes;
 mod damage;
 mod fixture;
+mod git_random;
+mod git_writes;
 mod import;
 mod kept;
 mod main_line;
@@ -11,3 +13,5 @@ mod recording;
 mod restore;
 mod rules;
 mod size;
+#[cfg(unix)]
+mod slow_git;

@@ -27,6 +27,28 @@ fn recording_writes_nothing_into_the_project_or_its_git() {
     assert_eq!(files_in(repo.root()).len(), 2);
 }
 
+#[cfg(unix)]
+#[test]
+fn an_ordinary_save_starts_no_process() {
+    use belay_history::{Note, Recorder, Watcher};
+
+    let project = Project::with([("a", "0")]).committed();
+    let (log, path) = (project.beside("log"), std::env::var("PATH").unwrap());
+    let script = format!("#!/bin/sh\necho >>'{}'\nPATH='{path}' exec git \"$@\"\n", log.display());
+    // A file that this process wrote could still be open in another test's child, and then would not run.
+    project.write("../script", script).write("../bin/made", "").chmod("../script", 0o755);
+    let mut copy = std::process::Command::new("cp");
+    assert!(copy.args(["script", "bin/git"].map(|name| project.beside(name))).status().unwrap().success());
+    let mut setup = crate::fixture::setup(&project, &on_request(), &Watcher::new(&project.beside("markers")));
+    setup.git_env.push(("PATH".into(), project.beside("bin").into()));
+    let recorder = Recorder::start(setup).unwrap();
+    recorder.wait_until_read().unwrap();
+    let (first, calls) = (recorder.snapshot(Note::default()).unwrap(), std::fs::read(&log).unwrap().len());
+    project.write("a", "1").write("b", "2");
+    assert_ne!(recorder.snapshot(Note::default()).unwrap(), first);
+    assert_eq!(std::fs::read(&log).unwrap().len(), calls);
+}
+
 #[test]
 fn a_branch_switch_is_named_and_kept_apart_from_edits() {
     let repo = with_two_branches();
