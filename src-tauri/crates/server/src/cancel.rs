@@ -52,6 +52,7 @@ struct Progress {
     /// The token that the call was sent with, until its answer names one.
     token: Option<String>,
     is_cancelled: bool,
+    is_answered: bool,
     ended: Option<Instant>,
 }
 
@@ -67,9 +68,20 @@ impl WriteCall {
         answer
     }
 
+    /// From now on a cancellation comes too late. Some clients send one after every answer, and mean nothing by it.
+    /// No call waits then, so a click alone carries nothing out.
+    pub fn answered(&self) {
+        self.progress.lock().is_answered = true;
+    }
+
     /// Blocks while the request is withdrawn.
     pub fn cancel(&self) {
-        self.progress.lock().is_cancelled = true;
+        let mut progress = self.progress.lock();
+        if progress.is_answered {
+            return;
+        }
+        progress.is_cancelled = true;
+        drop(progress);
         self.gone.stop();
         self.withdraw_if_cancelled();
     }
@@ -138,7 +150,8 @@ impl WriteCalls {
         if is_cancelled {
             gone.stop();
         }
-        let progress = Mutex::new(Progress { token: token_in(arguments), is_cancelled, ended: None });
+        let progress =
+            Mutex::new(Progress { token: token_in(arguments), is_cancelled, is_answered: false, ended: None });
         let call = Arc::new(WriteCall { engine, client, id, gone, progress });
         recent.calls.push(call.clone());
         call

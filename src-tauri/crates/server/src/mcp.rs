@@ -143,6 +143,7 @@ impl ServerHandler for Handler {
                 return Err(ErrorData::internal_error("the call was cancelled", None));
             }
         };
+        leaving.write.iter().for_each(|write| write.answered());
         let content = vec![ContentBlock::text(answer.text)];
         let mut result =
             if answer.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };

@@ -64,6 +64,16 @@ fn a_first_call_that_is_cancelled_leaves_no_prompt() {
 }
 
 #[test]
+fn a_cancellation_after_the_answer_withdraws_nothing_and_a_click_alone_writes_nothing() {
+    let served = Served::start();
+    let asked = served.ask(1);
+    served.cancel(&served.token, 1);
+    served.approve(&asked).unwrap();
+    assert_eq!(served.project.read("a.txt"), "a\n");
+    assert_eq!(served.write(2, asked)["status"], "done");
+}
+
+#[test]
 fn only_the_caller_can_cancel_and_only_by_the_calls_id() {
     let served = Served::start();
     let (asked, other) = (served.ask(1), served.token_for("other", Access::default()));
