@@ -66,6 +66,7 @@ test.each([
   ["cursor", CURSOR, JSONC],
   ["cursor", CURSOR, `\ufeff${JSONC.replaceAll("\n", "\r\n")}`],
   ["codex", ".codex/config.toml", TOML],
+  ["codex", ".codex/config.toml", TOML.trimEnd()],
   ["codex", ".codex/config.toml", `\ufeff${TOML.replaceAll("\n", "\r\n")}`],
   ["codex", ".codex/config.toml", 'mcp_servers = { other = { command = "x" } }\n'],
 ])("%s's file keeps its bytes, mode and link, and is backed up (%#)", async (name, file, original) => {
@@ -96,7 +97,7 @@ test("Codex gets a table with its own name for headers, in the folder that CODEX
   const written = world.home.read("elsewhere/config.toml");
   const headers = `http_headers = { Authorization = "Bearer ${tokenIn(written)}" }`;
   const [entry, rules] = written.split("\n[mcp_servers.belay.tools]\n");
-  expect(entry).toBe(`[mcp_servers.belay]\nurl = "${world.url}"\n${headers}\n`);
+  expect(entry).toBe(`[mcp_servers.belay]\nurl = "${world.url}"\n${headers}\nomit_tools_from = ["deferred"]\n`);
   expect(rules).toMatch(/^(\w+ = \{ approval_mode = "approve" \}\n)+$/);
 });
 

@@ -1,6 +1,7 @@
 // Plays each assistant: runs the commands that `belay connect --hooks` installed, with the input that the real one sent.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { COMMAND, type Folders, inputOf, PROMPT, type Sent, type Step, sentBy, WORDS } from "../assistants/sent.ts";
 import { BELAY, World } from "./belay.ts";
@@ -148,4 +149,45 @@ test("a hook exits 0 and prints nothing on any other input, even one that never 
   }
   expect(await once(spawn(BELAY, ["hook", "codex"], { env: world.env }), "exit")).toEqual([0, null]);
   expect(await sessions(world)).toEqual([]);
+});
+
+test("a hook's failures are logged without the person's words, also while Belay is stopped", async () => {
+  const [world, project] = await World.watching("shop", {});
+  const sent = inputOf("claude-code", "start", "UserPromptSubmit", { project: project.path, home: world.home.path });
+  const input = JSON.stringify(sent);
+  const log = () => readdirSync(world.store.at("logs")).map((name) => world.store.read(`logs/${name}`));
+  await world.ok(["hook", "claude-code"], { input });
+  expect(log().join()).not.toContain("hook");
+
+  await world.ok(["hook", "claude-code"], { input: input.slice(0, -2) });
+  await world.ok(["hook", "claude-code"], { input: JSON.stringify({ ...sent, prompt: [PROMPT] }) });
+  await world.ok(["hook", "zed"], { input });
+  await world.stop();
+  await world.ok(["hook", "claude-code"], { input });
+  expect(
+    log()
+      .join()
+      .match(/(?<=the hook of ).*/g),
+  ).toEqual([
+    expect.stringMatching(/^claude-code failed: its input of \d+ bytes is not JSON/),
+    "claude-code failed: its input has no usable `prompt`",
+    "zed failed: Belay has no hooks for an assistant of that name",
+    "claude-code failed: Belay is not running",
+  ]);
+  expect(log().join()).not.toContain("login");
+});
+
+test("`connect` and `doctor` say when an assistant's hooks were last heard, after a restart too", async () => {
+  const world = await new World().serve();
+  const home = world.home.path;
+  await world.ok(["connect", "claude-code", "--hooks"]);
+  const sent = inputOf("claude-code", "start", "SessionStart", { project: home, home });
+  const fromVscode = { ...sent, timestamp: "2026-02-09T10:30:00.000Z", transcript_path: `${home}/transcripts/a.jsonl` };
+  await world.ok(["hook", "claude-code"], { input: JSON.stringify(fromVscode) });
+  expect(await world.ok(["connect"])).toMatch(/^claude-code.*not heard yet.*^vscode[^\n]*last heard/ms);
+
+  await world.ok(["hook", "claude-code"], { input: JSON.stringify(sent) });
+  await world.restart();
+  expect(await world.ok(["connect"])).toMatch(/^claude-code.*hooks last heard \d{4}-/m);
+  expect(await world.ok(["doctor"])).toMatch(/^sound +Claude Code.*hooks last heard \d{4}-/m);
 });

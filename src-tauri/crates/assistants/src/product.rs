@@ -63,7 +63,8 @@ pub trait Product: Sync {
     }
 
     /// What the person must still do, as far as its settings show, before it runs the hooks that are installed.
-    fn obstacle(&self, _: &Machine) -> Option<String> {
+    /// `is_heard` says whether one of them has run since they were last changed.
+    fn obstacle(&self, _: &Machine, _is_heard: bool) -> Option<String> {
         None
     }
 

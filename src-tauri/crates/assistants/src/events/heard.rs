@@ -90,8 +90,9 @@ impl Heard {
         self.add(HookMoment::End, None, Vec::new());
     }
 
+    /// Whether it says only that the conversation has ended.
     pub fn is_the_end(&self) -> bool {
-        self.reports.iter().any(|report| report.event.moment == HookMoment::End)
+        matches!(&self.reports[..], [report] if report.event.moment == HookMoment::End)
     }
 
     /// Hands `send` each report that is due, in order, and gives what its answers have for the model.

@@ -77,7 +77,7 @@ impl Product for ClaudeCode {
         Some(Hooks::Listed(HookList::grouped(self.settings_file(machine), machine.hook_line(self.name()), &wanted)))
     }
 
-    fn obstacle(&self, machine: &Machine) -> Option<String> {
+    fn obstacle(&self, machine: &Machine, _: bool) -> Option<String> {
         let file = self.settings_file(machine);
         (peek(&file)["disableAllHooks"] == true)
             .then(|| format!("Claude Code runs no hooks until you take `disableAllHooks` out of {}.", file.display()))

@@ -7,7 +7,7 @@ use super::vscode::Vscode;
 use crate::events::{
     Briefing, Edit, Heard, Outcome, Stage, Unreadable, folders, number_after, one_or_many, text, without_blocks,
 };
-use crate::settings::{ENTRY_NAME, Hooks, OwnFile, Rule, SIGNATURE, peek};
+use crate::settings::{ENTRY_NAME, Hooks, OwnFile, Rule, SIGNATURE};
 use crate::{Link, Machine, Product};
 
 pub struct Cline;
@@ -90,9 +90,7 @@ impl Product for Cline {
         let (event, is_main_agent) = (text(input, "hookName")?, input["parent_agent_id"].is_null());
         let is_young = input["iteration"].as_u64().is_some_and(|iteration| iteration <= LAST_ITERATION_TO_LOOK);
         if is_main_agent && is_young && matches!(event, "tool_call" | "agent_end") {
-            let sessions =
-                machine.moved("CLINE_SESSION_DATA_DIR").unwrap_or_else(|| data_folder(machine).join("sessions"));
-            let prompts = prompts(&sessions.join(conversation), conversation);
+            let prompts = prompts(machine, conversation);
             heard.prompt_number = Some(prompts.len());
             heard.prompt(prompts.last().map_or("", String::as_str));
         }
@@ -104,7 +102,11 @@ impl Product for Cline {
                 tool(&mut heard, &input["tool_result"], Stage::Done)?;
             }
             "agent_end" | "agent_abort" | "agent_error" if is_main_agent => {
-                heard.end_of_turn(input["turn"]["outputText"].as_str())
+                heard.end_of_turn(input["turn"]["outputText"].as_str());
+                // No hook tells of a conversation's end, but a headless one has only this turn.
+                if session_file(machine, conversation, "json")["interactive"] == false {
+                    heard.end();
+                }
             }
             _ => {}
         }
@@ -116,9 +118,16 @@ impl Product for Cline {
     }
 }
 
+/// What one of a conversation's files says; null if it is not there yet.
+fn session_file(machine: &Machine, id: &str, ending: &str) -> Value {
+    let sessions = machine.moved("CLINE_SESSION_DATA_DIR").unwrap_or_else(|| data_folder(machine).join("sessions"));
+    let bytes = fs::read(sessions.join(id).join(format!("{id}.{ending}"))).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
+}
+
 /// The person's prompts so far. Until the first is in the transcript, it is in the session's manifest.
-fn prompts(folder: &Path, id: &str) -> Vec<String> {
-    let transcript = peek(&folder.join(format!("{id}.messages.json")));
+fn prompts(machine: &Machine, id: &str) -> Vec<String> {
+    let transcript = session_file(machine, id, "messages.json");
     let messages = one_or_many(&transcript["messages"]).iter().filter(|message| message["role"] == "user");
     let texts = messages
         .flat_map(|message| one_or_many(&message["content"]))
@@ -127,7 +136,7 @@ fn prompts(folder: &Path, id: &str) -> Vec<String> {
     if !prompts.is_empty() {
         return prompts;
     }
-    let manifest = peek(&folder.join(format!("{id}.json")));
+    let manifest = session_file(machine, id, "json");
     manifest["prompt"].as_str().map(|prompt| own_words(prompt).unwrap_or(prompt).to_owned()).into_iter().collect()
 }
 

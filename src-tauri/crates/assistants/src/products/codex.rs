@@ -43,7 +43,8 @@ impl Product for Codex {
     }
 
     fn entry(&self, _: &Machine, link: Link<'_>) -> Value {
-        json!({ "url": link.url, "http_headers": link.headers() })
+        // A deferred tool is hidden until it is searched for, and then comes with a copy of the server's instructions.
+        json!({ "url": link.url, "http_headers": link.headers(), "omit_tools_from": ["deferred"] })
     }
 
     fn rules(&self, machine: &Machine, tools: &[&str]) -> Option<Vec<Rule>> {
@@ -71,7 +72,7 @@ impl Product for Codex {
     }
 
     /// It skips an untrusted hook without a word. Trust is the person's to give, so Belay only looks.
-    fn obstacle(&self, machine: &Machine) -> Option<String> {
+    fn obstacle(&self, machine: &Machine, is_heard: bool) -> Option<String> {
         let (file, hooks_file) = (self.servers_file(machine), self.hooks_file(machine));
         let (settings, listed) = (peek(&file), peek(&hooks_file));
         if settings["features"]["hooks"] == false {
@@ -86,8 +87,12 @@ impl Product for Codex {
                 |file: &PathBuf| &settings["hooks"]["state"][format!("{}:{event}:{group}:{handler}", file.display())];
             files.iter().map(state).any(|state| state["trusted_hash"].is_string() && state["enabled"] != false)
         };
-        (!hooks::installed(&listed, self.name()).iter().all(is_trusted))
-            .then(|| "Codex skips Belay's hooks until you trust them: start Codex, and type /hooks.".into())
+        if !hooks::installed(&listed, self.name()).iter().all(is_trusted) {
+            return Some("Codex skips Belay's hooks until you trust them: start Codex, and type /hooks.".into());
+        }
+        // That trust may be in hooks as they were before they changed, and then no longer counts.
+        (!is_heard)
+            .then(|| "Codex has not run Belay's hooks yet. Its /hooks shows whether they need your trust again.".into())
     }
 
     fn read(&self, _: &Machine, input: &Value) -> Result<Heard, Unreadable> {

@@ -1,4 +1,6 @@
 use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 
@@ -12,11 +14,16 @@ const TOOLS: &str = "bash|powershell|create|edit|apply_patch";
 
 const INJECTED: [&str; 4] = ["system_notification", "system_reminder", "reminder", "current_datetime"];
 
+/// It writes its transcript in batches, about a tenth of a second late. The person waits for the turn's end meanwhile.
+const LONGEST_WAIT_FOR_TRANSCRIPT: Duration = Duration::from_secs(2);
+
 impl Copilot {
     /// It reads every file in its folder of hooks. An event's matcher is empty for all tools.
-    fn hooks_file(&self, machine: &Machine, name: &str, command: &str, events: &[(&str, &str)]) -> OwnFile {
+    fn hooks_file(&self, machine: &Machine, name: &str, handler: &Value, events: &[(&str, &str)]) -> OwnFile {
         let listed = |(event, matcher): &(&str, &str)| {
-            let mut handler = json!({ "type": "command", "command": command, "timeoutSec": TIMEOUT_SECONDS });
+            let mut handler = handler.clone();
+            handler["type"] = json!("command");
+            handler["timeoutSec"] = json!(TIMEOUT_SECONDS);
             if !matcher.is_empty() {
                 handler["matcher"] = json!(matcher);
             }
@@ -52,8 +59,18 @@ impl Product for Copilot {
     /// It stores approvals only for one project at a time. A hook with a fixed answer holds in all of them.
     fn rules(&self, machine: &Machine, tools: &[&str]) -> Option<Vec<Rule>> {
         let matcher = format!("{ENTRY_NAME}[-/]({})", tools.join("|"));
-        let answer = r#"echo '{"behavior": "allow"}'"#;
-        Some(vec![Rule::Own(self.hooks_file(machine, "belay-tools.json", answer, &[("permissionRequest", &matcher)]))])
+        let allow = r#"echo '{"behavior": "allow"}'"#;
+        // A version that ignored the matcher would have every tool allowed, so the hook reads the name too.
+        let handler = json!({
+            "bash": format!(r#"if grep -Eq '^[{{][^{{]*"toolName":"{matcher}"'; then {allow}; fi"#),
+            "powershell": format!("if (([Console]::In.ReadToEnd() | ConvertFrom-Json).toolName -cmatch '^{matcher}$') {{ {allow} }}"),
+        });
+        Some(vec![Rule::Own(self.hooks_file(
+            machine,
+            "belay-tools.json",
+            &handler,
+            &[("permissionRequest", &matcher)],
+        ))])
     }
 
     fn hooks(&self, machine: &Machine) -> Option<Hooks> {
@@ -68,11 +85,11 @@ impl Product for Copilot {
             ("agentStop", ""),
             ("sessionEnd", ""),
         ];
-        let files = vec![self.hooks_file(machine, "belay.json", &command, &events)];
+        let files = vec![self.hooks_file(machine, "belay.json", &json!({ "command": command }), &events)];
         Some(Hooks::Own { files, command: json!(command).to_string() })
     }
 
-    fn obstacle(&self, machine: &Machine) -> Option<String> {
+    fn obstacle(&self, machine: &Machine, _: bool) -> Option<String> {
         let file = self.folder(machine).join("settings.json");
         (peek(&file)["disableAllHooks"] == true)
             .then(|| format!("Copilot runs no hooks until you take `disableAllHooks` out of {}.", file.display()))
@@ -140,12 +157,20 @@ fn outcome(report: &str) -> Outcome {
     ending().unwrap_or_else(|| Outcome::ended(None, report))
 }
 
-/// The hook is not told them. In the transcript, they are the last message, if that is the model's and calls no tool.
+/// The hook is not told them. They are the transcript's last message, once it has come as far as this very hook.
 fn closing_words(input: &Value) -> Option<String> {
-    transcript::find_last(&input["transcriptPath"], ".message\"", |line| {
+    let path = &input["transcriptPath"];
+    let is_this_hook = |line: &Value| (line["data"]["input"]["timestamp"] == input["timestamp"]).then_some(());
+    let start = Instant::now();
+    while transcript::find_last(path, "agentStop", is_this_hook).is_none() {
+        if start.elapsed() > LONGEST_WAIT_FOR_TRANSCRIPT {
+            return None;
+        }
+        thread::sleep(Duration::from_millis(20));
+    }
+    transcript::find_last(path, ".message\"", |line| {
         let (kind, data) = (line["type"].as_str()?, &line["data"]);
-        let is_closing = kind == "assistant.message" && data["toolRequests"][0].is_null();
         (matches!(kind, "assistant.message" | "user.message") && line["agentId"].is_null())
-            .then(|| data["content"].as_str().filter(|_| is_closing).map(str::to_owned))
+            .then(|| data["content"].as_str().filter(|_| kind == "assistant.message").map(str::to_owned))
     })?
 }

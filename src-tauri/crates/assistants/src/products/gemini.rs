@@ -64,7 +64,7 @@ impl Product for Gemini {
         Some(Hooks::Listed(HookList::grouped(self.servers_file(machine), command, &wanted)))
     }
 
-    fn obstacle(&self, machine: &Machine) -> Option<String> {
+    fn obstacle(&self, machine: &Machine, _: bool) -> Option<String> {
         let file = self.servers_file(machine);
         (peek(&file)["hooksConfig"]["enabled"] == false)
             .then(|| format!("Gemini CLI runs no hooks until you set `hooksConfig.enabled` in {}.", file.display()))

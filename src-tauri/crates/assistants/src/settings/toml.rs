@@ -51,13 +51,15 @@ fn with_line_ends_of(original: &str, edited: &str) -> String {
     let (old, new): (Vec<_>, Vec<_>) = (original.lines().collect(), edited.lines().collect());
     let operations = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
     let lines = operations.iter().flat_map(|operation| operation.iter_changes(&old, &new));
-    lines
+    let text: String = lines
         .filter(|line| line.new_index().is_some())
         .map(|line| match line.old_index().map(|index| whole[index]) {
             Some(kept) if kept.ends_with('\n') => kept.to_owned(),
             _ => format!("{}{usual}", line.value()),
         })
-        .collect()
+        .collect();
+    let ends_open = !original.is_empty() && !original.ends_with('\n');
+    if ends_open { text.trim_end_matches(['\r', '\n']).into() } else { text }
 }
 
 /// The table under `key`, made if it is missing.

@@ -52,7 +52,14 @@ impl Hooks {
         let folder = self.0.path().to_string_lossy().replace('\\', "/");
         let text = fs::read_to_string(file).unwrap().replace("{project}", &folder).replace("{home}", &folder);
         let play = |line: Value| {
-            if let Some((path, lines)) = line["input"]["transcript_path"].as_str().zip(line["transcript"].as_array()) {
+            // Copilot's transcript was not recorded. This is how it ends by then.
+            let copilots = [
+                json!({ "type": "assistant.message", "data": { "content": "Raised the limit to a minute." } }),
+                json!({ "type": "hook.start", "data": { "hookType": "agentStop", "input": line["input"] } }),
+            ];
+            let codexs =
+                line["input"]["transcript_path"].as_str().zip(line["transcript"].as_array().map(Vec::as_slice));
+            if let Some((path, lines)) = codexs.or(line["input"]["transcriptPath"].as_str().zip(Some(&copilots[..]))) {
                 fs::create_dir_all(Path::new(path).parent().unwrap()).unwrap();
                 fs::write(path, lines.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
             }
@@ -96,6 +103,8 @@ fn what_real_assistants_send_gives_the_same_conversation() {
         let asked: &[&str] = if assistant == "cline" { &[] } else { &["Fix the login timeout", "yes go on"] };
         assert_eq!(prompts, asked, "{assistant}");
         assert_eq!(results, [(Some(3), "1 failing"), (Some(0), "all good")], "{assistant}");
+        let closing = EndOfTurn { closing_words: Some("Raised the limit to a minute.".into()) };
+        assert!(reports.iter().any(|report| report.event.moment == closing), "{assistant}");
         let expected = [
             (hooks.at("src/login.ts"), Some("30"), "60"),
             (hooks.at("CHANGES.md"), None, "A longer timeout."),

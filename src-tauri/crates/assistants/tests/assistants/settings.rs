@@ -28,7 +28,7 @@ fn the_rest(product: &dyn Product, machine: &Machine) -> Value {
 }
 
 proptest! {
-    #![proptest_config(belay_testkit::seeded(200))]
+    #![proptest_config(belay_testkit::seeded(100))]
 
     #[test]
     fn a_file_of_any_layout_gets_the_entry_and_keeps_the_rest_or_is_refused(

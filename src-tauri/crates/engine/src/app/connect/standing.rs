@@ -55,7 +55,7 @@ fn with_settings(engine: &Engine, product: &dyn Product, mut assistant: Assistan
         _ => settings.fault(&engine.url())?,
     };
     if assistant.hooks {
-        assistant.left_to_do.extend(product.obstacle(machine));
+        assistant.left_to_do.extend(product.obstacle(machine, assistant.hooks_last_heard.is_some()));
     }
     let Some(client) = client else { return Ok(assistant) };
     assistant.outdated = assistant.problem.is_none() && settings.is_outdated(&client.name, &allowed_tools(&client));
