@@ -27,11 +27,15 @@ test("the first run records a folder of projects, connects an assistant, and sta
 
   await page.click("Connect", "[aria-label='Claude Code']");
   await page.shows("Waiting for its first call");
+  await page.shows("hooks not heard yet");
   expect(world.home.read(".claude/settings.json")).toContain("hook claude-code");
   const { url, headers } = JSON.parse(world.home.read(".claude.json")).mcpServers.belay;
   const token = headers.Authorization.replace("Bearer ", "");
   await (await Assistant.connect(world, { name: "claude-code", url, token })).ok("list_repos");
   await page.shows("Last call today");
+  const start = { hook_event_name: "SessionStart", session_id: "one", cwd: world.home.path };
+  await world.ok(["hook", "claude-code"], { input: JSON.stringify(start) });
+  await page.shows("hooks last heard today");
   await page.isAccessible();
 
   await page.click("Open the timeline");

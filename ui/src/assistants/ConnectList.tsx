@@ -29,18 +29,22 @@ export function ConnectList() {
   );
 }
 
+function standing({ connected, installed, hooks, last_call, hooks_last_heard }: Assistant): string {
+  const called = last_call
+    ? `Last call ${dayAndClock(last_call)}`
+    : "Waiting for its first call: restart it, and ask what changed today";
+  const heard = hooks_last_heard ? `hooks last heard ${dayAndClock(hooks_last_heard)}` : hooks && "hooks not heard yet";
+  return [connected ? called : installed ? "Installed" : "Not found", heard].filter(Boolean).join(" · ");
+}
+
 function AssistantRow({ assistant }: { assistant: Assistant }) {
-  const { name, title, connected, problem, supports_hooks, last_call } = assistant;
+  const { name, title, connected, problem, outdated, left_to_do, supports_hooks, last_call } = assistant;
   const [wantsHooks, setWantsHooks] = useState(true);
   const hooks = connected ? assistant.hooks : supports_hooks && wantsHooks;
   const change = useAction((connect: boolean) =>
     connect ? call("connect", { assistant: name, hooks, print: false }) : call("disconnect", { assistant: name }),
   );
-  const standing = !connected
-    ? assistant.installed
-      ? "Installed"
-      : "Not found"
-    : `${last_call ? `Last call ${dayAndClock(last_call)}` : "Waiting for its first call: restart it, and ask what changed today"}${hooks ? " · with hooks" : ""}`;
+  const notes = change.data?.notes.filter((note) => !left_to_do.includes(note)) ?? [];
   return (
     <li className="stack" aria-label={title}>
       <div className="row">
@@ -51,7 +55,7 @@ function AssistantRow({ assistant }: { assistant: Assistant }) {
               <Badge tone={last_call ? "good" : "busy"}>{last_call ? "working" : "connected"}</Badge>
             )}
           </p>
-          <p className="small muted">{standing}</p>
+          <p className="small muted">{standing(assistant)}</p>
         </div>
         {!connected && supports_hooks && (
           <Check checked={wantsHooks} onChange={setWantsHooks}>
@@ -71,8 +75,14 @@ function AssistantRow({ assistant }: { assistant: Assistant }) {
           {problem}
         </Notice>
       )}
+      {outdated && (
+        <Notice tone="warn" action={<Button onClick={() => change.mutate(true)}>Update</Button>}>
+          Its settings are not those that this Belay writes. Updating brings its hooks and allow rules up to date.
+        </Notice>
+      )}
+      <Notices tone="warn" texts={left_to_do} />
       <Problem error={change.error} />
-      {!last_call && <Notices texts={change.data?.notes ?? []} />}
+      {!last_call && <Notices texts={notes} />}
     </li>
   );
 }
