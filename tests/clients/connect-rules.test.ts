@@ -143,11 +143,17 @@ test("doctor offers to update what an earlier Belay installed, and disconnect ta
     version: 1,
     hooks: { stop: [stop] },
   }));
+  const gemini = ".gemini/settings.json";
+  await world.ok(["connect", "gemini", "--hooks"]);
+  world.home.write({ [gemini]: world.home.read(gemini).replaceAll("; exit 0", "") });
 
-  expect(await world.ok(["doctor"])).toMatch(/waiting +Claude Code.*--fix/);
+  expect(await world.ok(["doctor"])).toMatch(/waiting +Claude Code.*--fix.*waiting +Gemini[^\n]*--fix/s);
   await world.ok(["disconnect", "cursor"]);
   expect(readdirSync(world.home.at(".cursor"))).toEqual(["mcp.json"]);
   expect(await world.ok(["doctor", "--fix"])).toMatch(/repaired +Claude Code/);
+  expect(JSON.parse(world.home.read(gemini)).hooks.BeforeAgent).toMatchObject([
+    { hooks: [{ command: expect.stringMatching(/hook gemini; exit 0$/) }] },
+  ]);
   expect(JSON.parse(world.home.read(CLAUDE))).toMatchObject({
     hooks: { PreToolUse: [{ matcher: expect.stringContaining("Edit") }] },
     permissions: { allow: expect.arrayContaining(["mcp__belay__recall"]) },

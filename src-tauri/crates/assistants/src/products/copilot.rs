@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value, json};
 
 use crate::events::{Briefing, Edit, Heard, Outcome, Stage, Unreadable, folders, text, transcript, without_blocks};
-use crate::settings::{ENTRY_NAME, Hooks, OwnFile, Rule, SIGNATURE, TIMEOUT_SECONDS, peek};
+use crate::settings::{ENTRY_NAME, Hooks, NEVER_FAIL, OwnFile, Rule, SIGNATURE, TIMEOUT_SECONDS, peek};
 use crate::{Link, Machine, Product};
 
 pub struct Copilot;
@@ -74,8 +74,7 @@ impl Product for Copilot {
     }
 
     fn hooks(&self, machine: &Machine) -> Option<Hooks> {
-        // It refuses a tool whose hook fails, and would refuse them all once Belay was uninstalled.
-        let command = format!("{}; exit 0", machine.hook_line_for_powershell(self.name()));
+        let command = machine.hook_line_for_powershell(self.name()) + NEVER_FAIL;
         let events = [
             ("sessionStart", ""),
             ("userPromptSubmitted", ""),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::events::common_format::{self, ToolCall};
 use crate::events::{Briefing, Edit, Heard, Outcome, Stage, Unreadable, number_after, text, without_blocks};
-use crate::settings::{ENTRY_NAME, HookList, Hooks, OwnFile, Rule, SIGNATURE, TIMEOUT_SECONDS, peek};
+use crate::settings::{ENTRY_NAME, HookList, Hooks, NEVER_FAIL, OwnFile, Rule, SIGNATURE, TIMEOUT_SECONDS, peek};
 use crate::{Link, Machine, Product};
 
 pub struct Gemini;
@@ -60,7 +60,7 @@ impl Product for Gemini {
             ("AfterAgent", "", timeout),
             ("SessionEnd", "", None),
         ];
-        let command = machine.hook_line_for_powershell(self.name());
+        let command = machine.hook_line_for_powershell(self.name()) + NEVER_FAIL;
         Some(Hooks::Listed(HookList::grouped(self.servers_file(machine), command, &wanted)))
     }
 

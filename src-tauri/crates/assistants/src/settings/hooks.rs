@@ -13,6 +13,10 @@ use super::rules::Setting;
 /// `belay hook` gives up by itself sooner. This only replaces defaults of a minute and more.
 pub const TIMEOUT_SECONDS: u64 = 10;
 
+/// Ends a hook's line, in `sh` and in PowerShell, for an assistant that refuses whatever a hook fails on. It would
+/// otherwise refuse everything once Belay was uninstalled.
+pub const NEVER_FAIL: &str = "; exit 0";
+
 pub enum Hooks {
     /// Listed by event under `"hooks"`, beside the person's.
     Listed(HookList),
@@ -22,6 +26,7 @@ pub enum Hooks {
 
 pub struct HookList {
     pub file: PathBuf,
+    /// What runs this Belay, without [`NEVER_FAIL`].
     pub command: String,
     /// What the file's `"version"` must be, if it needs one.
     pub version: Option<u64>,
@@ -59,7 +64,8 @@ impl HookList {
             }
             (event, member)
         };
-        Self { members: wanted.iter().map(member).collect(), file, command, version: None }
+        let members = wanted.iter().map(member).collect();
+        Self { members, file, command: command.trim_end_matches(NEVER_FAIL).into(), version: None }
     }
 }
 
@@ -68,6 +74,7 @@ pub struct Installed<'a> {
     pub event: &'a str,
     /// Its group's place in the event's list, and its own in the group.
     pub position: (usize, usize),
+    /// Without [`NEVER_FAIL`].
     pub command: &'a str,
 }
 
@@ -128,7 +135,7 @@ fn take_out(group: CstNode, assistant: &str) {
 }
 
 fn our_command<'a>(handler: &'a Value, assistant: &str) -> Option<&'a str> {
-    let command = handler["command"].as_str()?;
+    let command = handler["command"].as_str()?.trim_end_matches(NEVER_FAIL);
     let start = command.strip_suffix(assistant)?.strip_suffix(" hook ")?;
     let program = start.split(" --home ").next()?.trim_end_matches(['"', '\'']).trim_end_matches(".exe");
     (program.rsplit(['/', '\\']).next() == Some("belay")).then_some(command)

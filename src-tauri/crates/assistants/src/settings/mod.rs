@@ -16,7 +16,7 @@ use file::{Format, SettingsFile};
 pub(crate) use file::{OwnFile, SIGNATURE, peek};
 pub(crate) use footprint::Footprint;
 use footprint::Place;
-pub(crate) use hooks::{HookList, Hooks, TIMEOUT_SECONDS};
+pub(crate) use hooks::{HookList, Hooks, NEVER_FAIL, TIMEOUT_SECONDS};
 pub use json::read as read_json;
 pub(crate) use rules::Rule;
 use rules::Setting;
