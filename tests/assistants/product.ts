@@ -13,8 +13,8 @@ export type Options = {
   worktree?: boolean;
   /** Leaves the assistant's own questions on. Headless, it then refuses whatever its settings do not allow. */
   asking?: boolean;
-  /** For Codex, which runs no hook until the person has trusted it. */
-  untrustedHooks?: boolean;
+  /** Has Codex run only the hooks that the person has trusted, as it does for everyone. */
+  onlyTrustedHooks?: boolean;
 };
 
 export type Product = {
@@ -24,6 +24,8 @@ export type Product = {
   program: string;
   /** Points the assistant at the model, and switches off its updates and telemetry. Gives its environment. */
   setUp(home: Folder, modelUrl: string): Record<string, string>;
+  /** For one whose questions are switched on by its settings, not by `args`. */
+  turnQuestionsOn?(home: Folder): void;
   args(prompt: string, options: Options): string[];
   /** Set where only a terminal can resume a conversation. */
   cannotResume?: true;

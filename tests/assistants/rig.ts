@@ -1,5 +1,5 @@
 // A real assistant, installed in a test's world and talking to the scripted model.
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
@@ -35,18 +35,24 @@ export class RealAssistant {
     });
   }
 
-  /** Starts the assistant in a folder with a prompt, plays the model by the script, and waits for a clean exit. */
-  async converse(folder: Folder, prompt: string, script: Script, options: Options = {}): Promise<Conversation> {
+  /** The one way in which an assistant's program is started. It ends with the test at the latest. */
+  start(folder: Folder, args: string[]): ChildProcessWithoutNullStreams {
     expectOffline();
-    const ended = new AbortController();
-    const agent = new Agent(this.product, this.model, ended.signal, prompt, folder.path);
-    const child = spawn(join(INSTALLED, this.product.program), this.product.args(prompt, options), {
+    const child = spawn(join(INSTALLED, this.product.program), args, {
       cwd: folder.path,
       env: { ...this.env, PWD: folder.path },
-      stdio: ["ignore", "pipe", "pipe"],
       detached: true,
     });
     onTestFinished(() => endGroup(child.pid));
+    return child;
+  }
+
+  /** Starts the assistant in a folder with a prompt, plays the model by the script, and waits for a clean exit. */
+  async converse(folder: Folder, prompt: string, script: Script, options: Options = {}): Promise<Conversation> {
+    const ended = new AbortController();
+    const agent = new Agent(this.product, this.model, ended.signal, prompt, folder.path);
+    const child = this.start(folder, this.product.args(prompt, options));
+    child.stdin.end();
     let output = "";
     for (const stream of [child.stdout, child.stderr]) {
       stream.setEncoding("utf8").on("data", (text: string) => {

@@ -32,10 +32,10 @@ wire_api = "responses"
     return { SCRIPTED_KEY: MADE_UP_KEY };
   },
 
-  args: (prompt, { resume, worktree, asking, untrustedHooks }) => [
+  args: (prompt, { resume, worktree, asking, onlyTrustedHooks }) => [
     "exec",
     ...(asking ? [] : ["--dangerously-bypass-approvals-and-sandbox"]),
-    ...(untrustedHooks ? [] : ["--dangerously-bypass-hook-trust"]),
+    ...(onlyTrustedHooks ? [] : ["--dangerously-bypass-hook-trust"]),
     ...(worktree ? ["--worktree"] : []),
     ...(resume ? ["resume", "--last"] : []),
     prompt,

@@ -1,5 +1,7 @@
 import { MADE_UP_KEY, type Product } from "../product.ts";
 
+const SETTINGS = ".config/opencode/opencode.json";
+
 export const opencode: Product = {
   name: "opencode",
   program: `opencode-linux-${process.arch}/bin/opencode`,
@@ -11,7 +13,7 @@ export const opencode: Product = {
       models: { model: {} },
     };
     const settings = { $schema: "https://opencode.ai/config.json", model: "scripted/model", provider: { scripted } };
-    home.write({ ".config/opencode/opencode.json": JSON.stringify(settings, null, 2) });
+    home.write({ [SETTINGS]: JSON.stringify(settings, null, 2) });
     return {
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       OPENCODE_DISABLE_MODELS_FETCH: "1",
@@ -22,7 +24,11 @@ export const opencode: Product = {
     };
   },
 
-  // It asks nothing unless its settings tell it to.
+  turnQuestionsOn(home) {
+    const asking = { permission: { "*": "ask" }, experimental: { continue_loop_on_deny: true } };
+    home.write({ [SETTINGS]: JSON.stringify({ ...JSON.parse(home.read(SETTINGS)), ...asking }, null, 2) });
+  },
+
   args: (prompt, { resume }) => ["run", ...(resume ? ["--continue"] : []), ...prompt.split(" ")],
 
   async edit(agent, filePath, oldString, newString) {
