@@ -17,7 +17,9 @@ mod products;
 mod settings;
 
 pub use error::{Error, Result};
-pub use events::{Heard, HookAnswer, HookEvent, HookMoment, HookReport, ReportedEdit, Unreadable, read_hook};
+pub use events::{
+    HOOK_PATIENCE, Heard, HookAnswer, HookEvent, HookMoment, HookReport, ReportedEdit, Unreadable, read_hook,
+};
 pub use machine::Machine;
 pub use notebook::Notebook;
 pub use product::{Link, Product};

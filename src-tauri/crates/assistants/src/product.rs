@@ -73,6 +73,11 @@ pub trait Product: Sync {
         false
     }
 
+    /// Whether a hook runs before each command. Without one, Belay cannot tell a command's changes from the person's.
+    fn announces_commands(&self) -> bool {
+        true
+    }
+
     /// For one that borrows hooks: whether this input, which came through the hook of `owner`, is its own.
     fn sent(&self, _owner: &dyn Product, _: &Value) -> bool {
         false

@@ -133,9 +133,12 @@ pub enum Command {
         after_help = "Example:\n  belay undo --leave-out README.md"
     )]
     Undo {
-        /// REPO, then an id from `belay sessions`; by default the last session
+        /// REPO, then a session's or a turn's id from `belay sessions`; by default the last session that changed a file
         #[arg(value_name = "WORDS", num_args = 0..=2)]
         words: Vec<String>,
+        /// Take back only the newest turn that changed a file
+        #[arg(long)]
+        turn: bool,
         /// Keep this file as it is; spell it as the preview does
         #[arg(long, value_name = "PATH")]
         leave_out: Vec<String>,

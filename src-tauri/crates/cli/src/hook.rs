@@ -5,16 +5,15 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use belay_assistants::{Heard, HookAnswer, HookMoment, HookReport, Machine, Notebook, Product, read_hook};
+use belay_assistants::{
+    HOOK_PATIENCE, Heard, HookAnswer, HookMoment, HookReport, Machine, Notebook, Product, read_hook,
+};
 use belay_engine::Home;
 use belay_engine::text::clip_middle;
 use belay_server::{ConnectError, Owner};
 use serde_json::Value;
 
 use crate::output;
-
-/// The person waits for as long as a hook runs. An engine that is this busy still gets the event, but is not waited for.
-const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Some assistants give the last hook of a conversation one second.
 const PATIENCE_AT_END: Duration = Duration::from_millis(700);
@@ -29,12 +28,14 @@ const NOT_RUNNING: &str = "Belay is not running, so this folder is not recorded 
                            The person can open the Belay app or run `belay serve`.";
 
 pub fn run(home: Home, assistant: &str) {
+    let began = jiff::Timestamp::now().as_millisecond();
     let log = Log { home: home.clone(), assistant: assistant.into() };
-    let (input, sender, heard) = match read(assistant) {
+    let (input, sender, mut heard) = match read(assistant) {
         Ok(read) => read,
         Err(error) => return log.failure(format_args!("{error:#}")),
     };
-    let patience = if heard.is_the_end() { PATIENCE_AT_END } else { PATIENCE };
+    heard.reports.iter_mut().for_each(|report| report.sent = Some(began));
+    let patience = if heard.is_the_end() { PATIENCE_AT_END } else { HOOK_PATIENCE };
     let delivery_log = log.clone();
     let context = within(patience, move || deliver(&home, sender, heard, &delivery_log)).unwrap_or_else(|| {
         log.failure(format_args!("Belay did not answer within {patience:?}"));
@@ -60,7 +61,7 @@ fn read(assistant: &str) -> Result<(Value, &'static dyn Product, Heard)> {
             read_hook(&assistant, &Machine::from_environment()?, &input).map_err(|why| anyhow!(why))?;
         Ok((input, sender, heard))
     };
-    within(PATIENCE, work).with_context(|| format!("its input did not end within {PATIENCE:?}"))?
+    within(HOOK_PATIENCE, work).with_context(|| format!("its input did not end within {HOOK_PATIENCE:?}"))?
 }
 
 /// Gives what the model is to be told.

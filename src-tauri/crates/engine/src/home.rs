@@ -2,9 +2,10 @@
 
 use std::{
     fs::{self, File},
-    io,
     path::{Path, PathBuf},
 };
+
+pub use belay_system::{make_private_dir, private_file};
 
 use crate::{Error, Result};
 
@@ -84,23 +85,6 @@ impl Home {
             Err(fs::TryLockError::Error(cause)) => Err(Error::file("lock", &path)(cause)),
         }
     }
-}
-
-/// On Windows, folders inherit the access list of the user's profile, which is private already.
-pub fn make_private_dir(folder: &Path) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    #[cfg(unix)]
-    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-    Ok(())
-}
-
-/// Options that create a file which only this user can open.
-pub fn private_file() -> fs::OpenOptions {
-    #[cfg_attr(not(unix), expect(unused_mut))]
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
 }
 
 /// A path as people write it in settings, where a leading `~` is their home folder.

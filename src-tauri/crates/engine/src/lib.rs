@@ -16,7 +16,7 @@
 //! | `memory` | | `recall`, `search_history` and the briefing |
 //! | `reads` | `Reads` | Points in time, budgets, diffs, the timeline and the other read tools |
 //! | `index` | `Indexes` | What is derived from each history, and its SQL |
-//! | `sessions` | `SessionStore` | Sessions, commands, and the one answer to who made a change |
+//! | `sessions` | `SessionStore` | Sessions, turns, steps, results, and the one answer to who made a change |
 //! | `repos` | `Repos` | The watched folders and their recorders |
 //! | `settings` | `SettingsInForce` | config.toml, less what waits for a click |
 //! | `db` | `Database` | All SQL on belay.db, behind typed functions |
@@ -27,7 +27,7 @@
 //!
 //! A thread that holds one of these takes only later ones.
 //!
-//! 1. One repository's write lock (`Actions`), then its `credited`, then its recorder's writer.
+//! 1. One repository's write lock (`Actions`), its `sessions_changing`, its `credited`, then its recorder's writer.
 //! 2. The settings' source, then the list of repositories.
 //! 3. The queue of requests.
 //! 4. One index's reader, then its connection.

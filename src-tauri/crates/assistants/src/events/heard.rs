@@ -48,7 +48,7 @@ impl Heard {
 
     fn add(&mut self, moment: HookMoment, step: Option<&str>, edits: Vec<ReportedEdit>) {
         let event = HookEvent { moment, ..self.start.clone() };
-        self.reports.push(HookReport { event, step: step.map(str::to_owned), edits });
+        self.reports.push(HookReport { event, step: step.map(str::to_owned), edits, sent: None });
     }
 
     /// Takes the person's own words. Where there are none, there was no prompt.

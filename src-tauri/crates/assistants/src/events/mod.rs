@@ -15,7 +15,7 @@ use serde_json::Value;
 pub(crate) use heard::Briefing;
 pub use heard::Heard;
 pub(crate) use prompt::without_blocks;
-pub use report::{HookAnswer, HookEvent, HookMoment, HookReport, ReportedEdit};
+pub use report::{HOOK_PATIENCE, HookAnswer, HookEvent, HookMoment, HookReport, ReportedEdit};
 pub(crate) use tools::{Edit, Outcome, Stage};
 
 use crate::{Machine, PRODUCTS, Product, named};

@@ -1,6 +1,7 @@
 //! What `belay hook` sends to the engine, and gets back.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -47,6 +48,9 @@ pub enum HookMoment {
     End,
 }
 
+/// The longest that a hook holds up its assistant. After that the assistant goes on, answered or not.
+pub const HOOK_PATIENCE: Duration = Duration::from_secs(3);
+
 /// An event, with what the assistant said of the tool call that it is about.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct HookReport {
@@ -58,11 +62,14 @@ pub struct HookReport {
     /// What an edit tool replaced and wrote, in order. Empty where the assistant does not say, or says too much.
     #[serde(default)]
     pub edits: Vec<ReportedEdit>,
+    /// When the hook began, in milliseconds since 1970. By it the engine tells that it has come to the event late.
+    #[serde(default)]
+    pub sent: Option<i64>,
 }
 
 impl From<HookEvent> for HookReport {
     fn from(event: HookEvent) -> Self {
-        Self { event, step: None, edits: Vec::new() }
+        Self { event, step: None, edits: Vec::new(), sent: None }
     }
 }
 

@@ -55,6 +55,10 @@ impl Product for Cursor {
         Some(Hooks::Listed(HookList { version: Some(1), ..HookList::flat(file, command, &wanted) }))
     }
 
+    fn announces_commands(&self) -> bool {
+        false
+    }
+
     fn borrows_hooks(&self) -> bool {
         true
     }

@@ -1,10 +1,16 @@
 use anyhow::{Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use belay_engine::api::{Entry, GetSessions, GetTimeline, RunGit, Search, SessionInfo};
+use belay_engine::api::{
+    CommandResult, CommandRun, Entry, GetSessions, GetTimeline, RunGit, Search, SessionInfo, TurnInfo,
+};
+use belay_engine::text::{counted, one_line};
 
 use crate::args::Log;
-use crate::output::{self, BOLD, Cell, DIM, PLAIN, Page, WARN, cell, short, time};
+use crate::output::{self, BAD, BOLD, Cell, DIM, GOOD, PLAIN, Page, WARN, cell, short, time};
 use crate::terminal::Terminal;
+
+/// The rest of a longer command would push every row's text off the screen.
+const LONGEST_CHECK: usize = 24;
 
 pub fn log(terminal: &Terminal, Log { target, path, session, all, limit }: Log) -> Result<()> {
     let scope = terminal.scope(target.as_slice())?;
@@ -35,23 +41,57 @@ pub fn log(terminal: &Terminal, Log { target, path, session, all, limit }: Log) 
     })
 }
 
-fn entry_row(entry: &Entry) -> [Cell; 5] {
+fn entry_row(entry: &Entry) -> [Cell; 6] {
     [
         cell(WARN, short(&entry.id)),
         cell(DIM, time(entry.time)),
         cell(DIM, format_args!("+{} -{}", entry.added, entry.removed)),
-        cell(BOLD, entry.client.as_deref().unwrap_or_default()),
+        cell(BOLD, [&entry.client, &entry.turn].into_iter().flatten().cloned().collect::<Vec<_>>().join(" ")),
+        result_cell(entry.result.as_ref()),
         cell(PLAIN, &entry.subject),
     ]
+}
+
+fn result_cell(run: Option<&CommandRun>) -> Cell {
+    let Some(run) = run else { return cell(DIM, "") };
+    let check = one_line(run.check.as_ref().unwrap_or(&run.command), LONGEST_CHECK);
+    match run.result {
+        CommandResult::Passed => cell(GOOD, format_args!("{check}: passed")),
+        CommandResult::Failed => cell(BAD, format_args!("{check}: failed")),
+        CommandResult::Unknown => cell(DIM, format_args!("{check}: unknown")),
+    }
 }
 
 pub fn sessions(terminal: &Terminal, repo: Option<String>, limit: u32) -> Result<()> {
     let repo = terminal.scope(repo.as_slice())?.repo;
     let answer = terminal.call(GetSessions { repo, limit: Some(limit) })?;
-    terminal.show(&answer, |page| page.table(answer.sessions.iter().map(session_row), "No sessions yet."))
+    let rows = |session: &SessionInfo| {
+        [session_row(session)].into_iter().chain(session.turns.iter().map(turn_row)).collect::<Vec<_>>()
+    };
+    terminal.show(&answer, |page| page.table(answer.sessions.iter().flat_map(rows), "No sessions yet."))
 }
 
-fn session_row(session: &SessionInfo) -> [Cell; 5] {
+fn turn_row(turn: &TurnInfo) -> [Cell; 6] {
+    let files = if turn.files.is_empty() { String::new() } else { counted(turn.files.len(), "file") };
+    let state = match turn {
+        _ if !turn.swept.is_empty() => cell(BAD, format_args!("swept away {}", counted(turn.swept.len(), "file"))),
+        _ if turn.ended.is_none() => cell(DIM, "running"),
+        _ if !turn.unknown_files.is_empty() => {
+            cell(DIM, format_args!("{} in doubt", counted(turn.unknown_files.len(), "file")))
+        }
+        _ => cell(DIM, ""),
+    };
+    [
+        cell(WARN, format_args!("  {}", turn.id)),
+        cell(DIM, time(turn.started)),
+        cell(DIM, files),
+        state,
+        result_cell(turn.result.as_ref()),
+        cell(PLAIN, turn.prompt.as_deref().and_then(|prompt| prompt.lines().next()).unwrap_or_default()),
+    ]
+}
+
+fn session_row(session: &SessionInfo) -> [Cell; 6] {
     let state = match session.outcome {
         _ if session.reverted => "reverted",
         Some(outcome) => outcome.as_str(),
@@ -63,6 +103,7 @@ fn session_row(session: &SessionInfo) -> [Cell; 5] {
         cell(DIM, time(session.started)),
         cell(BOLD, &session.client),
         cell(DIM, state),
+        result_cell(session.result.as_ref()),
         cell(PLAIN, session.goal.lines().next().unwrap_or_default()),
     ]
 }

@@ -33,7 +33,7 @@ pub fn run(terminal: &Terminal, command: Command) -> Result<()> {
         Command::Forget { session } => terminal.act(ForgetSession { session }, "Deleted the session's text."),
         Command::Restore { words, at, to: Some(to), .. } => restore::export(terminal, &words, at, &to),
         Command::Restore { words, at, to: None, consent } => restore::restore(terminal, &words, at, &consent),
-        Command::Undo { words, leave_out, consent } => restore::undo(terminal, &words, leave_out, &consent),
+        Command::Undo { words, turn, leave_out, consent } => restore::undo(terminal, &words, turn, leave_out, &consent),
         Command::Connect { client: None, .. } => assistants::list(terminal),
         Command::Connect { client: Some(assistant), hooks, tools, print } => {
             assistants::connect(terminal, Connect { assistant, hooks, tools, print })

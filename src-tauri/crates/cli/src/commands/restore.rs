@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use belay_engine::api::{ApplyPlan, Export, Plan, PlanRestore, PlanUndo};
+use belay_engine::api::{ApplyPlan, Export, Plan, PlanRestore, PlanUndo, PlanUndoTurn};
 use belay_engine::text::counted;
 
 use super::changes::outline;
@@ -16,7 +16,13 @@ pub fn restore(terminal: &Terminal, words: &[String], at: String, consent: &Cons
     apply(terminal, &repo, plan, Vec::new(), consent)
 }
 
-pub fn undo(terminal: &Terminal, words: &[String], leave_out: Vec<String>, consent: &Consent) -> Result<()> {
+pub fn undo(
+    terminal: &Terminal,
+    words: &[String],
+    one_turn: bool,
+    leave_out: Vec<String>,
+    consent: &Consent,
+) -> Result<()> {
     let (scope, rest) = terminal.scope_and_rest(words)?;
     if rest.len() > 1 {
         bail!("{} is not a watched repository\n`belay status` lists them.", rest[0]);
@@ -24,7 +30,12 @@ pub fn undo(terminal: &Terminal, words: &[String], leave_out: Vec<String>, conse
     if let Some(path) = scope.paths.first() {
         bail!("undo takes a whole repository, not {path}\nKeep files out with --leave-out, or use `belay restore`.");
     }
-    let plan = terminal.call(PlanUndo { repo: scope.repo.clone(), session: rest.first().cloned() })?;
+    let (repo, session) = (scope.repo.clone(), rest.first().cloned());
+    let plan = if one_turn {
+        terminal.call(PlanUndoTurn { repo, session })
+    } else {
+        terminal.call(PlanUndo { repo, session })
+    }?;
     if let Some(stray) = leave_out.iter().find(|path| plan.preview.files.iter().all(|file| file.path != **path)) {
         bail!("the undo does not touch {stray}\nSpell the path from the repository's root, as the preview does.");
     }

@@ -14,6 +14,7 @@ use belay_history::{RepoPath, SnapshotId};
 use super::workspace::Workspace;
 use crate::{
     api::Preview,
+    db::Actor,
     repos::Repo,
     requests::{Answer, AnswerStatus, Approver, OpenRequest, OrAnswer, Shown},
     schema::ToolArguments,
@@ -27,6 +28,11 @@ pub trait WriteTool: ToolArguments {
 pub trait Action: Send + Sync {
     /// Checks that the preview still holds, and does it.
     fn apply(&self, work: &Execution) -> OrAnswer<Answer>;
+
+    /// What it runs in the project's folder, if anything. What changes meanwhile is put down to that.
+    fn command_line(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// What an action does to the project, which decides how it is recorded.
@@ -83,6 +89,8 @@ impl Planned {
 pub struct Execution<'a> {
     pub workspace: Workspace<'a>,
     pub permit: Permit,
+    /// The session and the turn that it is part of.
+    pub actor: Option<Actor>,
     /// The snapshot taken just before.
     pub before: SnapshotId,
     /// Files that the person took out of a `choosable` preview.

@@ -73,6 +73,10 @@ fn unprotected(workspace: &Workspace, words: &[String]) -> Option<String> {
 }
 
 impl Action for Run {
+    fn command_line(&self) -> Option<&str> {
+        Some(&self.line)
+    }
+
     fn apply(&self, work: &Execution) -> OrAnswer<Answer> {
         let (workspace, shown) = (&work.workspace, &self.shown);
         let stale = |what| Answer::new(AnswerStatus::Stale, format!("{what} changed since the preview."));
@@ -87,9 +91,8 @@ impl Action for Run {
         let output = finished.output.text();
         if finished.ending != Ending::Stopped {
             let exit_code = if let Ending::Exited(code) = finished.ending { Some(code.into()) } else { None };
-            let (session, command, failed) = (workspace.session(), &self.command.line(), !finished.ending.success());
-            let ran =
-                Ran { session: session.as_ref(), command, exit_code, failed, output: &output, snapshot: work.before };
+            let (command, failed) = (&self.command.line(), !finished.ending.success());
+            let ran = Ran { actor: work.actor, command, exit_code, failed, output: &output, snapshot: work.before };
             if let Err(error) = workspace.reads.sessions.record_command(workspace.repo, ran) {
                 tracing::warn!(%error, "could not remember a command's result");
             }

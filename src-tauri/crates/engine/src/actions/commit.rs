@@ -98,6 +98,10 @@ fn diff(file: &CommitFile) -> FileDiff {
 }
 
 impl Action for Commit {
+    fn command_line(&self) -> Option<&str> {
+        Some("git commit")
+    }
+
     fn apply(&self, work: &Execution) -> OrAnswer<Answer> {
         let (workspace, timeout) = (&work.workspace, work.workspace.command_timeout());
         match self.git.commit(

@@ -92,8 +92,15 @@ fn between_snapshots(
     let writes_files = matches!(effect, Effect::Edit | Effect::Restore);
     let guard = writes_files.then(|| recorder.begin_write(effect == Effect::Restore)).transpose()?;
     let before = guard.as_ref().map_or(workspace.now, |guard| guard.before());
+    let (sessions, session) = (&actions.reads.sessions, workspace.session());
+    let actor = session.as_ref().map(|session| sessions.actor_in(session)).transpose()?;
+    let program = actor
+        .zip(ready.action.command_line())
+        .map(|(actor, line)| sessions.note_program_started(&ready.repo, actor, before).map(|call| (call, line)))
+        .transpose()?;
     let (leave_out, stop) = (request.left_out(), &request.stop);
-    let work = Execution { workspace, permit, before, leave_out, stop, request, effect, journal, written: None.into() };
+    let work =
+        Execution { workspace, permit, actor, before, leave_out, stop, request, effect, journal, written: None.into() };
     let mut answer = ready.action.apply(&work).unwrap_or_else(|answer| answer);
 
     let (written, paths) = work.written.take().unzip();
@@ -106,7 +113,6 @@ fn between_snapshots(
         answer = answer.with("leftovers", listed(&written.leftovers));
     }
     let subject = one_line(if writes_files { &answer.summary } else { request.summary() }.trim_end_matches('.'), 100);
-    let session = work.workspace.session();
     let note = Note {
         // History words an edit by itself, from what changed.
         subject: (effect != Effect::Edit).then_some(subject),
@@ -122,6 +128,18 @@ fn between_snapshots(
         Some(guard) => guard.finish(note),
         None => recorder.snapshot(note),
     };
+    let noted = match (actor.zip(after.as_ref().ok()), program) {
+        (Some((actor, after)), Some((call, line))) => {
+            sessions.note_program_ended(&ready.repo, actor, call, line, *after)
+        }
+        (Some((actor, after)), None) if writes_files => {
+            sessions.note_applied(&ready.repo, actor, &paths, before, *after)
+        }
+        _ => Ok(()),
+    };
+    if let Err(error) = noted {
+        tracing::warn!(%error, "could not note whose an action's changes are");
+    }
     answer = match after.and_then(|after| Ok((after, recorder.store().changes_by_path(Some(before), after)?))) {
         Ok((_, changes)) if changes.is_empty() => answer,
         Ok((after, changes)) => {

@@ -4,10 +4,10 @@ use belay_gate::Call;
 use belay_history::RepoPath;
 use serde_json::Value;
 
-use super::{Actions, Restore, UndoSession, WriteTool, workspace::Workspace};
+use super::{Actions, Restore, UndoSession, WriteTool, undo, workspace::Workspace};
 use crate::{
     Error, Result,
-    api::{Applied, ApplyPlan, Export, Exported, Plan, PlanRestore, PlanUndo},
+    api::{Applied, ApplyPlan, Export, Exported, Plan, PlanRestore, PlanUndo, PlanUndoTurn},
     reads::Edge,
     requests::{Approver, OWNER},
     schema::ToolArguments,
@@ -19,11 +19,13 @@ impl Actions {
     }
 
     pub fn plan_undo(&self, PlanUndo { repo, session }: PlanUndo) -> Result<Plan> {
-        let last = || {
-            let last = self.reads.db.latest_sessions(self.reads.repos.named(&repo)?.id, 1)?.pop();
-            last.map(|session| session.id).ok_or_else(|| Error::new(format!("{repo} has had no session to undo")))
-        };
-        self.plan_for_owner(&repo, UndoSession { session: session.map_or_else(last, Ok)? })
+        let session = session.map_or_else(|| undo::last_session(&self.reads, &*self.reads.repos.named(&repo)?), Ok)?;
+        self.plan_for_owner(&repo, UndoSession { session })
+    }
+
+    pub fn plan_undo_turn(&self, PlanUndoTurn { repo, session }: PlanUndoTurn) -> Result<Plan> {
+        let turn = undo::last_turn(&self.reads, &*self.reads.repos.named(&repo)?, session.as_deref())?;
+        self.plan_for_owner(&repo, UndoSession { session: turn })
     }
 
     fn plan_for_owner<T: WriteTool>(&self, repo: &str, arguments: T) -> Result<Plan> {

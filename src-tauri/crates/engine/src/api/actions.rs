@@ -75,6 +75,9 @@ pub struct Preview {
     pub left_alone: Vec<LeftOut>,
     /// For an undo: those of `files` that changed during the session, but not certainly by the assistant.
     pub uncertain: Vec<String>,
+    /// For an undo: those of `files` that changed only while a command ran, when the person may have saved too.
+    #[serde(default)]
+    pub by_command: Vec<String>,
     /// Whether the person may leave some of `files` out.
     pub choosable: bool,
 }
@@ -149,10 +152,18 @@ pub struct PlanRestore {
     pub paths: Vec<String>,
 }
 
-/// Previews the owner's own undo of a session; by default, of the repository's last one.
+/// Previews the owner's own undo of a session or a turn; by default, of the last session that changed something.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[ts(optional_fields = nullable)]
 pub struct PlanUndo {
+    pub repo: String,
+    pub session: Option<String>,
+}
+
+/// Previews the owner's own undo of the newest turn that changed something: of one session, or of any.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields = nullable)]
+pub struct PlanUndoTurn {
     pub repo: String,
     pub session: Option<String>,
 }

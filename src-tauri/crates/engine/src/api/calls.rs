@@ -38,6 +38,7 @@ macro_rules! with_calls {
             revoke_grant: RevokeGrant => Done;
             plan_restore: PlanRestore => Plan;
             plan_undo: PlanUndo => Plan;
+            plan_undo_turn: PlanUndoTurn => Plan;
             apply_plan: ApplyPlan => Applied;
             export: Export => Exported;
             audit: GetAudit => Audit;

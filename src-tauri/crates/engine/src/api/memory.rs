@@ -20,6 +20,33 @@ pub struct SessionInfo {
     pub start_snapshot: String,
     pub end_snapshot: Option<String>,
     pub commands: Vec<CommandRun>,
+    /// The run that says how its tests and builds stand.
+    #[serde(default)]
+    pub result: Option<CommandRun>,
+    /// Oldest first. A session whose assistant has no hooks has none.
+    #[serde(default)]
+    pub turns: Vec<TurnInfo>,
+}
+
+/// One prompt, and the work that answered it.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct TurnInfo {
+    /// `SESSION/N`, counted from 1. It is taken wherever a session's id is.
+    pub id: String,
+    /// None if no prompt was seen, or it is not stored.
+    pub prompt: Option<String>,
+    pub closing_words: Option<String>,
+    pub started: Moment,
+    /// None while it is running.
+    pub ended: Option<Moment>,
+    /// The files that it changed.
+    pub files: Vec<String>,
+    /// Those of `files` in which its git command swept away uncommitted work that was not its own.
+    pub swept: Vec<String>,
+    /// Files that changed meanwhile, perhaps by this turn.
+    pub unknown_files: Vec<String>,
+    /// The run that says how its tests and builds stand.
+    pub result: Option<CommandRun>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

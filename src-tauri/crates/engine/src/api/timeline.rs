@@ -45,9 +45,12 @@ pub struct Entry {
     pub kind: String,
     pub subject: String,
     pub body: String,
-    /// The client whose session this falls in, or who made the edit; none for the person's own work.
+    /// The client that made it, or during whose work it was made; none for the person's own work.
     pub client: Option<String>,
     pub session: Option<String>,
+    /// `SESSION/N`, where the session has turns.
+    #[serde(default)]
+    pub turn: Option<String>,
     pub branch: Option<String>,
     pub files: u64,
     pub added: u64,
@@ -56,6 +59,9 @@ pub struct Entry {
     pub saves: u64,
     /// The commands that ran on this snapshot or on those that it gathers.
     pub commands: Vec<CommandRun>,
+    /// Of those, the run that says how the tests and builds stood.
+    #[serde(default)]
+    pub result: Option<CommandRun>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -67,6 +73,9 @@ pub struct CommandRun {
     /// The snapshot that it ran on.
     pub snapshot: String,
     pub output: String,
+    /// The test, build or linter that it ran, spelt alike however the line was dressed. Any other command has none.
+    #[serde(default)]
+    pub check: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -74,7 +83,7 @@ pub struct CommandRun {
 pub enum CommandResult {
     Passed,
     Failed,
-    /// The assistant gave no exit code.
+    /// Neither an exit code of its own nor a summary in its output tells.
     Unknown,
 }
 

@@ -77,6 +77,7 @@ answers! { |engine, request, caller|
     RevokeGrant => done(engine.requests.revoke_grant(request.id)),
     PlanRestore => engine.actions.plan_restore(request),
     PlanUndo => engine.actions.plan_undo(request),
+    PlanUndoTurn => engine.actions.plan_undo_turn(request),
     ApplyPlan => engine.actions.apply_plan(request),
     Export => engine.actions.export(request),
     GetAudit => approvals::audit(engine, request),

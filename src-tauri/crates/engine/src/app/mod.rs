@@ -128,6 +128,7 @@ impl Engine {
     fn start(&self) -> Result<()> {
         settings::ask_about(self, &self.settings.withheld());
         self.actions.recover()?;
+        self.sessions.judge_old_commands()?;
         for repo in self.repos.all() {
             // The index names sessions by number, and a database from a backup may give those numbers out again.
             if self.db.notice().is_some() {

@@ -1,43 +1,122 @@
 //! The table `commands`: each command that ran, with its result and the snapshot that it ran on.
 
 use rusqlite::Row;
+use serde::{Deserialize, Serialize};
 
-use super::{Database, Named, Queries};
+use super::{Actor, Database, Named, Queries};
 use crate::{
     Result,
     api::{CommandRun, Moment},
 };
 
-const SELECT: &str = "SELECT command, result, exit_code, time, snapshot, output FROM commands";
+const COLUMNS: &str =
+    "command, result, exit_code, time, snapshot, output, check_key, kind, failure, turn, snapshot_time";
 
-fn from_row(row: &Row) -> rusqlite::Result<CommandRun> {
-    let (command, Named(result), exit_code, time, snapshot, output) = row.try_into()?;
-    Ok(CommandRun { command, result, exit_code, time, snapshot, output })
+/// In the order in which they speak for a session.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CommandKind {
+    Test,
+    Build,
+    Lint,
+    /// It checks nothing, so its ending is no result.
+    #[serde(rename = "none")]
+    Other,
+}
+
+#[derive(Debug, Clone)]
+pub struct StoredCommand {
+    pub run: CommandRun,
+    pub kind: CommandKind,
+    /// The line of its output that states the failure.
+    pub failure: Option<String>,
+    pub turn: Option<i64>,
+    /// The time of the snapshot that it ran on.
+    pub snapshot_time: Moment,
+}
+
+fn from_row(row: &Row) -> rusqlite::Result<StoredCommand> {
+    let (
+        command,
+        Named(result),
+        exit_code,
+        time,
+        snapshot,
+        output,
+        check,
+        Named::<Option<_>>(kind),
+        failure,
+        turn,
+        snapshot_time,
+    ) = row.try_into()?;
+    let run = CommandRun { command, result, exit_code, time, snapshot, output, check };
+    Ok(StoredCommand { run, kind: kind.unwrap_or(CommandKind::Other), failure, turn, snapshot_time })
 }
 
 impl Database {
-    pub fn add_command(&self, repo: i64, session: Option<i64>, run: &CommandRun, snapshot_time: Moment) -> Result<()> {
-        let CommandRun { command, result, exit_code, time, snapshot, output } = run;
+    pub fn add_command(&self, repo: i64, actor: Option<Actor>, stored: &StoredCommand) -> Result<()> {
+        let StoredCommand { run, kind, failure, turn, snapshot_time } = stored;
+        let CommandRun { command, result, exit_code, time, snapshot, output, check } = run;
         let sql =
-            "INSERT INTO commands (repo, session, command, result, exit_code, output, time, snapshot, snapshot_time)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let row = (repo, session, command, Named(result), exit_code, output, time, snapshot, snapshot_time);
-        self.lock().run(sql, row).map(drop)
+            format!("INSERT INTO commands (repo, session, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+        let session = actor.map(|actor| actor.session);
+        let row = (
+            repo,
+            session,
+            command,
+            Named(result),
+            exit_code,
+            time,
+            snapshot,
+            output,
+            check,
+            Named(kind),
+            failure,
+            turn,
+            snapshot_time,
+        );
+        self.lock().run(&sql, row).map(drop)
     }
 
     /// Oldest first.
-    pub fn commands_of_session(&self, session: i64) -> Result<Vec<CommandRun>> {
-        self.lock().all(&format!("{SELECT} WHERE session = ? ORDER BY id"), [session], from_row)
+    pub fn commands_of_session(&self, session: i64) -> Result<Vec<StoredCommand>> {
+        self.lock().all(&format!("SELECT {COLUMNS} FROM commands WHERE session = ? ORDER BY id"), [session], from_row)
     }
 
     /// Those that ran on snapshots taken in this interval, oldest first.
-    pub fn commands_on_snapshots(&self, repo: i64, from: Moment, to: Moment) -> Result<Vec<CommandRun>> {
-        let sql = format!("{SELECT} WHERE repo = ? AND snapshot_time BETWEEN ? AND ? ORDER BY id");
+    pub fn commands_on_snapshots(&self, repo: i64, from: Moment, to: Moment) -> Result<Vec<StoredCommand>> {
+        let sql =
+            format!("SELECT {COLUMNS} FROM commands WHERE repo = ? AND snapshot_time BETWEEN ? AND ? ORDER BY id");
         self.lock().all(&sql, (repo, from, to), from_row)
     }
 
-    pub fn last_pass_of(&self, repo: i64, command: &str) -> Result<Option<CommandRun>> {
-        let sql = format!("{SELECT} WHERE repo = ? AND command = ? AND result = 'passed' ORDER BY id DESC LIMIT 1");
-        self.lock().first(&sql, (repo, command), from_row)
+    /// The last run that passed of this check, or of exactly this command.
+    pub fn last_pass_of(&self, repo: i64, check: Option<&str>, command: &str) -> Result<Option<CommandRun>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM commands WHERE repo = ? AND result = 'passed' AND (check_key = ? OR command = ?)
+             ORDER BY id DESC LIMIT 1"
+        );
+        self.lock().first(&sql, (repo, check, command), |row| Ok(from_row(row)?.run))
+    }
+
+    pub fn last_passed_test(&self, repo: i64) -> Result<Option<CommandRun>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM commands WHERE repo = ? AND result = 'passed' AND kind = ? ORDER BY id DESC LIMIT 1"
+        );
+        self.lock().first(&sql, (repo, Named(CommandKind::Test)), |row| Ok(from_row(row)?.run))
+    }
+
+    /// Hands `judge` each command that format 1 stored, with its repository's path, and keeps what it gives back.
+    pub fn judge_old_commands(&self, judge: impl Fn(&str, StoredCommand) -> StoredCommand) -> Result<()> {
+        self.transaction(|db| {
+            let sql = "SELECT commands.id, path FROM commands JOIN repos ON repos.id = repo WHERE kind IS NULL";
+            for (id, root) in db.all(sql, [], |row| <(i64, String)>::try_from(row))? {
+                let old = db.first(&format!("SELECT {COLUMNS} FROM commands WHERE id = ?"), [id], from_row)?;
+                let Some(StoredCommand { run, kind, failure, .. }) = old.map(|old| judge(&root, old)) else { continue };
+                let sql = "UPDATE commands SET result = ?, check_key = ?, kind = ?, failure = ? WHERE id = ?";
+                db.run(sql, (Named(run.result), run.check, Named(kind), failure, id))?;
+            }
+            Ok(())
+        })
     }
 }

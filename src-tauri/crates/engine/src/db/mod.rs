@@ -13,6 +13,8 @@ mod requests;
 mod served;
 mod sessions;
 mod settings;
+mod steps;
+mod turns;
 
 use std::{
     path::{Path, PathBuf},
@@ -21,6 +23,7 @@ use std::{
 
 pub use audit::AuditLine;
 pub use clients::Client;
+pub use commands::{CommandKind, StoredCommand};
 use parking_lot::{Mutex, MutexGuard};
 use queries::Named;
 pub use queries::Queries;
@@ -28,11 +31,14 @@ pub use repos::{Removal, RepoRow};
 use rusqlite::{Connection, OpenFlags, Transaction};
 pub use served::Served;
 pub use sessions::{NewSession, Remark, Session};
+pub use steps::{Actor, Claim, ClaimKind, Step, StepKind};
+pub use turns::{NewTurn, Turn};
 
 use crate::{Error, Home, Result, api::Moment, home::private_file};
 
 /// Each takes the database from the format before it to the next. A released one never changes.
-const MIGRATIONS: [&str; 1] = [concat!(include_str!("schema.sql"), include_str!("requests.sql"))];
+const MIGRATIONS: [&str; 2] =
+    [concat!(include_str!("schema.sql"), include_str!("requests.sql")), include_str!("turns.sql")];
 
 /// A write-ahead log of this size is folded into the database, by [`Database::fold_log`].
 const LONG_LOG_BYTES: u64 = 2_000_000;

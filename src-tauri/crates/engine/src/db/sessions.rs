@@ -42,7 +42,7 @@ pub struct NewSession<'a> {
     pub start_snapshot: SnapshotId,
 }
 
-/// Something that was said in a session.
+/// Something that was said in a session. Prompts and closing words are remarks only in format 1, which had no turns.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Remark {
@@ -100,6 +100,17 @@ impl Database {
         self.lock().all(&sql, [repo], Session::from_row)
     }
 
+    /// Whom saves are credited to while no other is preferred: the most recently active session that may be at work.
+    /// Between turns that is nobody, though the main line still stands. With no open session there is no credit.
+    pub fn credit_in(&self, repo: i64, preferred: Option<&str>) -> Result<Option<Credit>> {
+        let (open, running) = (self.open_sessions(repo)?, self.running_turns(repo)?);
+        let is_at_work = |session: &&Session| {
+            session.conversation.is_none() || running.iter().any(|turn| turn.session == session.number)
+        };
+        let at_work = open.iter().filter(is_at_work).min_by_key(|session| Some(session.id.as_str()) != preferred);
+        Ok((!open.is_empty()).then(|| at_work.map(Session::credit).unwrap_or_default()))
+    }
+
     /// The repositories with an open session that has not been active since this time.
     pub fn repos_with_sessions_idle_since(&self, time: Moment) -> Result<Vec<i64>> {
         let sql = "SELECT DISTINCT repo FROM sessions INDEXED BY open_sessions WHERE ended IS NULL AND active <= ?";
@@ -109,6 +120,12 @@ impl Database {
     /// Newest first.
     pub fn latest_sessions(&self, repo: i64, limit: u32) -> Result<Vec<Session>> {
         let sql = format!("{SELECT} WHERE repo = ? ORDER BY number DESC LIMIT ?");
+        self.lock().all(&sql, (repo, limit), Session::from_row)
+    }
+
+    /// Most recently active first.
+    pub fn last_active_sessions(&self, repo: i64, limit: u32) -> Result<Vec<Session>> {
+        let sql = format!("{SELECT} WHERE repo = ? ORDER BY active DESC, number DESC LIMIT ?");
         self.lock().all(&sql, (repo, limit), Session::from_row)
     }
 
@@ -174,6 +191,16 @@ impl Database {
         self.lock().run("UPDATE sessions SET conversation = ? WHERE number = ?", (conversation, number)).map(drop)
     }
 
+    pub fn set_session_start(&self, number: i64, snapshot: SnapshotId) -> Result<()> {
+        self.lock().run("UPDATE sessions SET start_snapshot = ? WHERE number = ?", (Named(snapshot), number)).map(drop)
+    }
+
+    /// Moves the end of a session that has ended, for a hook that came after it.
+    pub fn extend_ended_session(&self, number: i64, snapshot: SnapshotId) -> Result<()> {
+        let sql = "UPDATE sessions SET end_snapshot = ? WHERE number = ? AND ended IS NOT NULL";
+        self.lock().run(sql, (Named(snapshot), number)).map(drop)
+    }
+
     pub fn note_session_active(&self, number: i64, time: Moment) -> Result<()> {
         self.lock().run("UPDATE sessions SET active = ? WHERE number = ?", (time, number)).map(drop)
     }
@@ -190,6 +217,7 @@ impl Database {
         self.durably(|db| {
             db.run("UPDATE sessions SET goal = '(text deleted)', notes = NULL WHERE number = ?", [number])?;
             db.run("DELETE FROM remarks WHERE session = ?", [number])?;
+            db.run("UPDATE turns SET prompt = NULL, closing_words = NULL WHERE session = ?", [number])?;
             db.run("DELETE FROM commands WHERE session = ?", [number]).map(drop)
         })
     }
@@ -207,20 +235,23 @@ impl Database {
             .map(drop)
     }
 
-    /// The files that the assistant's hooks reported as its own edits.
+    /// The files that format 1 noted as reported by a session's hooks, without saying which of their changes.
     pub fn reported_edits(&self, session: i64) -> Result<Vec<RepoPath>> {
         let paths: Vec<Vec<u8>> = self.lock().column("SELECT path FROM edits WHERE session = ?", [session])?;
         Ok(paths.into_iter().map(RepoPath::new).collect::<Result<_, _>>()?)
     }
 
-    pub fn add_reported_edit(&self, session: i64, path: &RepoPath) -> Result<()> {
-        self.lock().run("INSERT OR IGNORE INTO edits VALUES (?, ?)", (session, path.as_bytes())).map(drop)
-    }
-
     /// Forgets that this file, or any in this folder, was edited. On the disk.
     pub fn delete_edits_under(&self, repo: i64, path: &RepoPath) -> Result<()> {
-        let sql = "DELETE FROM edits WHERE session IN (SELECT number FROM sessions WHERE repo = ?1)
-                   AND (path = ?2 OR substr(path, 1, length(?3)) = ?3)";
-        self.durably(|db| db.run(sql, (repo, path.as_bytes(), [path.as_bytes(), b"/"].concat()))).map(drop)
+        let delete = |table| {
+            format!(
+                "DELETE FROM {table} WHERE session IN (SELECT number FROM sessions WHERE repo = ?1)
+                 AND (path = ?2 OR substr(path, 1, length(?3)) = ?3)"
+            )
+        };
+        let key = (repo, path.as_bytes(), [path.as_bytes(), b"/"].concat());
+        self.durably(|db| {
+            ["edits", "claims"].into_iter().try_for_each(|table| db.run(&delete(table), key.clone()).map(drop))
+        })
     }
 }

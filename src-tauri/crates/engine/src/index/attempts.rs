@@ -5,17 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use belay_history::{RepoPath, Snapshot};
+use belay_history::{Change, RepoPath};
 use rusqlite::Connection;
 
-use super::{Index, changes::ReadFile};
-use crate::{
-    Result,
-    db::Queries,
-    sessions::{Author, Authors},
-    text::clip,
-    vocabulary,
-};
+use super::{Index, changes::path_id};
+use crate::{Result, db::Queries, text::clip, vocabulary};
 
 /// Past this a change is generated, and is followed as one whole.
 const MOST_LINES: usize = 2000;
@@ -36,7 +30,7 @@ pub struct Attempt {
 #[derive(Debug)]
 pub struct AttemptFile {
     pub path: RepoPath,
-    /// Belay applied the edit, or the assistant's hook reported it.
+    /// Some change to it was certainly the session's.
     pub certain: bool,
     /// The `seq` of the snapshot that took it back.
     pub taken_back: Option<i64>,
@@ -49,10 +43,6 @@ impl Attempt {
         let any_certain = self.files.iter().any(|file| file.certain);
         let counted = self.files.iter().filter(|file| file.certain || !any_certain);
         counted.map(|file| file.taken_back).collect::<Option<Vec<_>>>()?.into_iter().max()
-    }
-
-    pub fn is_reverted(&self) -> bool {
-        self.reverted_at().is_some()
     }
 }
 
@@ -69,6 +59,25 @@ impl Index<'_> {
     }
 }
 
+/// What some changed lines mean for attempts.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Effect {
+    /// They are part of this session's attempt, and may take back another's.
+    Attempt { session: String, is_certain: bool },
+    /// They were counted as an [`Self::Edit`], and have since turned out to be this session's.
+    LateClaim { session: String },
+    /// They are nobody's attempt, and may take one back.
+    Edit,
+    /// Git moved them in or out. That takes nothing back, but it can bring back what was.
+    Moved,
+}
+
+/// One author's lines in one file's change, each with the number of copies that it gained or lost.
+pub(super) struct FileLines {
+    pub change: Change,
+    pub lines: Vec<(String, i64)>,
+}
+
 struct Line {
     path: i64,
     hash: u32,
@@ -77,7 +86,7 @@ struct Line {
 }
 
 /// Blank lines, braces and indentation say nothing about whose change is whose.
-fn telling_lines(path: i64, file: &ReadFile) -> Vec<Line> {
+fn telling_lines(path: i64, file: &FileLines) -> Vec<Line> {
     let mut deltas = BTreeMap::<String, i64>::new();
     for (line, delta) in file.lines.iter().filter(|(line, _)| line.contains(char::is_alphanumeric)) {
         *deltas.entry(line.trim().into()).or_default() += delta;
@@ -94,17 +103,25 @@ fn telling_lines(path: i64, file: &ReadFile) -> Vec<Line> {
     deltas.into_iter().map(line).collect()
 }
 
-/// Takes in one snapshot's changes. Answers whether a verdict changed.
-pub fn observe(
-    db: &Connection,
-    seq: i64,
-    snapshot: &Snapshot,
-    authors: &mut Authors<'_>,
-    files: &[(i64, &ReadFile)],
-) -> Result<bool> {
-    let own = snapshot.credit.session.as_deref().map(|session| attempt_id(db, session)).transpose()?;
+pub(super) fn has_lines_taken_back(db: &Connection, path: &RepoPath) -> Result<bool> {
+    let sql = "SELECT 1 FROM attempt_lines WHERE path = (SELECT id FROM paths WHERE path = ?) AND later != 0 LIMIT 1";
+    Ok(db.value::<i64>(sql, [path.as_bytes()])?.is_some())
+}
+
+/// Takes in one author's changes in the snapshot `seq`. Answers whether a verdict changed.
+pub(super) fn observe(db: &Connection, seq: i64, effect: &Effect, files: &[FileLines]) -> Result<bool> {
+    let files = files.iter().map(|file| Ok((path_id(db, &file.change.path)?, file))).collect::<Result<Vec<_>>>()?;
     let lines: Vec<Line> = files.iter().flat_map(|(path, file)| telling_lines(*path, file)).collect();
-    let mut affected = follow_others(db, own, &lines)?;
+    let (own, is_certain) = match effect {
+        Effect::Attempt { session, is_certain } => (Some(attempt_id(db, session)?), *is_certain),
+        Effect::LateClaim { session } => (Some(attempt_id(db, session)?), true),
+        Effect::Edit | Effect::Moved => (None, false),
+    };
+    let mut affected = match effect {
+        Effect::Attempt { .. } | Effect::Edit => follow_others(db, own, &lines)?,
+        Effect::Moved => bring_back(db, &lines)?,
+        Effect::LateClaim { .. } => BTreeSet::new(),
+    };
     if let Some(own) = own {
         for line in &lines {
             db.run(
@@ -114,13 +131,13 @@ pub fn observe(
             )?;
             affected.insert((own, line.path));
         }
-        for (path, file) in files {
+        for (path, _) in &files {
             db.run(
                 "INSERT INTO attempt_files VALUES (?1, ?2, ?3, NULL) ON CONFLICT DO UPDATE SET certain = certain OR ?3",
-                (own, path, matches!(authors.of(snapshot, &file.change.path)?, Author::Session(_))),
+                (own, path, is_certain),
             )?;
         }
-        note_words(db, own, files)?;
+        note_words(db, own, &files)?;
     }
     affected.into_iter().try_fold(false, |changed, (attempt, path)| Ok(judge(db, seq, attempt, path)? || changed))
 }
@@ -165,6 +182,17 @@ fn follow_others(db: &Connection, own: Option<i64>, lines: &[Line]) -> Result<BT
     Ok(affected)
 }
 
+/// Lets these lines cancel what others did to sessions' lines, and no more. Gives each session and file concerned.
+fn bring_back(db: &Connection, lines: &[Line]) -> Result<BTreeSet<(i64, i64)>> {
+    let sql = "UPDATE attempt_lines SET later = 0 WHERE path = ? AND hash = ? AND later * ? < 0 AND later * delta < 0
+               RETURNING attempt, origin";
+    let mut affected = BTreeSet::new();
+    for line in lines {
+        affected.extend(db.all(sql, (line.path, line.hash, line.delta), |row| <(i64, i64)>::try_from(row))?);
+    }
+    Ok(affected)
+}
+
 fn reworded<'a>(removed: &Line, added: &[&'a Line]) -> Option<&'a Line> {
     let start = |line: &Line| clip(&line.text, COMPARED_BYTES).into_owned();
     let nearby = added.iter().filter(|line| added.len() <= MOST_REWORDED && line.path == removed.path);
@@ -193,7 +221,7 @@ fn judge(db: &Connection, seq: i64, attempt: i64, path: i64) -> Result<bool> {
     Ok(changed)
 }
 
-fn note_words(db: &Connection, attempt: i64, files: &[(i64, &ReadFile)]) -> Result<()> {
+fn note_words(db: &Connection, attempt: i64, files: &[(i64, &FileLines)]) -> Result<()> {
     let mut words: String = db.value("SELECT words FROM attempts WHERE id = ?", [attempt])?.unwrap_or_default();
     let mut known: BTreeSet<String> = words.split(' ').map(String::from).collect();
     let written = files.iter().filter(|(_, file)| file.lines.len() <= MOST_LINES).flat_map(|(_, file)| &file.lines);

@@ -2,15 +2,11 @@
 
 use std::{collections::VecDeque, time::Instant};
 
-use belay_history::{Hidden, Kind, RepoPath, Snapshot, SnapshotId, Store};
+use belay_history::{Hidden, RepoPath, Snapshot, SnapshotId, Store, Version};
 use rusqlite::Connection;
 
-use super::{
-    Index, attempts,
-    lines::{FileChange, changed_lines},
-    trigrams,
-};
-use crate::{Result, api::Event, db::Queries, sessions::Authors};
+use super::{Index, trigrams};
+use crate::{Result, db::Queries, sessions::changed_lines};
 
 /// Indexing a larger first snapshot would take minutes and hundreds of megabytes, for text that `search_files` finds.
 pub const MOST_FIRST_FILES: u64 = 5000;
@@ -22,16 +18,22 @@ const STEP_BYTES: usize = 1_000_000;
 #[derive(Default)]
 pub struct Reader(Option<(SnapshotId, VecDeque<FileChange>)>);
 
-pub struct ReadFile {
-    pub change: FileChange,
-    pub lines: Vec<(String, i64)>,
+/// One file's change. A rename is two: a deletion and an addition.
+struct FileChange {
+    path: RepoPath,
+    old: Option<Version>,
+    new: Option<Version>,
+}
+
+struct FileRead {
+    change: FileChange,
+    lines: Vec<(String, i64)>,
 }
 
 /// Some files of one snapshot, and how far reading has come with them.
 struct Part {
     seq: i64,
-    snapshot: Snapshot,
-    files: Vec<ReadFile>,
+    files: Vec<FileRead>,
     reached: (i64, usize),
 }
 
@@ -40,21 +42,23 @@ impl Index<'_> {
         Ok(self.repo.store()?.snapshot(self.place(1)?.id)?.files <= MOST_FIRST_FILES)
     }
 
-    /// Answers how many snapshots are then still unread.
+    /// Reads what snapshots changed, and then what that means for sessions' attempts. Answers how many are left to do.
     pub fn read_until(&self, deadline: Instant) -> Result<i64> {
         let store = self.repo.store()?;
         loop {
-            let behind =
-                self.listed()?.value("SELECT (SELECT max(seq) FROM snapshots) - seq FROM progress", [])?.unwrap_or(0);
-            let reader = (behind > 0 && Instant::now() < deadline).then(|| self.file.reader.try_lock_until(deadline));
+            let sql = "SELECT (SELECT max(seq) FROM snapshots) - seq FROM progress";
+            let behind = self.listed()?.value(sql, [])?.unwrap_or(0);
+            if behind == 0 {
+                return self.judge_until(deadline);
+            }
+            let reader = (Instant::now() < deadline).then(|| self.file.reader.try_lock_until(deadline));
             let Some(mut reader) = reader.flatten() else { return Ok(behind) };
             let mut unread = std::mem::take(&mut *reader);
             let parts = unread.next_step(self, &store, &self.indexes.settings.hidden())?;
             let mut db = self.db()?;
-            let db = db.transaction()?;
-            let (mut verdicts_changed, mut texts, mut authors) = (false, Vec::new(), self.indexes.sessions.authors());
+            let (db, mut texts) = (db.transaction()?, Vec::new());
             for part in &parts {
-                verdicts_changed |= write(&db, part, &mut authors, &mut texts)?;
+                write(&db, part, &mut texts)?;
             }
             // Last and together: any update in between would make FTS5 write what it has gathered as a segment of its own.
             for text in texts {
@@ -63,9 +67,6 @@ impl Index<'_> {
             db.commit()?;
             // Only now: after a failure, reading must go on from what the database says.
             *reader = unread;
-            if verdicts_changed {
-                self.indexes.events.emit(Event::Timeline { repo: self.repo.name.clone() });
-            }
         }
     }
 }
@@ -97,13 +98,13 @@ impl Reader {
                 let Some(change) = unread.pop_front() else { break };
                 // A secret that `include` records stays out of the text index, which assistants search.
                 let closed = hidden.reason(change.path.as_bytes(), false).is_some();
-                let lines = if closed { Vec::new() } else { changed_lines(store, &change)? };
+                let lines = if closed { Vec::new() } else { changed_lines(store, change.old, change.new)? };
                 files_read += 1;
                 bytes_read += lines.iter().map(|(line, _)| line.len()).sum::<usize>();
-                files.push(ReadFile { change, lines });
+                files.push(FileRead { change, lines });
             }
             let reached = if unread.is_empty() { (seq, 0) } else { (seq - 1, skip + files.len()) };
-            parts.push(Part { seq, snapshot, files, reached });
+            parts.push(Part { seq, files, reached });
             if !unread.is_empty() {
                 self.0 = Some((id, unread));
                 break;
@@ -129,34 +130,19 @@ fn files_changed(store: &Store, previous: Option<SnapshotId>, snapshot: &Snapsho
     Ok(files)
 }
 
-/// Leaves the rows of the text index in `texts`. Answers whether a verdict on a session changed.
-fn write(db: &Connection, part: &Part, authors: &mut Authors<'_>, texts: &mut Vec<(i64, String)>) -> Result<bool> {
-    let mut files = Vec::new();
+/// Leaves the rows of the text index in `texts`.
+fn write(db: &Connection, part: &Part, texts: &mut Vec<(i64, String)>) -> Result<()> {
     for file in &part.files {
-        let path = path_id(db, &file.change.path)?;
-        db.run("INSERT INTO changes (seq, path) VALUES (?, ?)", (part.seq, path))?;
+        db.run("INSERT INTO changes (seq, path) VALUES (?, ?)", (part.seq, path_id(db, &file.change.path)?))?;
         if !file.lines.is_empty() {
             let tokens = trigrams::of_lines(file.lines.iter().map(|(line, _)| line.as_str()));
             texts.push((db.last_insert_rowid(), tokens));
         }
-        // A file that only began or ceased to be recorded was not edited.
-        if !part.snapshot.left_out.iter().chain(&part.snapshot.taken_in).any(|rule| file.change.path.starts_with(rule))
-        {
-            files.push((path, file));
-        }
     }
-    db.run("UPDATE progress SET seq = ?, files = ?", part.reached)?;
-    // What git moves in and out of the folder is nobody's attempt, and takes none back.
-    let by_git =
-        matches!(part.snapshot.kind, Kind::First | Kind::Imported | Kind::BranchSwitch | Kind::Stash | Kind::Pull);
-    if by_git || files.is_empty() {
-        Ok(false)
-    } else {
-        attempts::observe(db, part.seq, &part.snapshot, authors, &files)
-    }
+    db.run("UPDATE progress SET seq = ?, files = ?", part.reached).map(drop)
 }
 
-fn path_id(db: &Connection, path: &RepoPath) -> Result<i64> {
+pub(super) fn path_id(db: &Connection, path: &RepoPath) -> Result<i64> {
     if let Some(id) = db.value("SELECT id FROM paths WHERE path = ?", [path.as_bytes()])? {
         return Ok(id);
     }

@@ -5,11 +5,12 @@
 
 mod attempts;
 mod changes;
-mod lines;
+mod judging;
 mod recall;
 mod search;
 mod snapshots;
 mod trigrams;
+mod turns;
 
 use std::{
     collections::HashMap,
@@ -19,10 +20,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use attempts::{Attempt, AttemptFile};
+pub use attempts::Attempt;
 pub use changes::MOST_FIRST_FILES;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
-pub use recall::{SessionWords, WordPlace};
+pub use recall::{SessionWords, TurnWords, WordPlace};
 use rusqlite::Connection;
 pub use search::MOST_CANDIDATES;
 pub use snapshots::{Filter, Place};
@@ -38,7 +39,7 @@ use crate::{
 };
 
 /// An index of any other format is built again.
-const FORMAT: i64 = 2;
+const FORMAT: i64 = 3;
 /// How long a query helps the index along before it answers with what there is.
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -134,7 +135,7 @@ impl Index<'_> {
     /// Merges the text indexes and gives back free pages.
     pub fn compact(&self) -> Result<()> {
         let db = self.db()?;
-        for table in WordPlace::ALL.map(WordPlace::table).into_iter().chain(["trigrams"]) {
+        for table in WordPlace::ALL.map(WordPlace::table).into_iter().chain(["trigrams", "recall_turns"]) {
             db.execute_batch(&format!("INSERT INTO {table} ({table}) VALUES ('optimize')"))?;
         }
         Ok(db.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?)

@@ -1,5 +1,7 @@
 //! The words of each session, by the place where they occur.
 
+use std::collections::BTreeMap;
+
 use belay_history::RepoPath;
 use rusqlite::named_params;
 
@@ -32,6 +34,23 @@ pub struct SessionWords {
     pub session: i64,
     /// In the order of [`WordPlace::ALL`].
     pub by_place: [String; WordPlace::ALL.len()],
+    pub turns: Vec<TurnWords>,
+}
+
+pub struct TurnWords {
+    pub number: i64,
+    pub prompt: String,
+    /// Of its closing words, its files and its commands.
+    pub work: String,
+}
+
+/// The row of `recall_turns` for a turn's prompt. The next row is for its work, and a session's rows lie together.
+fn turn_row(session: i64, turn: i64) -> i64 {
+    (session << 24) + 2 * turn
+}
+
+fn any_of(words: &[&str]) -> String {
+    words.iter().map(|word| format!("\"{}\"", word.replace('"', "\"\""))).collect::<Vec<_>>().join(" OR ")
 }
 
 impl Index<'_> {
@@ -54,7 +73,11 @@ impl Index<'_> {
     pub fn store_words(&self, sessions: &[SessionWords], known: i64, reached: i64) -> Result<()> {
         let mut db = self.db()?;
         let db = db.transaction()?;
-        for SessionWords { session, by_place } in sessions {
+        for SessionWords { session, by_place, turns } in sessions {
+            for TurnWords { number, prompt, work } in turns {
+                let row = turn_row(*session, *number);
+                db.run("REPLACE INTO recall_turns (rowid, words) VALUES (?, ?), (?, ?)", (row, prompt, row + 1, work))?;
+            }
             for (place, words) in WordPlace::ALL.iter().zip(by_place) {
                 db.run(&format!("REPLACE INTO {} (rowid, words) VALUES (?, ?)", place.table()), (session, words))?;
             }
@@ -65,18 +88,24 @@ impl Index<'_> {
 
     /// Empties the tables of words, which is the only way to be sure that a deleted text has left their pages.
     pub fn forget_words(&self) -> Result<()> {
-        let emptying =
-            WordPlace::ALL.map(|place| format!("INSERT INTO {0} ({0}) VALUES ('delete-all');", place.table()));
-        let sql = format!("UPDATE progress SET revision = 0; {} PRAGMA wal_checkpoint(TRUNCATE)", emptying.concat());
+        let tables = WordPlace::ALL.map(WordPlace::table).into_iter().chain(["recall_turns"]);
+        let emptying: String =
+            tables.map(|table| format!("INSERT INTO {table} ({table}) VALUES ('delete-all');")).collect();
+        let sql = format!("UPDATE progress SET revision = 0; {emptying} PRAGMA wal_checkpoint(TRUNCATE)");
         Ok(self.db()?.execute_batch(&sql)?)
     }
 
     /// The numbers of the newest sessions that have any of these words in one place, newest first.
     pub fn sessions_with_any(&self, words: &[&str], place: WordPlace, most: i64) -> Result<Vec<i64>> {
-        let any =
-            words.iter().map(|word| format!("\"{}\"", word.replace('"', "\"\""))).collect::<Vec<_>>().join(" OR ");
         let sql = format!("SELECT rowid FROM {0} WHERE {0} MATCH ? ORDER BY rowid DESC LIMIT ?", place.table());
-        self.db()?.column(&sql, (any, most))
+        self.db()?.column(&sql, (any_of(words), most))
+    }
+
+    /// The number of each of a session's turns that has any of these words, and whether its prompt does.
+    pub fn turns_with_any(&self, session: i64, words: &[&str]) -> Result<BTreeMap<i64, bool>> {
+        let sql = "SELECT rowid - ?2 FROM recall_turns WHERE recall_turns MATCH ?1 AND rowid >= ?2 AND rowid < ?3 ORDER BY rowid DESC";
+        let rows: Vec<i64> = self.db()?.column(sql, (any_of(words), turn_row(session, 0), turn_row(session + 1, 0)))?;
+        Ok(rows.into_iter().map(|row| (row / 2, row % 2 == 0)).collect())
     }
 
     /// The ids of the sessions that changed this file, or any in this folder.

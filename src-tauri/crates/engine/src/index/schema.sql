@@ -63,11 +63,26 @@ CREATE VIRTUAL TABLE recall_said USING fts5(words, content = '', contentless_del
 CREATE VIRTUAL TABLE recall_files USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
 CREATE VIRTUAL TABLE recall_work USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
 
+-- Each turn's words in two rows, those of its prompt and the rest. `recall.rs` says how the rowid names them.
+CREATE VIRTUAL TABLE recall_turns USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
+
+-- The files that an ended turn changed, in JSON, as of one revision of that turn.
+CREATE TABLE turn_files (
+    session INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    files TEXT NOT NULL,
+    PRIMARY KEY (session, turn)
+) STRICT;
+
 CREATE TABLE progress (
     -- Changes are read up to this snapshot, and `files` of the one after it.
     seq INTEGER NOT NULL,
     files INTEGER NOT NULL,
     -- The `recall_` tables hold the sessions up to this revision.
-    revision INTEGER NOT NULL
+    revision INTEGER NOT NULL,
+    -- The `attempt` tables hold the snapshots up to this one, and the claims up to this id.
+    judged INTEGER NOT NULL,
+    claim INTEGER NOT NULL
 ) STRICT;
-INSERT INTO progress VALUES (0, 0, 0);
+INSERT INTO progress VALUES (0, 0, 0, 0, 0);

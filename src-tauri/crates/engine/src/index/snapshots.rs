@@ -29,6 +29,7 @@ impl Place {
 #[derive(Debug, Default)]
 pub struct Filter {
     pub before: i64,
+    pub after: i64,
     /// Only the main line and the saves that it has not gathered yet. With a `path`, single saves are listed anyway.
     pub main_line: bool,
     pub path: Option<RepoPath>,
@@ -91,12 +92,12 @@ impl Index<'_> {
             (None, false) => ":path IS NULL".into(),
         };
         let sql = format!(
-            "{SELECT} WHERE seq < :before AND {which} AND (:client IS NULL OR coalesce(client, '') = :client)
+            "{SELECT} WHERE seq < :before AND seq > :after AND {which} AND (:client IS NULL OR coalesce(client, '') = :client)
          AND (:session IS NULL OR session = :session) ORDER BY seq DESC LIMIT :limit"
         );
         let path = filter.path.as_ref().map(RepoPath::as_bytes);
         let params = named_params! {
-            ":before": filter.before, ":path": path, ":client": filter.client, ":session": filter.session, ":limit": limit,
+            ":before": filter.before, ":after": filter.after, ":path": path, ":client": filter.client, ":session": filter.session, ":limit": limit,
         };
         self.listed()?.all(&sql, params, Place::from_row)
     }

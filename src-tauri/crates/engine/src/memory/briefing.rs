@@ -16,11 +16,13 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 pub fn briefing(reads: &Reads, repo: &Repo, family: &[Arc<Repo>], budget: Budget) -> Result<String> {
     let mut recent = Vec::new();
     for member in family {
-        for session in reads.db.latest_sessions(member.id, SESSIONS_TOLD)? {
-            recent.push((session.number, Account::of(reads, member, &session)?.brief()));
+        for session in reads.db.last_active_sessions(member.id, SESSIONS_TOLD)? {
+            // A session that was resumed is as recent as its last turn.
+            let began = reads.db.last_turn(session.number, None)?.map_or(session.started, |turn| turn.started);
+            recent.push(((began, session.number), Account::of(reads, member, &session)?.brief(None)));
         }
     }
-    recent.sort_by_key(|(number, _)| -number);
+    recent.sort_by_key(|(order, _)| std::cmp::Reverse(*order));
     recent.truncate(SESSIONS_TOLD as usize);
     let own_saves = reads.indexes.of(repo).saves_outside_sessions(reads.clock.now().minus(DAY))?;
     let branch = repo.branch().map(|branch| format!(" (branch {branch})")).unwrap_or_default();

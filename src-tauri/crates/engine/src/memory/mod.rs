@@ -6,6 +6,7 @@ mod briefing;
 mod ranking;
 mod recall;
 mod search;
+mod wording;
 
 pub use briefing::briefing;
 pub use ranking::index_sessions;

@@ -8,9 +8,9 @@ use std::{collections::HashMap, sync::Arc};
 use crate::{
     Result,
     api::{CommandResult, Outcome},
-    db::{Remark, Session},
-    index::{SessionWords, WordPlace},
-    reads::Reads,
+    db::{Remark, Session, StoredCommand},
+    index::{SessionWords, TurnWords, WordPlace},
+    reads::{Reads, TurnFacts},
     repos::Repo,
     vocabulary::{QueryWord, query_words, words},
 };
@@ -54,23 +54,64 @@ pub fn index_sessions(reads: &Reads, repo: &Repo) -> Result<()> {
 }
 
 fn words_of(reads: &Reads, repo: &Repo, session: &Session) -> Result<SessionWords> {
-    let index = reads.indexes.of(repo);
+    let (index, commands) = (reads.indexes.of(repo), reads.db.commands_of_session(session.number)?);
+    let turns = reads.turns_of(repo, session, &commands)?;
     let (mut goal, mut said) = (vec![session.goal.clone()], Vec::from_iter(session.notes.clone()));
     for (kind, text) in reads.db.remarks(session.number)? {
         if kind == Remark::Prompt { &mut goal } else { &mut said }.push(text);
     }
+    goal.extend(turns.iter().filter_map(|it| it.turn.prompt.clone()));
+    said.extend(turns.iter().filter_map(|it| it.turn.closing_words.clone()));
     said.push(session.client.clone());
     said.extend(session.outcome.map(|outcome| outcome.as_str().to_owned()));
-    said.extend(reads.is_reverted(repo, session)?.then(|| "reverted".to_owned()));
-    let files = index.attempt(&session.id)?.files.iter().map(|file| file.path.to_string()).collect();
-    let mut ran = Vec::new();
-    for run in reads.db.commands_of_session(session.number)? {
-        ran.push(run.command);
-        ran.extend((run.result == CommandResult::Failed).then_some(run.output));
+    said.extend(reads.reverted_at(repo, session, &turns)?.map(|_| "reverted".to_owned()));
+    let mut files: Vec<_> = index.attempt(&session.id)?.files.iter().map(|file| file.path.to_string()).collect();
+    files.extend(turns.iter().flat_map(|it| it.files.own.clone()));
+    let ran = joined_words(commands.iter().flat_map(texts_of)) + &index.code_words(&session.id)?;
+    let turns = turns.iter().map(|TurnFacts { turn, files, .. }| {
+        let ran = commands.iter().filter(|command| command.turn == Some(turn.number)).flat_map(texts_of);
+        let work = joined_words(turn.closing_words.iter().chain(&files.own).chain(ran));
+        TurnWords { number: turn.number, prompt: joined_words(&turn.prompt), work }
+    });
+    let by_place = [joined_words(&goal), joined_words(&said), joined_words(&files), ran];
+    Ok(SessionWords { session: session.number, by_place, turns: turns.collect() })
+}
+
+/// A command, and its output if it failed.
+fn texts_of(command: &StoredCommand) -> impl Iterator<Item = &String> {
+    let failure = (command.run.result == CommandResult::Failed).then_some(&command.run.output);
+    [&command.run.command].into_iter().chain(failure).chain(&command.failure)
+}
+
+fn joined_words<'a>(texts: impl IntoIterator<Item = &'a String>) -> String {
+    texts.into_iter().flat_map(|text| words(text)).collect::<Vec<_>>().join(" ")
+}
+
+/// The numbers of the turns of one session that a question is most about, best first. A word counts for more in a
+/// prompt, and the fewer turns have it.
+pub fn best_turns(reads: &Reads, repo: &Repo, session: &Session, question: &str) -> Result<Vec<i64>> {
+    let mut scores = HashMap::<i64, f64>::new();
+    for word in query_words(question).iter().take(MOST_WORDS) {
+        let spellings: Vec<&str> = word.spellings.iter().map(String::as_str).collect();
+        for (terms, strength) in
+            [(&word.kindred, KINDRED_WEIGHT), (&spellings, 1.0)].iter().filter(|it| !it.0.is_empty())
+        {
+            let turns = reads.indexes.of(repo).turns_with_any(session.number, terms)?;
+            let weight = strength * if word.common { COMMON_WEIGHT } else { 1.0 } / turns.len() as f64;
+            for (turn, is_in_prompt) in turns {
+                *scores.entry(turn).or_default() += weight * PLACE_WEIGHTS[if is_in_prompt { 0 } else { 2 }];
+            }
+        }
     }
-    let [goal, said, files, ran] = [goal, said, files, ran]
-        .map(|texts: Vec<String>| texts.iter().flat_map(|text| words(text)).collect::<Vec<_>>().join(" "));
-    Ok(SessionWords { session: session.number, by_place: [goal, said, files, ran + &index.code_words(&session.id)?] })
+    Ok(best_first(scores))
+}
+
+/// Of those that score near the best. Of equals, the newer comes first.
+fn best_first(scores: HashMap<i64, f64>) -> Vec<i64> {
+    let best = scores.values().copied().fold(0.0, f64::max);
+    let mut ranked: Vec<_> = scores.into_iter().filter(|(_, score)| *score >= best * RELEVANT_SHARE).collect();
+    ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+    ranked.into_iter().map(|(number, _)| number).collect()
 }
 
 /// Ranks all sessions, or only those `among` these. Gives none for a question with no word to go by.
@@ -101,15 +142,14 @@ pub fn rank(reads: &Reads, family: &[Arc<Repo>], question: &str, among: Option<&
         }
     }
     scores.retain(|session, _| among.is_none_or(|among| among.contains(session)));
-    let best = scores.values().copied().fold(0.0, f64::max);
-    let mut ranked: Vec<_> = scores.into_iter().filter(|(_, score)| *score >= best * RELEVANT_SHARE).collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
-    Ok(Some(Ranking { sessions: ranked.into_iter().map(|(session, _)| session).collect(), unknown }))
+    Ok(Some(Ranking { sessions: best_first(scores), unknown }))
 }
 
 /// For an attempt that failed or was reverted, the next session that is about the same goal: likely its fix.
 pub fn sequel(reads: &Reads, family: &[Arc<Repo>], repo: &Repo, session: &Session) -> Result<Option<i64>> {
-    if matches!(session.outcome, None | Some(Outcome::Worked)) && !reads.is_reverted(repo, session)? {
+    if matches!(session.outcome, None | Some(Outcome::Worked))
+        && reads.reverted_at(repo, session, &reads.turns_of(repo, session, &[])?)?.is_none()
+    {
         return Ok(None);
     }
     let alike = rank(reads, family, &session.goal, None)?.map(|ranking| ranking.sessions).unwrap_or_default();

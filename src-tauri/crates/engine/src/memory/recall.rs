@@ -5,10 +5,11 @@ use std::sync::Arc;
 use belay_history::RepoPath;
 
 use super::{
-    account::{Account, Detail, PREAMBLE},
+    account::{Account, PREAMBLE},
     briefing::briefing,
-    ranking::{rank, sequel},
+    ranking::{best_turns, rank, sequel},
     search::{open_path, with_notes},
+    wording::Detail,
 };
 use crate::{
     Result,
@@ -24,6 +25,8 @@ const USUAL_TOKENS: u64 = 600;
 /// Sessions are told in full while this share of the budget lasts; the rest gives the next ones a line each.
 const TOLD_SHARE: f64 = 0.8;
 const MOST_SESSIONS: usize = 50;
+/// Of each session, the turns that are told beside it. Its id as the query gives them all.
+const MOST_TURNS: usize = 2;
 
 tool! {
     /// Call this before fixing or redesigning something. Finds earlier sessions of any assistant for a question in
@@ -49,10 +52,13 @@ impl ReadTool for Recall {
         for member in &family {
             notes.extend(reads.indexes.of(member).read_on()?);
         }
-        let named = reads.db.session_with_id(query.trim())?.and_then(|session| with_repo(&family, session));
+        let named = reads
+            .sessions
+            .find_work(query.trim())?
+            .and_then(|work| Some((with_repo(&family, work.session)?, work.turn)));
         let text = match named {
-            Some((member, session)) => with_notes(Budget::new(max_tokens)?, &notes, |budget| {
-                let told = Account::of(reads, member, &session)?.told(Detail::WHOLE)?;
+            Some(((member, session), turn)) => with_notes(Budget::new(max_tokens)?, &notes, |budget| {
+                let told = Account::of(reads, member, &session)?.whole(turn.map(|turn| turn.number))?;
                 Ok(budget.cut(format!("{PREAMBLE}\n{told}\n"), "Cut: raise max_tokens for the rest."))
             }),
             None => with_notes(Budget::new(max_tokens.or(Some(USUAL_TOKENS)))?, &notes, |budget| {
@@ -105,10 +111,20 @@ fn answer(
     for number in found.iter().take(MOST_SESSIONS) {
         let Some((member, session)) = numbered(*number)? else { continue };
         let account = Account::of(reads, member, &session)?;
-        let told = if telling { account.told(Detail::USUAL)? } else { String::new() };
+        let mut turns = best_turns(reads, member, &session, query)?;
+        if let Some(touching) = path.map(|path| account.turns_that_changed(path)) {
+            turns = turns
+                .iter()
+                .filter(|it| touching.contains(it))
+                .chain(touching.iter().filter(|it| !turns.contains(it)))
+                .copied()
+                .collect();
+        }
+        turns.truncate(MOST_TURNS);
+        let told = if telling { account.told(Detail::USUAL, &turns)? } else { String::new() };
         let used = items.iter().map(String::len).sum::<usize>() + told.len();
         telling &= (used as f64) < budget.bytes() as f64 * if items.len() == 1 { 0.95 } else { TOLD_SHARE };
-        items.push(if telling { told } else { account.brief() });
+        items.push(if telling { told } else { account.brief(turns.first().copied()) });
     }
     if !telling {
         items.push("Give a session's id as the query for all of it.".into());

@@ -110,7 +110,7 @@ impl ReadTool for SearchHistory {
             }
         }];
         for stretch in &found.stretches {
-            items.push(tell(reads, repo, stretch)?);
+            items.push(tell(reads, repo, stretch, &text)?);
         }
         let rest = |shown: usize| {
             format!("{} more: raise max_tokens, or narrow it with path or since", items.len() - shown.max(1))
@@ -120,20 +120,13 @@ impl ReadTool for SearchHistory {
     }
 }
 
-fn tell(reads: &Reads, repo: &Repo, stretch: &Stretch) -> Result<String> {
-    let mut text = format!(
-        "{}\n  appeared {}\n",
-        one_line(&stretch.path.to_string(), 300),
-        occasion(reads, repo, &stretch.appeared)?
-    );
+fn tell(reads: &Reads, repo: &Repo, stretch: &Stretch, wanted: &str) -> Result<String> {
+    let occasion = |place| occasion(reads, repo, place, &stretch.path, wanted);
+    let mut text =
+        format!("{}\n  appeared {}\n", one_line(&stretch.path.to_string(), 300), occasion(&stretch.appeared)?);
     let _ = match &stretch.vanished {
         Some(vanished) => {
-            writeln!(
-                text,
-                "  vanished {}\n  restore at {}",
-                occasion(reads, repo, vanished)?,
-                stretch.last_seen.id.short()
-            )
+            writeln!(text, "  vanished {}\n  restore at {}", occasion(vanished)?, stretch.last_seen.id.short())
         }
         None => writeln!(text, "  still there"),
     };
@@ -143,18 +136,13 @@ fn tell(reads: &Reads, repo: &Repo, stretch: &Stretch) -> Result<String> {
     Ok(text)
 }
 
-/// When a snapshot was taken, and by whose doing.
-fn occasion(reads: &Reads, repo: &Repo, place: &Place) -> Result<String> {
+/// When a text came into a file or left it, and by whose doing.
+fn occasion(reads: &Reads, repo: &Repo, place: &Place, path: &RepoPath, text: &str) -> Result<String> {
     let snapshot = repo.store()?.snapshot(place.id)?;
-    let session = snapshot.credit.session.as_deref().map(|id| reads.db.session_with_id(id)).transpose()?.flatten();
-    let cause = match (snapshot.kind, session) {
-        (Kind::First, _) => "with the first snapshot".into(),
-        (Kind::BranchSwitch | Kind::Stash | Kind::Pull | Kind::Reset, _) => {
-            format!("by git: {}", one_line(&snapshot.subject, 80))
-        }
-        (Kind::Imported, _) => format!("in imported history: {:?}", one_line(&snapshot.subject, 80)),
-        (_, Some(session)) => format!("during {} of {}, {:?}", session.id, session.client, one_line(&session.goal, 60)),
-        (_, None) => snapshot.credit.client.map_or("outside any session".into(), |client| format!("by {client}")),
+    let cause = match snapshot.kind {
+        Kind::First => "with the first snapshot".into(),
+        Kind::Imported => format!("in imported history: {:?}", one_line(&snapshot.subject, 80)),
+        _ => reads.by_whom(&reads.author_of_text(repo, &snapshot, path, text)?, &snapshot, 60)?,
     };
     Ok(format!("{} ({}) {cause}", reads.clock.local(place.time), place.id.short()))
 }
@@ -170,6 +158,11 @@ pub fn search(reads: &Reads, request: Search) -> Result<SearchResults> {
     notes.extend(found.more.then(|| "There are more places than these. Narrow the search with a path.".into()));
     let entry = |place: &Place| reads.describe_entry(&repo, &store, place);
     let sighting = |stretch: Stretch| {
+        let entry = |place: &Place| {
+            let snapshot = store.snapshot(place.id)?;
+            let author = reads.author_of_text(&repo, &snapshot, &stretch.path, &request.text)?;
+            reads.describe_entry_by(&repo, &store, place, snapshot, Some(author))
+        };
         Ok(Sighting {
             path: stretch.path.to_string(),
             appeared: entry(&stretch.appeared)?,

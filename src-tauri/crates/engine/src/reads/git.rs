@@ -133,7 +133,7 @@ fn run(
         let present = match name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             true => store.renamed(&name.to_ascii_lowercase()).map_err(Error::from),
             // A file's name may start like a session's id.
-            false if !name.contains("@{") && reads.db.session_with_id(name).is_ok_and(|found| found.is_none()) => {
+            false if !name.contains("@{") && reads.sessions.find_work(name).is_ok_and(|found| found.is_none()) => {
                 Ok(None)
             }
             false => reads.resolve_stored(repo, name, Edge::End).map(|point| Some(point.snapshot)),

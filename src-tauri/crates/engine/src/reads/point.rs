@@ -34,16 +34,20 @@ impl Reads {
         let (store, text) = (repo.store()?, text.trim());
         let point = |id| store.snapshot(id).map(|snapshot| Point { snapshot: snapshot.id, time: snapshot.time.into() });
         if text.starts_with("session-") {
-            let session = self.sessions.named(text)?;
-            if session.repo != repo.id {
+            let work = self.sessions.work_named(text)?;
+            if work.session.repo != repo.id {
                 return Err(Error::new(format!("session {text} belongs to another repository than {}", repo.name)));
             }
-            let (snapshot, time) = match (edge, session.end_snapshot.zip(session.ended)) {
-                (Edge::Start, _) => (session.start_snapshot, session.started),
+            let (snapshot, time) = match (edge, work.end()) {
+                (Edge::Start, _) => work.start(),
                 (Edge::End, Some(end)) => end,
                 (Edge::End, None) => (store.resolve("now")?, self.clock.now()),
             };
             return Ok(Point { snapshot: store.follow(snapshot)?, time });
+        }
+        if text == "last-pass" {
+            let never = || Error::new(format!("Belay has not seen the tests of {} pass", repo.name)).next(EXAMPLES);
+            return Ok(point(store.resolve(&self.db.last_passed_test(repo.id)?.ok_or_else(never)?.snapshot)?)?);
         }
 
         let now = self.clock.in_zone(self.clock.now());

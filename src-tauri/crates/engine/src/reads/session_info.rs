@@ -1,14 +1,23 @@
-//! Sessions as the window and the command line list them.
+//! Sessions and their turns, as the window and the command line list them.
 
 use super::Reads;
 use crate::{
     Result,
-    api::{GetSessions, SessionInfo, Sessions},
-    db::Session,
+    api::{GetSessions, SessionInfo, Sessions, TurnInfo},
+    db::{Session, StoredCommand, Turn},
     repos::Repo,
+    sessions::{ChangedFiles, standing},
 };
 
 const USUAL_PAGE: u32 = 100;
+
+/// A turn, with what is derived about it.
+pub struct TurnFacts {
+    pub id: String,
+    pub turn: Turn,
+    pub files: ChangedFiles,
+    pub result: Option<StoredCommand>,
+}
 
 impl Reads {
     pub fn list_sessions(&self, request: GetSessions) -> Result<Sessions> {
@@ -20,12 +29,33 @@ impl Reads {
         })
     }
 
-    /// Whether Belay saw its changes taken back. An open session may only be between two attempts.
-    pub fn is_reverted(&self, repo: &Repo, session: &Session) -> Result<bool> {
-        Ok(session.ended.is_some() && self.indexes.of(repo).attempt(&session.id)?.is_reverted())
+    /// Oldest first. `commands` are the session's.
+    pub fn turns_of(&self, repo: &Repo, session: &Session, commands: &[StoredCommand]) -> Result<Vec<TurnFacts>> {
+        let index = self.indexes.of(repo);
+        let facts = |turn: Turn| {
+            let result = standing(commands.iter().filter(|command| command.turn == Some(turn.number))).cloned();
+            Ok(TurnFacts {
+                id: format!("{}/{}", session.id, turn.number),
+                files: index.files_of_turn(session, &turn)?,
+                result,
+                turn,
+            })
+        };
+        self.db.turns(session.number)?.into_iter().map(facts).collect()
+    }
+
+    /// The `seq` of the snapshot by which Belay saw all of a session's changes taken back. An open session may only be
+    /// between two attempts, and of one that may have changed more than is known, nothing can be said.
+    pub fn reverted_at(&self, repo: &Repo, session: &Session, turns: &[TurnFacts]) -> Result<Option<i64>> {
+        let index = self.indexes.of(repo);
+        let Some(ended) = session.ended else { return Ok(None) };
+        let is_known = turns.iter().all(|it| it.files.unknown.is_empty()) && index.is_judged_up_to(ended)?;
+        Ok(if is_known { index.attempt(&session.id)?.reverted_at() } else { None })
     }
 
     pub fn session_info(&self, repo: &Repo, session: &Session) -> Result<SessionInfo> {
+        let commands = self.db.commands_of_session(session.number)?;
+        let turns = self.turns_of(repo, session, &commands)?;
         Ok(SessionInfo {
             id: session.id.clone(),
             repo: repo.name.clone(),
@@ -35,10 +65,28 @@ impl Reads {
             ended: session.ended,
             outcome: session.outcome,
             notes: session.notes.clone(),
-            reverted: self.is_reverted(repo, session)?,
+            reverted: self.reverted_at(repo, session, &turns)?.is_some(),
             start_snapshot: session.start_snapshot.to_string(),
             end_snapshot: session.end_snapshot.map(|id| id.to_string()),
-            commands: self.db.commands_of_session(session.number)?,
+            result: standing(&commands).map(|command| command.run.clone()),
+            commands: commands.into_iter().map(|command| command.run).collect(),
+            turns: turns.into_iter().map(TurnInfo::from).collect(),
         })
+    }
+}
+
+impl From<TurnFacts> for TurnInfo {
+    fn from(TurnFacts { id, turn, files, result }: TurnFacts) -> Self {
+        Self {
+            id,
+            prompt: turn.prompt,
+            closing_words: turn.closing_words,
+            started: turn.started,
+            ended: turn.ended,
+            files: files.own.into_iter().collect(),
+            swept: files.swept.into_iter().collect(),
+            unknown_files: files.unknown.into_iter().collect(),
+            result: result.map(|command| command.run),
+        }
     }
 }

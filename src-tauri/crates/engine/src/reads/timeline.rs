@@ -1,13 +1,15 @@
 //! Snapshots as the window and `belay log` list them.
 
-use belay_history::{RepoPath, Store};
+use belay_history::{Credit, Kind, RepoPath, Snapshot, Store};
 
 use super::{Edge, Reads};
 use crate::{
     Error, Result,
     api::*,
+    db::StoredCommand,
     index::{self, Place},
     repos::Repo,
+    sessions::{Author, Work, standing},
 };
 
 const USUAL_PAGE: u32 = 100;
@@ -29,12 +31,27 @@ impl Reads {
         if let Some(until) = request.until {
             before = before.min(self.indexes.of(&repo).place_at(until)?.map_or(0, |place| place.seq + 1));
         }
+        let (mut after, mut session) = (0, request.session);
+        if let Some(work) = session
+            .as_deref()
+            .map(|id| self.sessions.find_work(id))
+            .transpose()?
+            .flatten()
+            .filter(|work| work.turn.is_some())
+        {
+            let seq_of =
+                |id| Ok::<_, Error>(self.indexes.of(&repo).place_of(repo.store()?.follow_or_nearest(id)?)?.seq);
+            // A turn's checkpoint comes just after its last snapshot.
+            before = work.end().map_or(Ok(before), |(end, _)| seq_of(end).map(|end| before.min(end + 2)))?;
+            (after, session) = (seq_of(work.start().0)?, Some(work.session.id));
+        }
         let filter = index::Filter {
             before,
+            after,
             main_line: request.every_save != Some(true),
             path,
             client: request.author,
-            session: request.session,
+            session,
         };
         let mut places = self.indexes.of(&repo).places(&filter, limit + 1)?;
         let next = (places.len() > limit).then(|| places[limit - 1].seq);
@@ -72,10 +89,26 @@ impl Reads {
 
     pub fn describe_entry(&self, repo: &Repo, store: &Store, place: &Place) -> Result<Entry> {
         let snapshot = store.snapshot(place.id)?;
+        let is_edit = matches!(snapshot.kind, Kind::Save | Kind::Edit | Kind::Command | Kind::Restore)
+            || !snapshot.swept.is_empty();
+        let author = is_edit.then(|| self.author_of_snapshot(repo, &snapshot)).transpose()?;
+        self.describe_entry_by(repo, store, place, snapshot, author)
+    }
+
+    /// With no `author`, as for a checkpoint, it goes by the session that the snapshot names.
+    pub fn describe_entry_by(
+        &self,
+        repo: &Repo,
+        store: &Store,
+        place: &Place,
+        snapshot: Snapshot,
+        author: Option<Author>,
+    ) -> Result<Entry> {
+        let (credit, turn) = self.credit_for(&snapshot, author)?;
         let first = place.seq - place.gathers;
         let started = if place.gathers > 0 { self.indexes.of(repo).place(first)?.time } else { place.time };
         let mut commands = self.db.commands_on_snapshots(repo.id, started, place.time)?;
-        commands.retain(|run| {
+        commands.retain(|StoredCommand { run, .. }| {
             let ran_on =
                 store.resolve(&run.snapshot).map_err(Error::from).and_then(|id| self.indexes.of(repo).place_of(id));
             ran_on.is_ok_and(|ran_on| (first..=place.seq).contains(&ran_on.seq))
@@ -88,15 +121,42 @@ impl Reads {
             kind: snapshot.kind.as_str().into(),
             subject: snapshot.subject,
             body: snapshot.body,
-            client: snapshot.credit.client,
-            session: snapshot.credit.session,
+            client: credit.client,
+            session: credit.session,
+            turn,
             branch: snapshot.branch,
             files: snapshot.files,
             added: snapshot.added,
             removed: snapshot.removed,
             saves: place.gathers as u64,
-            commands,
+            result: standing(&commands).map(|command| command.run.clone()),
+            commands: commands.into_iter().map(|command| command.run).collect(),
         })
+    }
+
+    /// The client and the session to list a snapshot under, and the turn's id.
+    fn credit_for(&self, snapshot: &Snapshot, author: Option<Author>) -> Result<(Credit, Option<String>)> {
+        let work = match author {
+            Some(Author::Person) => return Ok(Default::default()),
+            Some(Author::Client(client)) => return Ok((Credit { session: None, client: Some(client) }, None)),
+            Some(author @ (Author::Assistant(..) | Author::Unknown(_))) => self
+                .works_of(&author)?
+                .into_iter()
+                .min_by_key(|work| Some(&work.session.id) != snapshot.credit.session.as_ref()),
+            Some(Author::Git) | None => {
+                let session =
+                    snapshot.credit.session.as_deref().map(|id| self.db.session_with_id(id)).transpose()?.flatten();
+                let turn = session
+                    .as_ref()
+                    .map(|it| self.db.turn_at_snapshot(it.number, snapshot.time.into()))
+                    .transpose()?
+                    .flatten();
+                session.map(|session| Work { session, turn })
+            }
+        };
+        Ok(work.map_or((snapshot.credit.clone(), None), |work| {
+            (work.session.credit(), work.turn.is_some().then(|| work.id()))
+        }))
     }
 
     pub fn activity(&self, GetActivity { repo, since, until, buckets }: GetActivity) -> Result<Activity> {

@@ -2,21 +2,17 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use belay_history::{Change, RepoPath, Snapshot};
+use belay_history::{Change, RepoPath};
 
-use super::view::View;
-use super::{Edge, Patches, ReadCall, ReadTool, Reading};
-use crate::{
-    Error, Result,
-    api::Moment,
-    schema::tool,
-    sessions::{Author, changes_in, snapshots_between},
-    text::{counted, one_line},
+use super::{
+    Edge, Patches, ReadCall, ReadTool, Reading,
+    stints::{self, Stint, some_of},
+    view::View,
 };
+use crate::{Error, Result, api::Moment, schema::tool, sessions::snapshots_between, text::counted};
 
 /// Reading more saves than this, one by one, would take many seconds. The net diff always covers the whole interval.
 const MOST_SAVES: usize = 5000;
-const FILES_NAMED: usize = 4;
 const NARROWER: &str = "ask with `path`, or raise max_tokens.";
 
 tool! {
@@ -31,14 +27,6 @@ tool! {
         /// Only this file or folder
         path: Option<String>,
     }
-}
-
-/// A session, a stretch of saves outside any, or one thing that git did.
-struct Stint<'a> {
-    first: &'a Snapshot,
-    last: &'a Snapshot,
-    certain: BTreeSet<RepoPath>,
-    files: BTreeSet<RepoPath>,
 }
 
 impl ReadTool for WhatChanged {
@@ -60,9 +48,9 @@ impl ReadTool for WhatChanged {
         let wanted = |path: &RepoPath| view.is_open(path) && folder.as_ref().is_none_or(|it| path.starts_with(it));
         let snapshots = snapshots_between(&view.store, from.snapshot, to.snapshot)?;
         let unread = snapshots.len().saturating_sub(MOST_SAVES);
-        let authors = authors(&view, &snapshots[unread..], &wanted)?;
+        let stints = stints::of(&view, &snapshots[unread..], &wanted)?;
         let touched = |by_git| -> HashSet<_> {
-            authors.iter().filter(|it| it.first.kind.is_from_git() == by_git).flat_map(|it| &it.files).collect()
+            stints.iter().filter(|it| it.is_gits() == by_git).flat_map(Stint::files).collect()
         };
         let (edited, by_git) = (touched(false), touched(true));
 
@@ -88,12 +76,12 @@ impl ReadTool for WhatChanged {
         if began.parents.is_empty() && Moment::from(began.time) > from.time {
             text += &format!("History begins at {}.\n", clock.local(began.time));
         }
-        if let Some(folder) = folder.as_ref().filter(|_| all == 0 && authors.is_empty())
+        if let Some(folder) = folder.as_ref().filter(|_| all == 0 && stints.is_empty())
             && view.store.files(to.snapshot, Some(folder))?.is_empty()
         {
             text += &format!("No file is recorded at {folder}.\n");
         }
-        let lines = authors.iter().rev().map(|author| describe(&view, author)).collect::<Result<Vec<_>>>()?;
+        let lines = stints.iter().rev().map(|stint| stint.describe(call.reads)).collect::<Result<Vec<_>>>()?;
         text += &view.budget.after(&text).share(2).list(&lines, |shown| {
             format!("{} earlier are left out; set `until`, or raise max_tokens.", lines.len() - shown)
         });
@@ -125,77 +113,4 @@ fn open_part(change: Change, view: &View<'_>) -> Option<Change> {
         (Some(old), false) => Some(Change { path: old.clone(), old_path: None, new: None, ..change }),
         (None, false) => None,
     }
-}
-
-/// In the order in which they began.
-fn authors<'a>(
-    view: &View<'_>,
-    snapshots: &'a [Snapshot],
-    wanted: &dyn Fn(&RepoPath) -> bool,
-) -> Result<Vec<Stint<'a>>> {
-    let (mut authors, mut who): (Vec<Stint>, _) = (Vec::new(), view.call.reads.sessions.authors());
-    for snapshot in snapshots {
-        let changes = changes_in(&view.store, snapshot)?;
-        let files: Vec<_> = changes.into_iter().map(|change| change.path).filter(wanted).collect();
-        if files.is_empty() {
-            continue;
-        }
-        // A session's saves stay together; others only while nothing comes between them.
-        let open = if snapshot.credit.session.is_some() { authors.len() } else { 1 };
-        let is_same = |author: &Stint| {
-            author.first.credit == snapshot.credit && !author.first.kind.is_from_git() && !snapshot.kind.is_from_git()
-        };
-        let at =
-            authors.iter().rev().take(open).position(is_same).map_or(authors.len(), |back| authors.len() - 1 - back);
-        if at == authors.len() {
-            authors.push(Stint { first: snapshot, last: snapshot, certain: BTreeSet::new(), files: BTreeSet::new() });
-        }
-        authors[at].last = snapshot;
-        for path in &files {
-            if matches!(who.of(snapshot, path)?, Author::Session(_) | Author::Client) {
-                authors[at].certain.insert(path.clone());
-            }
-        }
-        authors[at].files.extend(files);
-    }
-    Ok(authors)
-}
-
-fn describe(view: &View<'_>, author: &Stint<'_>) -> Result<String> {
-    let (reads, Stint { first, last, certain, .. }) = (view.call.reads, author);
-    let [from, to] = [first, last].map(|snapshot| reads.clock.local(snapshot.time));
-    let when = match (from.split_once(' '), to.split_once(' ')) {
-        _ if from == to => from.clone(),
-        (Some((day, _)), Some((same, time))) if day == same => format!("{from}-{time}"),
-        _ => format!("{from} to {to}"),
-    };
-    if first.kind.is_from_git() {
-        return Ok(format!(
-            "- {when} git: {} ({})",
-            one_line(&first.subject, 100),
-            counted(author.files.len(), "file")
-        ));
-    }
-    let client = first.credit.client.as_deref().map(|client| one_line(client, 40));
-    let session = first.credit.session.as_deref().map(|id| reads.db.session_with_id(id)).transpose()?.flatten();
-    let (who, uncertainly) = match (session, client) {
-        (Some(session), client) => {
-            let claim = session.outcome.map(|outcome| format!(", says it {}", outcome.as_str()));
-            let state = if session.ended.is_none() { ", open".into() } else { claim.unwrap_or_default() };
-            let goal = one_line(&session.goal, 100);
-            (format!("{}, {} \"{goal}\"{state}", client.unwrap_or_default(), session.id), "during the session")
-        }
-        (None, Some(client)) => (client, "during its call"),
-        (None, None) => ("the person, or a tool outside any session".into(), "saved"),
-    };
-    let (own, others): (BTreeSet<_>, BTreeSet<_>) = author.files.iter().partition(|path| certain.contains(*path));
-    let parts = [("edited", own), (uncertainly, others)].into_iter().filter(|(_, files)| !files.is_empty());
-    let parts: Vec<_> = parts.map(|(how, files)| format!("{how} {}", some_of(&files))).collect();
-    Ok(format!("- {when} {who}: {}", parts.join("; ")))
-}
-
-fn some_of(files: &BTreeSet<&RepoPath>) -> String {
-    let named: Vec<_> = files.iter().take(FILES_NAMED).map(|path| one_line(&path.to_string(), 200)).collect();
-    let more = files.len() - named.len();
-    named.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
 }

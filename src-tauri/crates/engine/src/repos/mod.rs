@@ -74,15 +74,15 @@ impl Repos {
     pub fn start(&self, repo: &Repo) {
         let mut credited = repo.credited.lock();
         let (id, reports) = (repo.id, self.reports.0.clone());
-        let started = self.db.open_sessions(id).and_then(|open| {
-            *credited = open.first().map(|session| session.id.clone());
+        let started = self.db.credit_in(id, None).and_then(|credit| {
+            credited.clone_from(&credit);
             Ok(Recorder::start(Setup {
                 root: repo.root.clone(),
                 git_dir: repo.git_dir.clone(),
                 shares_objects_with: repo.worktree_of.and_then(|main| Some(self.by_id(main)?.git_dir.clone())),
                 settings: self.recording_settings(),
                 paused: repo.is_paused(),
-                session: open.first().map(|session| session.credit()),
+                session: credit,
                 watcher: self.watcher.clone(),
                 git_env: self.options.environment.clone(),
                 clock: self.options.clock.clone(),

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use belay_history::{Recorder, RecordingState, Store, Tips};
+use belay_history::{Credit, Recorder, RecordingState, Store, Tips};
 use parking_lot::{Mutex, RwLock};
 
 use crate::{
@@ -30,8 +30,10 @@ pub struct Repo {
     pub worktree_of: Option<i64>,
     pub(super) paused: AtomicBool,
     pub(super) archived: AtomicBool,
-    /// Held while a session starts or ends: the id of the one that saves are credited to.
-    pub credited: Mutex<Option<String>>,
+    /// Held while a session or a turn starts or ends, or a step is noted, so that hooks take effect one by one.
+    pub sessions_changing: Mutex<()>,
+    /// What the recorder writes into its snapshots' trailers.
+    pub credited: Mutex<Option<Credit>>,
     /// What upkeep wants the person to know, such as a size cap that thinning cannot meet.
     pub(super) warning: Mutex<Option<String>>,
     /// Whether the person was told of the present failure.
@@ -55,6 +57,7 @@ impl Repo {
             worktree_of: row.worktree_of,
             paused: row.paused.into(),
             archived: row.archived.into(),
+            sessions_changing: Mutex::default(),
             credited: Mutex::default(),
             warning: Mutex::default(),
             failure_told: false.into(),

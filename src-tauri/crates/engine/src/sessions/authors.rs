@@ -1,57 +1,216 @@
 //! The one answer to who made a change.
+//!
+//! A file event has no author, and the hook that explains it comes later. So the answer is derived, from a snapshot
+//! and the steps around its time. The first of these rules that fits decides.
+//!
+//! | a change | is by |
+//! |---|---|
+//! | that git wrote | git; but uncommitted work that it swept away during one turn's command is that turn's doing |
+//! | that a step reported, or that Belay applied | that step's turn, line by line where the step wrote only some |
+//! | that the owner restored | the person |
+//! | inside one turn's command, while no other assistant's may have been running | that turn |
+//! | inside any other step | unknown |
+//! | outside every step | the person |
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use belay_history::{RepoPath, Snapshot};
+use belay_history::{Kind, RepoPath, Snapshot};
 
 use super::SessionStore;
-use crate::Result;
+use crate::{
+    Result,
+    api::Moment,
+    db::{Actor, Claim, ClaimKind, Step, StepKind},
+    repos::Repo,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Author {
     /// The project's own git, in a switch, a stash, a pull or a reset.
     Git,
-    /// Belay applied it for this session, or the session's hooks reported the file.
-    Session(String),
-    /// Belay applied it for a client that had no session.
-    Client,
-    /// It was saved while this session was credited, perhaps by the person.
-    During(String),
     Person,
+    Assistant(Actor, Means),
+    /// Belay applied it for this client, which had no session, or several to choose from.
+    Client(String),
+    /// The person, or one of these, each with the kind of step that it was in.
+    Unknown(Vec<(Actor, StepKind)>),
 }
 
-/// Answers for one repository. It keeps what it has read, so it is for one question.
-pub struct Authors<'a> {
-    sessions: &'a SessionStore,
-    reported: HashMap<String, Vec<RepoPath>>,
+/// How an assistant made a change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Means {
+    Edit,
+    /// It happened while the command ran, when the person may have saved too.
+    Command,
+    /// Its git command replaced what was not committed.
+    Sweep,
+}
+
+/// Some of the lines that one change added and removed, by their hashes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Lines {
+    All,
+    Only(HashSet<u32>),
+    AllBut(HashSet<u32>),
+}
+
+impl Lines {
+    pub(super) fn hash(line: &str, is_added: bool) -> u32 {
+        crc32fast::hash(line.trim_end_matches(['\r', '\n']).as_bytes()) ^ u32::from(is_added)
+    }
+
+    pub fn has(&self, line: &str, is_added: bool) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(lines) => lines.contains(&Self::hash(line, is_added)),
+            Self::AllBut(lines) => !lines.contains(&Self::hash(line, is_added)),
+        }
+    }
+}
+
+/// One author's part of a change to one file. Most changes have one share, of all their lines.
+#[derive(Debug, Clone)]
+pub struct Share {
+    pub author: Author,
+    pub lines: Lines,
+}
+
+/// Answers for some snapshots of one repository.
+pub struct Authors {
+    steps: Vec<Step>,
+    claims: HashMap<Moment, HashMap<RepoPath, Vec<Claim>>>,
+    /// The sessions that have an unwatched step, by id, and the files that their hooks reported under format 1.
+    unwatched: HashMap<String, (i64, HashSet<RepoPath>)>,
 }
 
 impl SessionStore {
-    pub fn authors(&self) -> Authors<'_> {
-        Authors { sessions: self, reported: HashMap::new() }
+    /// Reads what is known about the time of these snapshots, which are in order.
+    pub fn authors(&self, repo: &Repo, snapshots: &[Snapshot]) -> Result<Authors> {
+        let [since, until] = [snapshots.first(), snapshots.last()].map(|it| it.map_or(Moment(0), |it| it.time.into()));
+        let since = Moment(since.0 - 1);
+        let mut authors = Authors {
+            steps: self.db.steps_between(repo.id, since, until)?,
+            claims: HashMap::new(),
+            unwatched: HashMap::new(),
+        };
+        for claim in self.db.claims_between(repo.id, since, until)? {
+            authors.claims.entry(claim.time).or_default().entry(claim.path.clone()).or_default().push(claim);
+        }
+        for step in authors.steps.iter().filter(|step| is_whole_session(step)) {
+            let Some(session) = self.db.session_numbered(step.actor.session)? else { continue };
+            let reported = self.db.reported_edits(session.number)?.into_iter().collect();
+            authors.unwatched.insert(session.id, (session.number, reported));
+        }
+        Ok(authors)
     }
 }
 
-impl Authors<'_> {
-    pub fn of(&mut self, snapshot: &Snapshot, path: &RepoPath) -> Result<Author> {
-        let is_certain = snapshot.certain.contains(path);
-        Ok(match &snapshot.credit.session {
-            _ if snapshot.kind.is_from_git() => Author::Git,
-            // The watcher often stores an edit before the hook that reports it arrives.
-            Some(id) if is_certain || self.has_reported(id, path)? => Author::Session(id.clone()),
-            Some(id) => Author::During(id.clone()),
-            None if is_certain => Author::Client,
-            None => Author::Person,
-        })
+fn is_whole_session(step: &Step) -> bool {
+    step.kind == StepKind::Unwatched && step.actor.turn.is_none()
+}
+
+impl Authors {
+    pub fn of<'a>(&'a self, snapshot: &'a Snapshot) -> SnapshotAuthors<'a> {
+        let time = Moment::from(snapshot.time);
+        SnapshotAuthors {
+            steps: self.steps.iter().filter(|step| step.since < time && time <= step.until).collect(),
+            claims: self.claims.get(&time),
+            applied: snapshot.certain.iter().collect(),
+            swept: snapshot.swept.iter().collect(),
+            all: self,
+            snapshot,
+        }
+    }
+}
+
+/// Answers for the changes of one snapshot.
+pub struct SnapshotAuthors<'a> {
+    all: &'a Authors,
+    snapshot: &'a Snapshot,
+    steps: Vec<&'a Step>,
+    claims: Option<&'a HashMap<RepoPath, Vec<Claim>>>,
+    applied: HashSet<&'a RepoPath>,
+    swept: HashSet<&'a RepoPath>,
+}
+
+impl SnapshotAuthors<'_> {
+    /// Who changed this file.
+    pub fn shares(&self, path: &RepoPath) -> Vec<Share> {
+        let whole = |author| vec![Share { author, lines: Lines::All }];
+        if self.snapshot.kind.is_from_git() {
+            let sweeper = self.sole_command().filter(|_| self.swept.contains(path));
+            return whole(sweeper.map_or(Author::Git, |actor| Author::Assistant(actor, Means::Sweep)));
+        }
+        let claims = self.claims.and_then(|claims| claims.get(path)).map_or(&[][..], Vec::as_slice);
+        let (of_all, of_some): (Vec<_>, Vec<_>) = claims.iter().partition(|claim| claim.lines.is_none());
+        let (mut shares, mut taken) = (Vec::new(), HashSet::new());
+        for claim in &of_some {
+            let own: HashSet<_> = claim.lines.iter().flatten().copied().filter(|line| !taken.contains(line)).collect();
+            taken.extend(&own);
+            shares.extend((!own.is_empty()).then(|| Share { author: claimant(claim), lines: Lines::Only(own) }));
+        }
+        let suspects = |claims: &[&Claim]| claims.iter().map(|claim| (claim.actor, StepKind::Unclear)).collect();
+        let author = match &of_all[..] {
+            [first, others @ ..] if others.iter().all(|other| other.actor == first.actor) => claimant(first),
+            [_, ..] => Author::Unknown(suspects(&of_all)),
+            // Lines that an edit did not report but that came with it are the person's, or a formatter's.
+            [] if !of_some.is_empty() => Author::Unknown([suspects(&of_some), self.suspects(None)].concat()),
+            [] => self.unclaimed(Some(path)),
+        };
+        shares.push(Share { author, lines: if taken.is_empty() { Lines::All } else { Lines::AllBut(taken) } });
+        shares
     }
 
-    /// Whether a session's hooks have named this file as one that it edited.
-    pub fn has_reported(&mut self, session: &str, path: &RepoPath) -> Result<bool> {
-        if !self.reported.contains_key(session) {
-            let db = &self.sessions.db;
-            let paths = db.session_with_id(session)?.map(|session| db.reported_edits(session.number)).transpose()?;
-            self.reported.insert(session.to_owned(), paths.unwrap_or_default());
+    /// Who made the snapshot, as far as one name can say it: of those who had a hand in it, an assistant comes first.
+    pub fn main_author(&self) -> Author {
+        let claimed = self.claims.into_iter().flat_map(HashMap::keys).min();
+        match claimed.or(self.snapshot.swept.first()).or(self.snapshot.certain.first()) {
+            Some(path) => self.shares(path).swap_remove(0).author,
+            None if self.snapshot.kind.is_from_git() => Author::Git,
+            None => self.unclaimed(None),
         }
-        Ok(self.reported[session].contains(path))
     }
+
+    fn unclaimed(&self, path: Option<&RepoPath>) -> Author {
+        let credit = &self.snapshot.credit;
+        if path.is_some_and(|path| self.applied.contains(path)) {
+            // Without hooks there are no claims, and the trailer is Belay's own word that it applied the change.
+            let session = credit.session.as_ref().and_then(|id| self.all.unwatched.get(id));
+            let step = self
+                .steps
+                .iter()
+                .find(|step| is_whole_session(step) && session.is_some_and(|it| it.0 == step.actor.session));
+            match (step, &credit.session, &credit.client) {
+                (Some(step), ..) => return Author::Assistant(step.actor, Means::Edit),
+                (None, None, Some(client)) => return Author::Client(client.clone()),
+                _ => {}
+            }
+        }
+        match self.sole_command() {
+            _ if self.snapshot.kind == Kind::Restore => Author::Person,
+            Some(actor) => Author::Assistant(actor, Means::Command),
+            None if self.steps.is_empty() => Author::Person,
+            None => Author::Unknown(self.suspects(path)),
+        }
+    }
+
+    /// The one actor whose command was running. An assistant with no hooks might always be at work, and is not counted.
+    fn sole_command(&self) -> Option<Actor> {
+        let actor = self.steps.iter().find(|step| step.kind == StepKind::Command)?.actor;
+        self.steps.iter().all(|step| step.actor == actor || is_whole_session(step)).then_some(actor)
+    }
+
+    /// Everyone who was in a step. Of format 1's sessions, those whose hooks named the file are likelier than the rest.
+    fn suspects(&self, path: Option<&RepoPath>) -> Vec<(Actor, StepKind)> {
+        let reporters: Vec<_> =
+            self.all.unwatched.values().filter(|(_, files)| path.is_some_and(|path| files.contains(path))).collect();
+        let has_reported = |step: &Step| reporters.iter().any(|(session, _)| *session == step.actor.session);
+        let is_any_reported = self.steps.iter().any(|step| has_reported(step));
+        let steps = self.steps.iter().filter(|step| !is_any_reported || !is_whole_session(step) || has_reported(step));
+        steps.map(|step| (step.actor, step.kind)).collect()
+    }
+}
+
+fn claimant(claim: &Claim) -> Author {
+    Author::Assistant(claim.actor, if claim.kind == ClaimKind::Sweep { Means::Sweep } else { Means::Edit })
 }

@@ -1,8 +1,10 @@
 //! The single changes that lead from one snapshot to a later one.
 
-use belay_history::{Change, RepoPath, Snapshot, SnapshotId, Store};
+use std::collections::{HashMap, HashSet};
 
-use crate::{Error, Result};
+use belay_history::{Change, RepoPath, Snapshot, SnapshotId, Store, Version};
+
+use crate::{Error, Result, text};
 
 /// The snapshots after `from`, up to and including `to`, oldest first.
 pub fn snapshots_between(store: &Store, from: SnapshotId, to: SnapshotId) -> Result<Vec<Snapshot>> {
@@ -25,12 +27,62 @@ pub fn snapshots_between(store: &Store, from: SnapshotId, to: SnapshotId) -> Res
 /// What changed in the folder between the snapshot before `snapshot` and it. A file that only began or ceased to be
 /// recorded did not change.
 pub fn changes_in(store: &Store, snapshot: &Snapshot) -> Result<Vec<Change>> {
-    let mut changes = store.changes_by_path(snapshot.parents.last().copied(), snapshot.id)?;
-    let is_in = |folders: &[RepoPath], path: &RepoPath| folders.iter().any(|folder| path.starts_with(folder));
-    changes.retain(|change| match (change.old, change.new) {
-        (None, _) => !is_in(&snapshot.taken_in, &change.path),
-        (_, None) => !is_in(&snapshot.left_out, &change.path),
-        _ => true,
-    });
-    Ok(changes)
+    let differences = differences_in(store, snapshot)?.into_iter();
+    Ok(differences.filter(|(_, kind)| *kind == Difference::Change).map(|(change, _)| change).collect())
+}
+
+/// Why a file differs between two snapshots.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Difference {
+    Change,
+    /// It is still there, but ignored, too large or thinned out.
+    LeftOut,
+    /// It was there before, and is recorded from here on.
+    TakenIn,
+}
+
+pub(super) fn differences_in(store: &Store, snapshot: &Snapshot) -> Result<Vec<(Change, Difference)>> {
+    let parent = snapshot.parents.last().copied();
+    let changes = store.changes_by_path(parent, snapshot.id)?;
+    // The thinning of format 1 marked only the snapshots that lack a file, and not the one where it is back.
+    let parent = parent.filter(|_| changes.iter().any(|change| change.old.is_none()));
+    let was_left_out = parent.map(|parent| store.snapshot(parent)).transpose()?.map(|parent| parent.left_out);
+    let left_out: HashSet<_> = snapshot.left_out.iter().collect();
+    let taken_in: HashSet<_> = snapshot.taken_in.iter().chain(was_left_out.iter().flatten()).collect();
+    let is_in = |marked: &HashSet<&RepoPath>, path: &RepoPath| {
+        marked.contains(path) || marked.iter().any(|folder| path.starts_with(folder))
+    };
+    let kind = |change: &Change| match (change.old, change.new) {
+        (None, _) if is_in(&taken_in, &change.path) => Difference::TakenIn,
+        (_, None) if is_in(&left_out, &change.path) => Difference::LeftOut,
+        _ => Difference::Change,
+    };
+    Ok(changes.into_iter().map(|change| (kind(&change), change)).map(|(kind, change)| (change, kind)).collect())
+}
+
+/// A version's text. An absent or binary file has none.
+pub(super) fn text_of(store: &Store, version: Option<Version>) -> Result<String> {
+    let bytes = version.map(|version| store.blob(version.blob)).transpose()?.unwrap_or_default();
+    Ok(text::decode(&bytes).unwrap_or_default().into_owned())
+}
+
+/// Each line whose number of copies changed, in the file's order, with the difference. None for a binary file.
+pub fn changed_lines(store: &Store, old: Option<Version>, new: Option<Version>) -> Result<Vec<(String, i64)>> {
+    let (old, new) = (text_of(store, old)?, text_of(store, new)?);
+    Ok(lines_between(&old, &new).into_iter().map(|(line, delta)| (line.to_owned(), delta)).collect())
+}
+
+pub(super) fn lines_between<'a>(old: &'a str, new: &'a str) -> Vec<(&'a str, i64)> {
+    let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
+    // A small edit leaves most of a file alone, and comparing is cheaper than hashing.
+    let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(old, new)| old == new).count();
+    let [old, new] = [&old, &new].map(|lines| &lines[start..lines.len() - end]);
+    let mut deltas = HashMap::<&str, i64>::new();
+    for (lines, step) in [(old, -1), (new, 1)] {
+        for line in lines {
+            *deltas.entry(line).or_default() += step;
+        }
+    }
+    new.iter().chain(old).filter_map(|line| deltas.remove_entry(line)).filter(|(_, delta)| *delta != 0).collect()
 }

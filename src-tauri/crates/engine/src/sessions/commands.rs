@@ -1,12 +1,13 @@
 //! Commands and their results, each tied to the snapshot that it ran on.
 
 use belay_history::SnapshotId;
+use belay_shell::{CheckKind, Verdict};
 
 use super::SessionStore;
 use crate::{
     Result,
     api::{CommandResult, CommandRun},
-    db::Session,
+    db::{Actor, CommandKind, StoredCommand},
     masking::mask,
     repos::Repo,
     text::{clip, clip_middle},
@@ -18,7 +19,7 @@ const LONGEST_COMMAND: usize = 500;
 const LONGEST_OUTPUT: usize = 2000;
 
 pub struct Ran<'a> {
-    pub session: Option<&'a Session>,
+    pub actor: Option<Actor>,
     pub command: &'a str,
     pub exit_code: Option<i64>,
     /// It failed although it gave no exit code, as on a timeout.
@@ -31,27 +32,91 @@ fn as_stored(command: &str) -> String {
     clip(mask(command).trim(), LONGEST_COMMAND).into_owned()
 }
 
+/// `stored` with the result, the check and the failure that the whole line and its whole output show.
+fn judged(mut stored: StoredCommand, root: &str, ran: &belay_shell::Ran<'_>) -> StoredCommand {
+    let judgement = belay_shell::judge_in(Some(root), ran);
+    // `git stash && npm test; git stash pop` tests other files than the snapshot holds.
+    let is_elsewhere = judgement.check.is_some()
+        && ran.line.contains("stash")
+        && belay_shell::git_commands(ran.line).iter().any(|words| words[0] == "stash");
+    stored.run.result = match judgement.verdict {
+        Verdict::Passed if !is_elsewhere => CommandResult::Passed,
+        Verdict::Failed if !is_elsewhere => CommandResult::Failed,
+        _ => CommandResult::Unknown,
+    };
+    let check = judgement.check.filter(|_| !is_elsewhere);
+    stored.kind = match check.as_ref().map(|check| check.kind) {
+        Some(CheckKind::Test) => CommandKind::Test,
+        Some(CheckKind::Build) => CommandKind::Build,
+        Some(CheckKind::Lint) => CommandKind::Lint,
+        None => CommandKind::Other,
+    };
+    stored.run.check = check.map(|check| as_stored(&check.key));
+    stored.failure = judgement.failure.as_deref().map(as_stored);
+    stored
+}
+
 impl SessionStore {
     pub fn record_command(&self, repo: &Repo, ran: Ran<'_>) -> Result<()> {
+        let Ran { actor, command, exit_code, failed, output, snapshot } = ran;
         let run = CommandRun {
-            command: as_stored(ran.command),
-            result: match (ran.exit_code, ran.failed) {
-                (Some(0), false) => CommandResult::Passed,
-                (None, false) => CommandResult::Unknown,
-                _ => CommandResult::Failed,
-            },
-            exit_code: ran.exit_code,
+            command: as_stored(command),
+            result: CommandResult::Unknown,
+            check: None,
+            exit_code,
             time: self.clock.now(),
-            snapshot: ran.snapshot.to_string(),
-            output: clip_middle(mask(ran.output).trim(), LONGEST_OUTPUT).into_owned(),
+            snapshot: snapshot.to_string(),
+            output: clip_middle(mask(output).trim(), LONGEST_OUTPUT).into_owned(),
         };
-        let snapshot_time = repo.store()?.snapshot(ran.snapshot)?.time.into();
-        self.db.add_command(repo.id, ran.session.map(|session| session.number), &run, snapshot_time)?;
+        let (turn, snapshot_time) = (actor.and_then(|actor| actor.turn), repo.store()?.snapshot(snapshot)?.time.into());
+        let stored = StoredCommand { run, kind: CommandKind::Other, failure: None, turn, snapshot_time };
+        let stored = judged(
+            stored,
+            &repo.root.to_string_lossy(),
+            &belay_shell::Ran { line: command, exit_code, failed, output },
+        );
+        self.db.add_command(repo.id, actor, &stored)?;
         self.repos.timeline_changed(repo);
-        ran.session.map_or(Ok(()), |session| self.revised(session))
+        Ok(())
     }
 
-    pub fn last_passed(&self, repo: &Repo, command: &str) -> Result<Option<CommandRun>> {
-        self.db.last_pass_of(repo.id, &as_stored(command))
+    /// Format 1 believed every exit code, also that of a `| tail`. Its commands are judged again, once.
+    pub fn judge_old_commands(&self) -> Result<()> {
+        self.db.judge_old_commands(|root, old| {
+            let CommandRun { command, exit_code, result, output, .. } = old.run.clone();
+            // The end of a line that was cut may have held the pipe.
+            let exit_code = exit_code.filter(|code| *code != 0 || command.len() <= LONGEST_COMMAND);
+            let failed = result == CommandResult::Failed && exit_code.is_none();
+            judged(old, root, &belay_shell::Ran { line: &command, exit_code, failed, output: &output })
+        })
     }
+
+    /// When this check last passed, however its line was dressed then.
+    pub fn last_passed(&self, repo: &Repo, command: &str) -> Result<Option<CommandRun>> {
+        let checks = belay_shell::checks_in(Some(&repo.root.to_string_lossy()), command);
+        let key = checks.iter().min_by_key(|check| check.kind).map(|check| as_stored(&check.key));
+        self.db.last_pass_of(repo.id, key.as_deref(), &as_stored(command))
+    }
+}
+
+/// Of these commands, oldest first, the run that says how their tests and builds stand: a failure that nothing later
+/// made good, or else the last run. Tests come before builds, and builds before linters.
+pub fn standing<'a>(commands: impl IntoIterator<Item = &'a StoredCommand>) -> Option<&'a StoredCommand> {
+    let mut current: Vec<&StoredCommand> = Vec::new();
+    for command in commands.into_iter().filter(|command| command.kind != CommandKind::Other) {
+        current.retain(|earlier| !replaces(command, earlier));
+        current.push(command);
+    }
+    current.into_iter().rev().min_by_key(|command| (command.run.result != CommandResult::Failed, command.kind))
+}
+
+/// A run replaces an earlier one of the same check. A pass also replaces a part of it, as `pytest` does `pytest a.py`,
+/// and passing tests replace a build by the same tool.
+fn replaces(later: &StoredCommand, earlier: &StoredCommand) -> bool {
+    let [wide, narrow] =
+        [later, earlier].map(|it| it.run.check.as_deref().unwrap_or_default().split(' ').collect::<Vec<_>>());
+    let is_built = (later.kind, earlier.kind) == (CommandKind::Test, CommandKind::Build)
+        && wide[0] == narrow[0]
+        && matches!(wide[0], "cargo" | "go" | "dotnet" | "mvn" | "gradle");
+    wide == narrow || (later.run.result == CommandResult::Passed && (narrow.starts_with(&wide) || is_built))
 }

@@ -43,8 +43,9 @@ impl SessionStore {
 
     /// Runs before recording starts, so that what changed while Belay was stopped is not put down to these sessions.
     pub fn expire_while_stopped(&self, repo: &Repo) -> Result<()> {
-        let close =
-            |session: &Session| self.close(session, session.active.plus(self.lifetime()), last_stored(repo, session));
+        let close = |session: &Session| {
+            self.close(repo, session, session.active.plus(self.lifetime()), last_stored(repo, session))
+        };
         self.expired_in(repo)?.iter().try_for_each(close)
     }
 }

@@ -50,15 +50,19 @@ impl SessionTool for StartSession {
 
 /// Where the assistant's hooks have opened a session already, this is the same work.
 fn start_or_join(sessions: &SessionStore, repo: &Repo, client: &Client, goal: &str) -> Result<(Session, &'static str)> {
-    let mut open = sessions.db.open_sessions(repo.id)?.into_iter();
-    let Some(session) = open.find(|session| is_conversation_of(session, &client.name)) else {
+    let _one_at_a_time = repo.sessions_changing.lock();
+    let mut open = sessions.db.open_sessions(repo.id)?;
+    open.retain(|session| is_conversation_of(session, &client.name));
+    // Where it is not known which conversation calls, the one that was last active is likeliest. Its goal is kept.
+    let known = sessions.current(repo, &client.name)?.filter(|session| session.conversation.is_some());
+    let Some(session) = known.clone().or(open.into_iter().next()) else {
         return Ok((sessions.start(repo, &client.name, goal, None)?, "Started"));
     };
-    if !goal.trim().is_empty() {
+    if known.is_some() && !goal.trim().is_empty() {
         sessions.db.set_session_goal(session.number, &as_stored(goal))?;
     }
     sessions.revised(&session)?;
-    sessions.give_credit_to(repo, &session)?;
+    sessions.update_credit(repo, Some(&session))?;
     Ok((session, "Joined"))
 }
 
@@ -121,10 +125,11 @@ impl Argument for Outcome {
 impl EndSession {
     /// Ending twice is no error: the answer to the first call may have been lost, or the session may have expired.
     pub fn call(self, sessions: &SessionStore, client: &Client) -> Result<ToolAnswer> {
-        let repo = sessions.repos.by_id(sessions.named(&self.session_id)?.repo).filter(|repo| repo.is_open_to(client));
+        let Session { id, repo, .. } = sessions.work_named(&self.session_id)?.session;
+        let repo = sessions.repos.by_id(repo).filter(|repo| repo.is_open_to(client));
         let repo = repo.ok_or_else(|| super::unknown(&self.session_id))?;
         sessions.expire_in(&repo)?;
-        let session = sessions.named(&self.session_id)?;
+        let session = sessions.named(&id)?;
         if session.client != client.name && !is_conversation_of(&session, &client.name) {
             return Err(Error::new(format!("{} belongs to the client {}", session.id, session.client))
                 .next("End only the sessions that you started."));

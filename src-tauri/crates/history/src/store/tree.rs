@@ -1,6 +1,7 @@
 //! Git trees: reading them, and making a new one from an old one and a list of edits.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
 use bstr::ByteSlice;
 use git2::{ObjectType, Oid};
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::batch::Batch;
-use crate::path::join;
+use crate::path::{join, split};
 use crate::{BlobId, Error, RepoPath, Result, SnapshotId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -154,6 +155,30 @@ impl Store {
             Some(Node::File(Version { mode, blob })) => Some(Entry { path: path.clone(), mode, blob }),
             _ => None,
         })
+    }
+
+    /// The versions of those of `paths` that are files in a snapshot. Each folder is read once, however many it holds.
+    pub fn versions<'a>(
+        &self,
+        id: SnapshotId,
+        paths: impl IntoIterator<Item = &'a RepoPath>,
+    ) -> Result<HashMap<RepoPath, Version>> {
+        let mut by_folder = HashMap::<_, HashMap<_, _>>::new();
+        for path in paths {
+            let (folder, name) = split(path.as_bytes());
+            by_folder.entry(folder).or_default().insert(name, path);
+        }
+        let (root, mut versions) = (self.snapshot(id)?.tree, HashMap::new());
+        for (folder, wanted) in by_folder {
+            let node = if folder.is_empty() { Some(Node::Folder(root)) } else { self.node(root, folder)? };
+            let Some(Node::Folder(tree)) = node else { continue };
+            for (name, node) in parse(&self.tree_bytes(Some(tree))?)? {
+                if let (Some(path), Node::File(version)) = (wanted.get(name), node) {
+                    versions.insert((*path).clone(), version);
+                }
+            }
+        }
+        Ok(versions)
     }
 
     pub fn is_folder(&self, id: SnapshotId, path: &RepoPath) -> Result<bool> {

@@ -17,6 +17,7 @@ use crate::{
     },
     reads::{Budget, Patches},
     requests::{Answer, AnswerStatus, OrAnswer},
+    sessions::Author,
     text::{counted, one_line},
 };
 
@@ -25,15 +26,12 @@ const DIFF_TOKENS: u64 = 2000;
 /// `states` runs from the last that passed to the first that failed. Any between them could not be tested.
 pub(super) fn found(workspace: &Workspace, trials: &Trials, states: &[Snapshot], failure: &Trial) -> OrAnswer<Answer> {
     let (good, bad, store) = (&states[0], &states[states.len() - 1], workspace.recorder.store());
-    let session = bad.credit.session.as_deref().map(|id| workspace.reads.db.session_with_id(id)).transpose()?.flatten();
-    let origin = match (&session, &bad.credit.client) {
-        _ if bad.kind.is_from_git() => "It came from git, and not from an edit.".into(),
-        (Some(session), _) => {
-            let how = if bad.certain.is_empty() { "saved during" } else { "made in" };
-            format!("It was {how} {} of {} ('{}').", session.id, session.client, one_line(&session.goal, 100))
-        }
-        (None, Some(client)) => format!("It was made by {client}, outside any session."),
-        (None, None) => "It was saved outside any session.".into(),
+    let (reads, repo) = (workspace.reads, workspace.repo);
+    let author = reads.author_of_snapshot(repo, bad)?;
+    let origin = match author {
+        Author::Git => "It came from git, and not from an edit.".into(),
+        Author::Person | Author::Unknown(_) => format!("It was saved {}.", reads.by_whom(&author, bad, 100)?),
+        _ => format!("It was made {}.", reads.by_whom(&author, bad, 100)?),
     };
     let (name, subject) = (label(workspace, bad), one_line(&bad.subject, 100));
     let summary = match states.len() - 2 {
@@ -61,8 +59,11 @@ pub(super) fn found(workspace: &Workspace, trials: &Trials, states: &[Snapshot],
             "output",
             format!("{diff}\nThe command there {}:\n{}", &failure.account[name.len() + 1..], failure.output),
         );
-    if let Some(session) = session {
-        answer = answer.with("sessionId", session.id);
+    if let [work] = &reads.works_of(&author)?[..] {
+        answer = answer.with("sessionId", work.session.id.as_str());
+        if work.turn.is_some() {
+            answer = answer.with("turn", work.id());
+        }
     }
     Ok(answer.next("Mend what the diff shows, or `restore` those files at last_good."))
 }

@@ -1,50 +1,111 @@
-//! What changed in each file while a session was open, and by whom.
+//! The changes that an undo is to take back, file by file.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use belay_history::{RepoPath, SnapshotId, Store, Version};
+use belay_history::{Kind, RepoPath, SnapshotId, Store, Version};
 
 use crate::{
     Result,
-    db::Session,
-    sessions::{Author, SessionStore, changes_in, snapshots_between},
+    actions::workspace::Workspace,
+    db::StepKind,
+    sessions::{Author, Lines, Means, Share, Work, WorkChange, changes_in, snapshots_between},
 };
+
+/// Changes to one file with nobody else's in between, from the first version to the last.
+pub(super) struct Run {
+    pub before: Option<Version>,
+    pub after: Option<Version>,
+    /// Which of the lines that differ are to be taken back.
+    pub lines: Lines,
+    /// For uncommitted work that git swept away, the kind of that snapshot. Such a run stands alone.
+    swept_by: Option<Kind>,
+}
 
 #[derive(Default)]
 pub(super) struct Edited {
-    /// Each unbroken run of changes, from its first version to its last; oldest first. What git or another assistant
-    /// did in between ends a run.
-    pub runs: Vec<(Option<Version>, Option<Version>)>,
-    /// Some of it may be the person's.
+    /// Oldest first.
+    pub runs: Vec<Run>,
+    /// No hook told what the assistant did, so some of it may be the person's.
     pub is_uncertain: bool,
+    /// Some of it was reported as an edit, and not only seen while a command ran.
+    pub is_reported: bool,
+    /// History has lost a version that the undo would need.
+    pub is_thinned: bool,
 }
 
-pub(super) fn of_session(
-    sessions: &SessionStore,
-    store: &Store,
-    session: &Session,
-    end: SnapshotId,
-) -> Result<BTreeMap<RepoPath, Edited>> {
-    let mut authors = sessions.authors();
-    let mut files = BTreeMap::<_, Edited>::new();
-    for snapshot in snapshots_between(store, store.follow_or_nearest(session.start_snapshot)?, end)? {
-        for change in changes_in(store, &snapshot)? {
-            let is_certain = match authors.of(&snapshot, &change.path)? {
-                Author::Session(id) if id == session.id => true,
-                Author::Git | Author::Session(_) | Author::Client => continue,
-                Author::During(_) | Author::Person => authors.has_reported(&session.id, &change.path)?,
-            };
-            let file = files.entry(change.path).or_default();
-            file.is_uncertain |= !is_certain;
-            match file.runs.last_mut() {
-                Some((_, last)) if *last == change.old => *last = change.new,
-                _ => file.runs.push((change.old, change.new)),
-            }
+impl Edited {
+    pub fn is_swept(&self) -> bool {
+        self.runs.iter().any(|run| run.swept_by.is_some())
+    }
+
+    fn add(&mut self, run: Run) {
+        let is_plain = |run: &Run| run.lines == Lines::All && run.swept_by.is_none();
+        match self.runs.last_mut() {
+            Some(last) if last.after == run.before && is_plain(last) && is_plain(&run) => last.after = run.after,
+            _ => self.runs.push(run),
         }
     }
-    files.values_mut().for_each(|file| file.runs.retain(|(before, after)| before != after));
-    files.retain(|_, file| !file.runs.is_empty());
-    Ok(files)
+
+    /// What a stash took and gave back needs no undoing.
+    fn note_stash_applied(&mut self) {
+        if let Some(at) = self.runs.iter().rposition(|run| run.swept_by == Some(Kind::Stash)) {
+            self.runs.remove(at);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Edits {
+    pub files: BTreeMap<RepoPath, Edited>,
+    /// Files with a change that may be the work's, and is left alone.
+    pub unknown: BTreeSet<RepoPath>,
+}
+
+impl Edits {
+    /// `end` is the work's last snapshot.
+    pub fn of(workspace: &Workspace, work: &Work, end: SnapshotId) -> Result<Self> {
+        let mut edits = Self::default();
+        for changed in workspace.reads.sessions.changes_during(workspace.repo, work, workspace.now)? {
+            edits.take_in(work, changed);
+        }
+        if edits.files.values().flat_map(|file| &file.runs).any(|run| run.swept_by == Some(Kind::Stash)) {
+            let store = workspace.recorder.store();
+            for stash in snapshots_between(&store, end, workspace.now)?.iter().filter(|it| it.kind == Kind::Stash) {
+                for change in changes_in(&store, stash)?.iter().filter(|change| !stash.swept.contains(&change.path)) {
+                    edits.files.get_mut(&change.path).map(Edited::note_stash_applied);
+                }
+            }
+        }
+        edits.files.values_mut().for_each(|file| file.runs.retain(|run| run.before != run.after));
+        edits.files.retain(|_, file| !file.runs.is_empty());
+        Ok(edits)
+    }
+
+    fn take_in(&mut self, work: &Work, WorkChange { change, kind, shares, is_old_known, .. }: WorkChange) {
+        let is_unwatched = |share: &Share| work.suspected_in(&share.author) == Some(StepKind::Unwatched);
+        let (own, others): (Vec<_>, Vec<_>) =
+            shares.into_iter().partition(|share| work.means(&share.author).is_some() || is_unwatched(share));
+        if others.iter().any(|share| work.suspected_in(&share.author).is_some()) {
+            self.unknown.insert(change.path.clone());
+        }
+        if own.is_empty() {
+            let is_stash_applied = kind == Kind::Stash && others[0].author == Author::Git;
+            return self
+                .files
+                .get_mut(&change.path)
+                .filter(|_| is_stash_applied)
+                .map_or((), Edited::note_stash_applied);
+        }
+        let file = self.files.entry(change.path).or_default();
+        let has_means = |means| own.iter().any(|share| work.means(&share.author) == Some(means));
+        file.is_uncertain |= own.iter().any(is_unwatched);
+        file.is_reported |= has_means(Means::Edit);
+        file.is_thinned |= !is_old_known;
+        let (before, after, swept_by) = (change.old, change.new, has_means(Means::Sweep).then_some(kind));
+        let parts =
+            if others.is_empty() { vec![Lines::All] } else { own.into_iter().map(|share| share.lines).collect() };
+        parts.into_iter().for_each(|lines| file.add(Run { before, after, lines, swept_by }));
+    }
 }
 
 /// Where each file that was at a path in `end` has been moved to by `now`.

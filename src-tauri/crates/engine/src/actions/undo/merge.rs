@@ -2,9 +2,9 @@
 
 use belay_gate::Text;
 use belay_history::Mode;
-use similar::TextMerge;
 
-use crate::text;
+use super::lines;
+use crate::{sessions::Lines, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct File {
@@ -31,34 +31,38 @@ pub(super) fn revert(before: Option<File>, after: Option<File>, present: Option<
     } else if before.bytes == after.bytes {
         present.bytes
     } else {
-        merge_text([&after.bytes, &present.bytes, &before.bytes])?
+        as_text([&present.bytes, &before.bytes, &after.bytes], |[present, before, after]| {
+            lines::revert(before, after, present)
+        })?
     };
     Ok(Some(File { mode, bytes }))
 }
 
-/// Takes the common ancestor, the present content, and the content to go back to.
-fn merge_text(versions: [&[u8]; 3]) -> Result<Vec<u8>, String> {
-    if !versions.iter().any(|bytes| bytes.contains(&0)) {
-        return merge_lines(versions);
-    }
-    // UTF-16 has no lines until it is decoded.
-    let ([Some(base), Some(present), Some(wanted)], Ok(mut file)) =
-        (versions.map(text::decode), Text::decode(versions[1]))
-    else {
-        return Err("it is a binary file, and was changed again later".into());
-    };
-    file.rewrite(&String::from_utf8_lossy(&merge_lines([&base, &present, &wanted].map(|text| text.as_bytes()))?));
-    Ok(file.encode())
+/// `after` without those of its changes from `before` that are among `own`.
+pub(super) fn without_lines(before: Option<File>, after: &Option<File>, own: &Lines) -> Result<Option<File>, String> {
+    let Some(after) = after.as_ref().filter(|_| *own != Lines::All) else { return Ok(before) };
+    let before = before.map(|before| before.bytes).unwrap_or_default();
+    let bytes = as_text([&after.bytes, &before], |[after, before]| Ok(lines::without(before, after, own)))?;
+    Ok(Some(File { mode: after.mode, bytes }))
 }
 
-fn merge_lines([base, present, wanted]: [&[u8]; 3]) -> Result<Vec<u8>, String> {
-    let merge = TextMerge::from_lines(base, present, wanted);
-    if let Some(conflict) = merge.conflicts().next() {
-        return Err(format!("later work changed the same lines, at line {}", conflict.ours_range().start + 1));
+/// Lets `edit` work on the lines of some versions of a file, and gives its result in the encoding of the first.
+fn as_text<const N: usize>(
+    versions: [&[u8]; N],
+    edit: impl Fn([&[u8]; N]) -> Result<Vec<u8>, String>,
+) -> Result<Vec<u8>, String> {
+    if !versions.iter().any(|bytes| bytes.contains(&0)) {
+        return edit(versions);
     }
-    let mut merged = Vec::new();
-    merge.to_writer(&mut merged).map_err(|error| error.to_string())?;
-    Ok(merged)
+    // UTF-16 has no lines until it is decoded.
+    let texts = versions.map(text::decode);
+    let (true, Ok(mut file)) = (texts.iter().all(Option::is_some), Text::decode(versions[0])) else {
+        return Err("it is a binary file, and was changed again later".into());
+    };
+    file.rewrite(&String::from_utf8_lossy(&edit(
+        texts.each_ref().map(|text| text.as_deref().unwrap_or_default().as_bytes()),
+    )?));
+    Ok(file.encode())
 }
 
 #[cfg(test)]

@@ -1,11 +1,15 @@
-//! `undo_session`: a three-way revert of one session, which keeps later work.
+//! `undo_session`: takes back the lines of one session or one turn, and keeps everyone else's.
 
 mod edits;
+mod latest;
+mod lines;
 mod merge;
 mod reversal;
 
 use belay_gate::Digest;
-use belay_history::{Change, Store};
+use belay_history::{Change, RepoPath, Store};
+use edits::{Edited, Edits};
+pub use latest::{last_session, last_turn};
 use reversal::Reversal;
 
 use super::{
@@ -17,17 +21,14 @@ use super::{
 use crate::{
     Result,
     api::{FileDiff, LeftOut, Preview},
-    reads::{
-        Edge,
-        diffs::{MOST_BYTES, MOST_FILES, change_diff, file_diff},
-    },
+    reads::diffs::{MOST_BYTES, MOST_FILES, change_diff, file_diff},
     requests::{Answer, OrAnswer},
     schema::tool,
     text::one_line,
 };
 
 tool! {
-    /// Take back one session's changes and keep later work. A conflict overwrites nothing. Two calls, with
+    /// Take back one session's changes, or one turn's (SESSION/N), and keep later work. A conflict overwrites nothing. Two calls, with
     /// confirm_token.
     #[tool("undo_session", Rewind)]
     pub struct UndoSession {
@@ -37,63 +38,76 @@ tool! {
 
 impl WriteTool for UndoSession {
     fn plan(self, workspace: &Workspace) -> OrAnswer<Planned> {
-        let Self { session } = self;
         let (reads, repo, store) = (workspace.reads, workspace.repo, workspace.recorder.store());
-        let session = reads.sessions.named(&session)?;
-        let end = reads.resolve(repo, &session.id, Edge::End)?.snapshot;
-        let end = if session.ended.is_some() { end } else { workspace.now };
-        let reversal = Reversal::new(workspace, &edits::of_session(&reads.sessions, &store, &session, end)?, end)?;
-        let name = format!("{} ('{}')", session.id, one_line(&session.goal, 80));
-        let conflicts: Vec<_> = reversal.conflicts.iter().map(|(path, why)| format!("{path} ({why})")).collect();
+        let work = reads.sessions.work_named(self.session.trim())?;
+        if work.session.repo != repo.id {
+            return Err(Answer::refused(format!(
+                "session {} belongs to another repository than {}",
+                work.id(),
+                repo.name
+            )));
+        }
+        let end = work.end().map_or(Ok(workspace.now), |(end, _)| store.follow_or_nearest(end))?;
+        let mut edits = Edits::of(workspace, &work, end)?;
+        edits.unknown.retain(|path| workspace.closed(path.as_bytes(), false).is_none());
+        let reversal = Reversal::new(workspace, &edits.files, end)?;
+        let (name, left) =
+            (format!("{} ('{}')", work.id(), one_line(work.asked(), 80)), left_alone_told(&reversal, &edits));
         if reversal.changes.is_empty() {
-            return Err(match conflicts.is_empty() {
-                true => Answer::refused(format!("There is nothing to undo: {name} changed nothing that still stands.")),
-                false => Answer::refused(format!(
-                    "{name} cannot be undone, because of a conflict in {}.",
-                    named(&conflicts)
-                ))
-                .next(
-                    "Nothing was overwritten. what_changed with since and until set to the session shows what to edit.",
-                ),
-            });
+            let refusal = match &conflicts(&reversal)[..] {
+                [] if left.is_empty() => {
+                    return Err(Answer::refused(format!(
+                        "There is nothing to undo: {name} changed nothing that still stands."
+                    )));
+                }
+                [] => format!("There is nothing to undo that {name} certainly changed.{left}"),
+                conflicts => format!("{name} cannot be undone, because of a conflict in {}.", named(conflicts)),
+            };
+            let next =
+                "Nothing was overwritten. what_changed with since and until set to the session shows what to edit.";
+            return Err(Answer::refused(refusal).next(next));
         }
 
         let paths: Vec<_> = reversal.changes.iter().map(|change| change.path.clone()).collect();
-        let uncertain: Vec<_> = paths.iter().filter(|path| reversal.uncertain.contains(*path)).collect();
-        let mut summary = format!("Undo {name} in {}, which changes {}.", repo.name, files(&paths));
-        if !uncertain.is_empty() {
-            summary += &format!(
-                " Changed during the session, but not certainly by {}: {}.",
-                session.client,
-                named(&uncertain)
-            );
-        }
-        let left = if conflicts.is_empty() {
-            String::new()
-        } else {
-            format!(" Left alone, in conflict: {}.", named(&conflicts))
+        let those = |is_so: fn(&Edited) -> bool| -> Vec<String> {
+            let edited = |path: &RepoPath| edits.files.get(reversal.known_as.get(path).unwrap_or(path));
+            paths.iter().filter(|path| edited(path).is_some_and(is_so)).map(ToString::to_string).collect()
         };
+        let (uncertain, by_command) =
+            (those(|it| it.is_uncertain), those(|it| !it.is_uncertain && !it.is_reported && !it.is_swept()));
+        let not_certainly = format!("Changed during the session, but not certainly by {}", work.session.client);
+        let summary = [
+            format!("Undo {name} in {}, which changes {}.", repo.name, files(&paths)),
+            sentence("Brings back uncommitted work that it swept away", &those(Edited::is_swept)),
+            sentence("Changed by its command", &by_command),
+            sentence(&not_certainly, &uncertain),
+            left.clone(),
+        ];
         let mut warnings = unlisted(paths.len());
-        if let (Some(then), Some(now)) = (store.snapshot(end)?.branch, store.snapshot(workspace.now)?.branch)
+        let noun = if work.turn.is_some() { "turn" } else { "session" };
+        if let (Some(then), Some(now)) = (store.snapshot(end)?.branch, repo.branch())
             && then != now
         {
-            warnings.push(format!("The session ended on the branch {then}, and the project is now on {now}."));
+            warnings.push(format!("The {noun} ended on the branch {then}, and the project is now on {now}."));
         }
-        if session.ended.is_none() {
-            warnings.push("The session is still open, so its assistant may go on editing.".into());
+        if work.end().is_none() {
+            warnings.push(format!("The {noun} is still open, so its assistant may go on editing."));
         }
         let mut budget = MOST_BYTES;
         let diffs = reversal.changes.iter().take(MOST_FILES).map(|change| diff(&store, &reversal, change, &mut budget));
-        let left_alone = reversal
-            .conflicts
-            .iter()
-            .map(|(path, why)| LeftOut { path: path.to_string(), reason: format!("conflict: {why}") });
+        let in_conflict = reversal.conflicts.iter().map(|(path, why)| (path, format!("conflict: {why}")));
+        let unknown =
+            edits.unknown.iter().map(|path| (path, format!("a change during the {noun}, by whom is unknown")));
         let preview = Preview {
-            summary: summary + &left,
+            summary: summary.concat(),
             files: diffs.collect::<Result<_>>()?,
+            left_alone: in_conflict
+                .chain(unknown)
+                .map(|(path, reason)| LeftOut { path: path.to_string(), reason })
+                .collect(),
             warnings,
-            left_alone: left_alone.collect(),
-            uncertain: uncertain.iter().map(ToString::to_string).collect(),
+            uncertain,
+            by_command,
             choosable: true,
             ..Preview::default()
         };
@@ -101,10 +115,25 @@ impl WriteTool for UndoSession {
             changes: reversal.changes.iter().map(from_history).collect::<OrAnswer<_>>()?,
             contents: reversal.merged.into_values().map(|bytes| (Digest::of(&bytes), bytes)).collect(),
             paths,
-            done: format!("Undid {} in {{files}}.{left}", session.id),
+            done: format!("Undid {} in {{files}}.{left}", work.id()),
         };
         Ok(action.planned(Effect::Restore, preview, &[]))
     }
+}
+
+/// A sentence that goes after another, or nothing if there are no items.
+fn sentence(opening: &str, items: &[impl std::fmt::Display]) -> String {
+    if items.is_empty() { String::new() } else { format!(" {opening}: {}.", named(items)) }
+}
+
+fn conflicts(reversal: &Reversal) -> Vec<String> {
+    reversal.conflicts.iter().map(|(path, why)| format!("{path} ({why})")).collect()
+}
+
+fn left_alone_told(reversal: &Reversal, edits: &Edits) -> String {
+    let unknown: Vec<_> = edits.unknown.iter().collect();
+    sentence("Left alone, in conflict", &conflicts(reversal))
+        + &sentence("Left alone, since Belay cannot tell who made them, are changes in", &unknown)
 }
 
 fn diff(store: &Store, reversal: &Reversal, change: &Change, budget: &mut u64) -> Result<FileDiff> {

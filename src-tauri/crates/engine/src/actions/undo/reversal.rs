@@ -1,4 +1,4 @@
-//! Works out what each of a session's files must become.
+//! Works out what each of the files to undo must become.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -6,12 +6,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use belay_gate::{Kind, SafePath};
 use belay_history::{BlobId, Change, RepoPath, SnapshotId, Store, Version};
 
-use super::edits::{Edited, later_moves};
-use super::merge::{File, revert};
+use super::edits::{Edited, Run, later_moves};
+use super::merge::{File, revert, without_lines};
 use crate::{
     Result,
     actions::{changes::from_history, workspace::Workspace},
     requests::OrAnswer,
+    sessions::Lines,
 };
 
 #[derive(Default)]
@@ -19,7 +20,8 @@ pub(super) struct Reversal {
     pub changes: Vec<Change>,
     /// Merged content, which history does not have.
     pub merged: HashMap<BlobId, Vec<u8>>,
-    pub uncertain: HashSet<RepoPath>,
+    /// For each file that has been moved since, the path by which the work knew it.
+    pub known_as: HashMap<RepoPath, RepoPath>,
     /// Each file that cannot be taken back, and why.
     pub conflicts: Vec<(RepoPath, String)>,
 }
@@ -27,19 +29,22 @@ pub(super) struct Reversal {
 impl Reversal {
     pub fn new(workspace: &Workspace, files: &BTreeMap<RepoPath, Edited>, end: SnapshotId) -> OrAnswer<Self> {
         let store = workspace.recorder.store();
-        let present =
-            |path: &RepoPath| store.entry(workspace.now, path).map(|entry| entry.map(|entry| entry.version()));
+        let versions = store.versions(workspace.now, files.keys())?;
+        let present = |path: &RepoPath| match files.contains_key(path) {
+            true => Ok(versions.get(path).copied()),
+            false => store.entry(workspace.now, path).map(|entry| entry.map(|entry| entry.version())),
+        };
         let (mut reversal, moves) = (Self::default(), OnceCell::new());
         let mut wanted = BTreeMap::new();
         for (path, edited) in files {
             let mut place = path;
-            if edited.runs.last().is_some_and(|(_, after)| after.is_some()) && present(path)?.is_none() {
+            if edited.runs.last().is_some_and(|run| run.after.is_some()) && present(path)?.is_none() {
                 let moves =
                     moves.get_or_init(|| later_moves(&store, end, workspace.now)).as_ref().map_err(Clone::clone)?;
                 place = moves.get(path).filter(|moved| !files.contains_key(*moved)).unwrap_or(path);
             }
-            if edited.is_uncertain {
-                reversal.uncertain.insert(place.clone());
+            if place != path {
+                reversal.known_as.insert(place.clone(), path.clone());
             }
             wanted.insert(place.clone(), reversal.take_back(&store, edited, present(place)?)?);
         }
@@ -78,15 +83,20 @@ impl Reversal {
         edited: &Edited,
         mut present: Option<Version>,
     ) -> Result<Result<Option<Version>, String>> {
-        for &(before, after) in edited.runs.iter().rev() {
-            if present == after || present == before {
-                present = before;
+        if edited.is_thinned {
+            return Ok(Err("history was thinned, and no longer holds the version to go back to".into()));
+        }
+        for Run { before, after, lines, .. } in edited.runs.iter().rev() {
+            if *lines == Lines::All && (present == *after || present == *before) {
+                present = *before;
                 continue;
             }
             let file = |version: Option<Version>| -> Result<_> {
                 Ok(version.zip(self.content(store, version)?).map(|(it, bytes)| File { mode: it.mode, bytes }))
             };
-            present = match revert(file(before)?, file(after)?, file(present)?) {
+            let (after, now) = (file(*after)?, file(present)?);
+            let reverted = without_lines(file(*before)?, &after, lines).and_then(|before| revert(before, after, now));
+            present = match reverted {
                 Ok(file) => file.map(|File { mode, bytes }| {
                     let blob = BlobId::of(&bytes);
                     self.merged.insert(blob, bytes);
@@ -128,14 +138,14 @@ impl Reversal {
 fn moves_in(files: &BTreeMap<RepoPath, Edited>) -> Vec<(&RepoPath, &RepoPath)> {
     let mut deleted = HashMap::new();
     for (path, edited) in files {
-        if let [(Some(version), None)] = edited.runs[..] {
+        if let [Run { before: Some(version), after: None, .. }] = edited.runs[..] {
             deleted.insert(version.blob, path);
         }
     }
     // Empty files are all alike, so one that comes as another goes was not moved.
     deleted.remove(&BlobId::of(b""));
     let created = files.iter().filter_map(|(path, edited)| match edited.runs[..] {
-        [(None, Some(version))] => Some((deleted.remove(&version.blob)?, path)),
+        [Run { before: None, after: Some(version), .. }] => Some((deleted.remove(&version.blob)?, path)),
         _ => None,
     });
     created.collect()

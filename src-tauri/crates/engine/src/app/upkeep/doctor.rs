@@ -34,6 +34,7 @@ fn database(engine: &Engine) -> Result<(Health, String)> {
 /// sessions that the database no longer has.
 fn reconcile(engine: &Engine) -> Result<()> {
     engine.repos.store_list()?;
+    engine.sessions.judge_old_commands()?;
     for repo in engine.repos.all() {
         repo.stop("the database is being repaired");
         let discarded = engine.reads.indexes.of(&repo).discard();

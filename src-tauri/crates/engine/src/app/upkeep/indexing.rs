@@ -27,7 +27,11 @@ fn index_some(engine: &Engine, repo: &Repo) -> bool {
     let index = engine.reads.indexes.of(repo);
     let has_more = index.read_until(Instant::now() + SHARE).and_then(|behind| {
         if behind == 0 {
-            memory::index_sessions(&engine.reads, repo)?;
+            // A session's words are gathered whole, so doing it at every step would cost more with each. A question
+            // that comes during a turn gathers them itself.
+            if engine.db.running_turns(repo.id)?.is_empty() {
+                memory::index_sessions(&engine.reads, repo)?;
+            }
             index.release_memory()?;
         }
         Ok(behind > 0)

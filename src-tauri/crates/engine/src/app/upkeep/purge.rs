@@ -1,10 +1,10 @@
-//! Deleting for good: a path from all history, or what was said in a session.
+//! Deleting for good: a path from all history, or what was said in a session or a turn.
 
 use std::path::Path;
 
 use belay_history::RepoPath;
 
-use crate::{Error, Result, api::*, app::Engine, repos::real_path};
+use crate::{Error, Result, api::*, app::Engine, repos::real_path, sessions::Work};
 
 /// Worktrees share their objects and their memory, so a path is purged from all of them.
 pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
@@ -41,8 +41,11 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
 }
 
 pub fn forget_session(engine: &Engine, id: &str) -> Result<()> {
-    let session = engine.sessions.named(id)?;
-    engine.db.delete_session_text(session.number)?;
+    let Work { session, turn } = engine.sessions.work_named(id)?;
+    match turn {
+        Some(turn) => engine.db.delete_turn_text(&turn)?,
+        None => engine.db.delete_session_text(session.number)?,
+    }
     engine.sessions.revised(&session)?;
     if let Some(repo) = engine.repos.by_id(session.repo) {
         engine.reads.indexes.of(&repo).forget_words()?;

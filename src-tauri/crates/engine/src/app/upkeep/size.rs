@@ -131,7 +131,7 @@ fn thin(engine: &Engine, repo: &Repo, limit: u64, shortfalls: &mut Shortfalls) -
         return Ok(None);
     }
     shortfalls.insert(repo.id, (engine.clock.now(), bytes));
-    let thinned = repo.recorder()?.thin(limit)?;
+    let thinned = repo.recorder()?.thin_keeping(limit, &engine.db.states_to_keep(repo.id)?)?;
     if thinned.largest.is_empty() {
         shortfalls.remove(&repo.id);
     } else {

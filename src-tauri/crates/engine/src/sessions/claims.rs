@@ -1,0 +1,202 @@
+//! Finds, among the saves around a step, the changes that the step says it made.
+//!
+//! An edit tool says what it replaced and wrote. That text is compared with history at once and then dropped: a claim
+//! keeps only the snapshot's time and, where someone else wrote in the same save, hashes of the step's lines.
+
+use std::collections::{BTreeMap, HashSet};
+
+use belay_assistants::ReportedEdit;
+use belay_history::{Change, Kind, RepoPath, Snapshot, Store};
+
+use super::{
+    Lines,
+    changes::{lines_between, text_of},
+    changes_in,
+};
+use crate::{
+    Result,
+    api::Moment,
+    db::{Actor, Claim, ClaimKind},
+};
+
+/// A formatter may split or join the lines that an edit wrote. A shorter piece could be found in them by chance.
+const SHORTEST_PIECE: usize = 6;
+/// Looking for pieces takes the product of two lengths, so a larger edit is matched by whole lines only.
+const MOST_BYTES_FOR_PIECES: usize = 20_000;
+
+/// The files that an edit step named, each with what it says it wrote there. That may be nothing.
+pub(super) type EditedFiles = BTreeMap<RepoPath, Vec<ReportedEdit>>;
+
+/// Whether the step's end was heard. If not, it may have been refused, and only its text is evidence.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    Reported,
+    Unheard,
+}
+
+/// The changes in `saves`, oldest first, that are this edit's. Those in `known` are some step's already.
+pub(super) fn of_edit(
+    store: &Store,
+    saves: &[Snapshot],
+    actor: Actor,
+    files: &EditedFiles,
+    ending: Ending,
+    known: &[Claim],
+) -> Result<Vec<Claim>> {
+    let mut by_path = BTreeMap::<_, Vec<(Moment, Change)>>::new();
+    for save in saves.iter().filter(|save| !save.kind.is_from_git() && save.kind != Kind::Restore) {
+        for change in changes_in(store, save)?.into_iter().filter(|change| files.contains_key(&change.path)) {
+            by_path.entry(change.path.clone()).or_default().push((save.time.into(), change));
+        }
+    }
+    let mut claims = Vec::new();
+    for (path, changes) in by_path {
+        let claim = |time, lines| Claim { actor, kind: ClaimKind::Edit, time, path: path.clone(), lines };
+        let (edits, mut found) = (&files[&path], None);
+        for (time, change) in changes.iter().rev().filter(|_| !edits.is_empty()) {
+            let is_taken = known.iter().any(|it| (it.time, &it.path) == (*time, &path) && it.lines.is_none());
+            found = match explain(store, change, edits)? {
+                Explained::Wholly if !is_taken => Some(claim(*time, None)),
+                Explained::Partly(lines) if !is_taken => Some(claim(*time, Some(lines))),
+                _ => continue,
+            };
+            break;
+        }
+        let (time, last) = &changes[changes.len() - 1];
+        if found.is_none()
+            && ending == Ending::Reported
+            && !known.iter().any(|it| (it.time, &it.path) == (*time, &path))
+        {
+            // With no text to go by, the step left the file as it last changed. With a text that is nowhere to be
+            // found, that change may as well be the person's.
+            let has_lines = !text_of(store, last.new)?.is_empty();
+            found = Some(claim(*time, (!edits.is_empty() && has_lines).then(Vec::new)));
+        }
+        claims.extend(found);
+    }
+    Ok(claims)
+}
+
+enum Explained {
+    Not,
+    /// These lines, by their hashes.
+    Partly(Vec<u32>),
+    Wholly,
+}
+
+/// A line as a formatter leaves it: its letters and digits, or all of it if it has none.
+fn gist(line: &str) -> String {
+    let letters: String = line.chars().filter(|c| c.is_alphanumeric()).collect();
+    if letters.is_empty() { line.trim().to_owned() } else { letters }
+}
+
+fn has_letters(line: &str) -> bool {
+    line.contains(char::is_alphanumeric)
+}
+
+/// The lines that an edit says it added, or removed.
+#[derive(Default)]
+struct Reported {
+    lines: HashSet<String>,
+    joined: String,
+}
+
+impl Reported {
+    fn add(&mut self, line: &str) {
+        self.joined += &gist(line);
+        self.lines.insert(gist(line));
+    }
+
+    fn has(&self, line: &str) -> bool {
+        let gist = gist(line);
+        self.lines.contains(&gist)
+            || (gist.len() >= SHORTEST_PIECE
+                && self.joined.len() <= MOST_BYTES_FOR_PIECES
+                && self.joined.contains(&gist))
+    }
+}
+
+fn explain(store: &Store, change: &Change, edits: &[ReportedEdit]) -> Result<Explained> {
+    let [old, new] = [text_of(store, change.old)?, text_of(store, change.new)?];
+    let unix = |text: &str| text.replace("\r\n", "\n");
+    let (mut added, mut removed, mut expected) = (Reported::default(), Reported::default(), unix(&old));
+    let mut note = |before: &str, after: &str| {
+        for (line, delta) in lines_between(before, after) {
+            if delta > 0 { &mut added } else { &mut removed }.add(line);
+        }
+    };
+    for ReportedEdit { old_text, new_text, .. } in edits {
+        match old_text.as_deref().map(unix) {
+            None => expected = unix(new_text),
+            // An edit may replace part of a line, so it is played on the file where it fits.
+            Some(text) if !text.is_empty() && expected.contains(&text) => {
+                note(&text, new_text);
+                expected = expected.replace(&text, &unix(new_text));
+            }
+            Some(text) => note(&text, new_text),
+        }
+    }
+    note(&old, &expected);
+
+    let is_reported = |(line, delta): &(&str, i64)| if *delta > 0 { added.has(line) } else { removed.has(line) };
+    let (own, others): (Vec<_>, Vec<_>) = lines_between(&old, &new).into_iter().partition(is_reported);
+    // Braces and blank lines are alike everywhere, and the person may have removed a line that the edit meant to replace.
+    let [adds_words, removes_words] = [&added, &removed].map(|side| has_letters(&side.joined));
+    let is_evidence = |(line, delta): &(&str, i64)| match (adds_words, removes_words) {
+        (true, _) => *delta > 0 && has_letters(line),
+        (false, true) => has_letters(line),
+        (false, false) => true,
+    };
+    Ok(match (own.iter().any(is_evidence), others.iter().any(|(line, _)| has_letters(line))) {
+        _ if expected != unix(&old) && expected == unix(&new) => Explained::Wholly,
+        (false, _) => Explained::Not,
+        (true, false) => Explained::Wholly,
+        (true, true) => Explained::Partly(own.iter().map(|(line, delta)| Lines::hash(line, *delta > 0)).collect()),
+    })
+}
+
+/// The changes in `saves` by which a command's `git checkout PATH`, `git restore` or `git clean` put files back.
+/// These move no ref, so history cannot tell them from edits.
+pub(super) fn of_sweep(
+    store: &Store,
+    saves: impl FnOnce() -> Result<Vec<Snapshot>>,
+    actor: Actor,
+    line: &str,
+) -> Result<Vec<Claim>> {
+    let commands = if line.contains("git") { belay_shell::git_commands(line) } else { Vec::new() };
+    let is_sweep = |words: &&Vec<String>| match words[0].as_str() {
+        "checkout" => !words.iter().any(|word| matches!(word.as_str(), "-b" | "-B" | "--orphan")),
+        "restore" | "clean" => true,
+        _ => false,
+    };
+    let sweeps: Vec<_> = commands.iter().filter(is_sweep).collect();
+    let mut claims = Vec::new();
+    for save in if sweeps.is_empty() { Vec::new() } else { saves()? }.iter().filter(|save| !save.kind.is_from_git()) {
+        for change in
+            changes_in(store, save)?.into_iter().filter(|change| sweeps.iter().any(|words| covers(words, change)))
+        {
+            claims.push(Claim {
+                actor,
+                kind: ClaimKind::Sweep,
+                time: save.time.into(),
+                path: change.path,
+                lines: None,
+            });
+        }
+    }
+    Ok(claims)
+}
+
+fn covers(words: &[String], change: &Change) -> bool {
+    let (path, is_clean) = (format!("/{}/", change.path), words[0] == "clean");
+    let named: Vec<_> = words[1..].iter().filter(|word| !word.starts_with('-')).collect();
+    // The command may have run in any folder.
+    let names_it = |word: &&String| {
+        let name = word.trim_start_matches("./").trim_matches('/');
+        matches!(name, "" | "." | ":")
+            || name.contains('*')
+            || path.contains(&format!("/{name}/"))
+            || word.ends_with(&path[..path.len() - 1])
+    };
+    is_clean == change.new.is_none() && ((is_clean && named.is_empty()) || named.iter().any(names_it))
+}

@@ -1,0 +1,244 @@
+//! What one hook of one conversation means for one repository.
+
+use std::path::PathBuf;
+
+use belay_assistants::{HOOK_PATIENCE, same_assistant};
+use belay_history::{Kind, Note, RepoPath};
+
+use super::{
+    FolderState, Ran, SessionStore, as_stored,
+    claims::{EditedFiles, Ending},
+    steps::{EDIT_LOOKBACK, Look, call_key},
+};
+use crate::{
+    Result,
+    api::{HookEvent, HookMoment, HookReport, Moment},
+    db::{Session, StepKind, Turn},
+    repos::{Repo, real_path},
+};
+
+const PROMPT_UNSEEN: &str = "(no prompt was seen)";
+const PROMPT_NOT_STORED: &str = "(prompts are not stored)";
+
+impl SessionStore {
+    pub fn hear(&self, repo: &Repo, report: &HookReport) -> Result<()> {
+        let one_at_a_time = repo.sessions_changing.lock();
+        let everywhere = self.db.sessions_of_conversation(&report.event.conversation)?;
+        let (mut here, elsewhere): (Vec<_>, Vec<_>) =
+            everywhere.into_iter().partition(|session| session.repo == repo.id);
+        let known = (!here.is_empty()).then(|| here.swap_remove(0));
+        let hook = Hook { sessions: self, repo, report, known, elsewhere };
+        let session = match &report.event.moment {
+            HookMoment::Start => None,
+            HookMoment::Prompt { prompt } => Some(hook.prompt(prompt)?),
+            HookMoment::BeforeEdit { paths } => Some(hook.before_edit(paths)?),
+            HookMoment::AfterEdit { paths } => hook.after_edit(paths)?,
+            HookMoment::BeforeCommand { command } => Some(hook.before_command(command)?),
+            HookMoment::AfterCommand { command, exit_code, failed, output } => {
+                Some(hook.after_command(command, *exit_code, *failed, output)?)
+            }
+            HookMoment::EndOfTurn { closing_words } => hook.end_of_turn(closing_words.as_deref())?,
+            HookMoment::End => {
+                drop(one_at_a_time);
+                return hook.end();
+            }
+        };
+        session.map_or(Ok(()), |session| self.revised(&session))
+    }
+}
+
+struct Hook<'a> {
+    sessions: &'a SessionStore,
+    repo: &'a Repo,
+    report: &'a HookReport,
+    /// The conversation's session in this repository, open or not.
+    known: Option<Session>,
+    /// Its sessions in other repositories.
+    elsewhere: Vec<Session>,
+}
+
+struct AtWork {
+    session: Session,
+    turn: Turn,
+    /// This very hook has opened the turn, so its work may lie before the turn's start.
+    is_new: bool,
+}
+
+impl Hook<'_> {
+    /// When the hook began, if its assistant has stopped waiting for it.
+    fn late_since(&self) -> Option<Moment> {
+        self.report.sent.map(Moment).filter(|began| self.sessions.clock.now().since(*began) > HOOK_PATIENCE)
+    }
+
+    fn began(&self) -> Moment {
+        self.late_since().unwrap_or_else(|| self.sessions.clock.now())
+    }
+
+    /// Stores every finished save.
+    fn look(&self, note: Note) -> Result<Look> {
+        let now = FolderState::at(self.repo, self.repo.recorder()?.snapshot(note)?)?;
+        Ok(Look { now, late_since: self.late_since() })
+    }
+
+    /// Goes on with the conversation's session, or takes over one that the same assistant started by `start_session`,
+    /// or else starts one.
+    fn open_session(&self, goal: &str) -> Result<Session> {
+        let HookEvent { assistant, conversation, .. } = &self.report.event;
+        let is_own = |session: &Session| session.conversation.is_none() && same_assistant(&session.client, assistant);
+        match &self.known {
+            Some(session) if session.ended.is_none() => Ok(session.clone()),
+            Some(session) => self.sessions.reopen(session),
+            None => match self.sessions.db.open_sessions(self.repo.id)?.into_iter().find(is_own) {
+                Some(session) => {
+                    self.sessions.db.set_session_conversation(session.number, conversation).map(|()| session)
+                }
+                None => self.sessions.start(self.repo, assistant, goal, Some(conversation)),
+            },
+        }
+    }
+
+    fn start_turn(&self, session: &Session, prompt: Option<&str>, started: Moment) -> Result<Turn> {
+        let look = self.look(Note::default())?;
+        let start = look.now.back_to(&self.repo.store()?, look.certain_until())?;
+        let turn = self.sessions.start_turn(self.repo, session, prompt, started, start)?;
+        self.sessions.update_credit(self.repo, Some(session)).map(|()| turn)
+    }
+
+    fn prompt(&self, prompt: &str) -> Result<Session> {
+        let prompt = self.sessions.settings.config().memory.store_prompts.then(|| as_stored(prompt));
+        let session = self.open_session(prompt.as_deref().unwrap_or(PROMPT_NOT_STORED))?;
+        self.start_turn(&session, prompt.as_deref(), self.began()).map(|_| session)
+    }
+
+    /// The turn that a tool call belongs to. Work that follows a turn's end with no new prompt, as a background task's
+    /// does, is still that turn's. Work that no prompt led to gets a turn of its own.
+    fn turn_at_work(&self) -> Result<AtWork> {
+        let (db, late_since) = (&self.sessions.db, self.late_since());
+        let last_in = |session: &Session| db.last_turn(session.number, late_since);
+        let own = self.known.as_ref().map(last_in).transpose()?.flatten();
+        // The prompt is heard in the folder where the assistant was started, and it may work in another.
+        let others = self.elsewhere.iter().map(last_in).collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        let newer = others
+            .filter(|other| own.as_ref().is_none_or(|own| other.started > own.started))
+            .max_by_key(|other| other.started);
+        match (&self.known, own, newer) {
+            (Some(session), Some(turn), None) if late_since.is_some() || turn.ended.is_none() => {
+                Ok(AtWork { session: session.clone(), turn, is_new: false })
+            }
+            (Some(session), Some(turn), None) if session.ended.is_none() => {
+                let turn = Turn { ended: None, end_snapshot: None, ..turn };
+                db.update_turn(&turn)?;
+                self.sessions.update_credit(self.repo, Some(session)).map(|()| AtWork {
+                    session: session.clone(),
+                    turn,
+                    is_new: false,
+                })
+            }
+            (.., newer) => {
+                let session =
+                    self.open_session(self.elsewhere.first().map_or(PROMPT_UNSEEN, |session| &session.goal))?;
+                let (prompt, started) = newer.map_or((None, self.began()), |turn| (turn.prompt, turn.started));
+                self.start_turn(&session, prompt.as_deref(), started).map(|turn| AtWork { session, turn, is_new: true })
+            }
+        }
+    }
+
+    /// Those of an edit's files that lie in this repository, with what it says it wrote in each.
+    fn edited_files(&self, paths: &[PathBuf]) -> EditedFiles {
+        let inside = |path: &PathBuf| RepoPath::from_path(real_path(path).strip_prefix(&self.repo.root).ok()?).ok();
+        let texts = |path: &PathBuf| self.report.edits.iter().filter(|edit| edit.path == *path).cloned().collect();
+        paths.iter().filter_map(|path| Some((inside(path)?, texts(path)))).collect()
+    }
+
+    fn before_edit(&self, paths: &[PathBuf]) -> Result<Session> {
+        let (AtWork { session, turn, .. }, look) = (self.turn_at_work()?, self.look(Note::default())?);
+        let (call, files) = (self.report.step.as_deref(), self.edited_files(paths));
+        self.sessions.begin_edit(self.repo, &turn, call, files, look).map(|()| session)
+    }
+
+    fn after_edit(&self, paths: &[PathBuf]) -> Result<Option<Session>> {
+        let files = self.edited_files(paths);
+        let announced = self.known.as_ref().and_then(|session| {
+            Some((session.clone(), self.sessions.take_announced_edit(session, self.report.step.as_deref(), &files)?))
+        });
+        let (session, (actor, since)) = match announced {
+            _ if files.is_empty() => return Ok(None),
+            Some(announced) => announced,
+            None => {
+                let (AtWork { session, turn, is_new }, earliest) =
+                    (self.turn_at_work()?, self.began().minus(EDIT_LOOKBACK));
+                let since = if is_new { earliest } else { earliest.max(turn.since) };
+                (session, (turn.actor(), since))
+            }
+        };
+        let look = self.look(Note {
+            subject: None,
+            kind: Kind::Edit,
+            credit: session.credit(),
+            certain: files.keys().cloned().collect(),
+        })?;
+        let ending = if look.late_since.is_some() { Ending::Unheard } else { Ending::Reported };
+        self.sessions.end_edit(self.repo, actor, since, &files, ending, look.now).map(|_| Some(session))
+    }
+
+    fn call(&self, command: &str) -> i64 {
+        call_key(self.report.step.as_deref().unwrap_or(command))
+    }
+
+    fn before_command(&self, command: &str) -> Result<Session> {
+        let (AtWork { session, turn, .. }, look) = (self.turn_at_work()?, self.look(Note::default())?);
+        self.sessions.begin_command(self.repo, turn.actor(), self.call(command), look).map(|()| session)
+    }
+
+    fn after_command(&self, command: &str, exit_code: Option<i64>, failed: bool, output: &str) -> Result<Session> {
+        let look = self.look(Note::default())?;
+        let end =
+            |session: &Session| self.sessions.end_command(self.repo, session.number, self.call(command), command, look);
+        let (session, (actor, snapshot)) = match (&self.known, self.known.as_ref().map(end).transpose()?.flatten()) {
+            (Some(session), Some(ended)) => (session.clone(), ended),
+            _ => {
+                let AtWork { session, turn, is_new } = self.turn_at_work()?;
+                let since = if is_new { self.began().minus(EDIT_LOOKBACK) } else { turn.heard };
+                let product = belay_assistants::named(&self.report.event.assistant);
+                let kind = if product.is_none_or(|it| it.announces_commands()) {
+                    StepKind::Unclear
+                } else {
+                    StepKind::Unwatched
+                };
+                self.sessions.end_unannounced_command(self.repo, turn.actor(), kind, since, look.now)?;
+                (session, (turn.actor(), look.now.snapshot))
+            }
+        };
+        self.sessions
+            .record_command(self.repo, Ran { actor: Some(actor), command, exit_code, failed, output, snapshot })?;
+        Ok(session)
+    }
+
+    fn end(&self) -> Result<()> {
+        let Some(session) = &self.known else { return Ok(()) };
+        // An end that comes late must not close a conversation that has been resumed since.
+        let last = self.sessions.db.last_turn(session.number, None)?;
+        if last.zip(self.late_since()).is_some_and(|(turn, began)| turn.started > began) {
+            Ok(())
+        } else {
+            self.sessions.end(self.repo, session)
+        }
+    }
+
+    fn end_of_turn(&self, closing_words: Option<&str>) -> Result<Option<Session>> {
+        let Some(session) = &self.known else { return Ok(None) };
+        let Some(turn) = self.sessions.db.last_turn(session.number, self.late_since())? else { return Ok(None) };
+        // These words close a later turn, which did no work in this repository.
+        let is_later = |other: &Session| {
+            self.sessions
+                .db
+                .last_turn(other.number, None)
+                .is_ok_and(|it| it.is_some_and(|it| it.started > turn.started))
+        };
+        if turn.ended.is_some() && self.elsewhere.iter().any(is_later) {
+            return Ok(None);
+        }
+        self.sessions.end_turn(self.repo, session, turn, closing_words, self.look(Note::default())?.now)?;
+        Ok(Some(session.clone()))
+    }
+}
