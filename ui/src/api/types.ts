@@ -27,6 +27,7 @@ export type Calls = {
   revoke_grant: { request: RevokeGrant; answer: Done };
   plan_restore: { request: PlanRestore; answer: Plan };
   plan_undo: { request: PlanUndo; answer: Plan };
+  plan_undo_turn: { request: PlanUndoTurn; answer: Plan };
   apply_plan: { request: ApplyPlan; answer: Applied };
   export: { request: Export; answer: Exported };
   audit: { request: GetAudit; answer: Audit };
@@ -158,7 +159,11 @@ export type CommandRun = { command: string, result: CommandResult, exit_code: nu
 /**
  * The snapshot that it ran on.
  */
-snapshot: string, output: string, };
+snapshot: string, output: string, 
+/**
+ * The test, build or linter that it ran, spelt alike however the line was dressed. Any other command has none.
+ */
+check: string | null, };
 
 /**
  * Packs one repository's history, or all, thins what is past its size cap, and answers when it is done.
@@ -231,9 +236,17 @@ started: Moment,
  */
 kind: string, subject: string, body: string, 
 /**
- * The client whose session this falls in, or who made the edit; none for the person's own work.
+ * The client that made it, or that was at work with no hooks to tell; none for the person's own work.
  */
-client: string | null, session: string | null, branch: string | null, files: number, added: number, removed: number, 
+client: string | null, session: string | null, 
+/**
+ * `SESSION/N`, where the session has turns.
+ */
+turn: string | null, 
+/**
+ * An assistant with hooks may have made it, or the person. It then has no `client`.
+ */
+author_unknown: boolean, branch: string | null, files: number, added: number, removed: number, 
 /**
  * How many saves it gathers, which [`GetSaves`] lists; 0 for a single save.
  */
@@ -241,7 +254,11 @@ saves: number,
 /**
  * The commands that ran on this snapshot or on those that it gathers.
  */
-commands: Array<CommandRun>, };
+commands: Array<CommandRun>, 
+/**
+ * Of those, the run that says how the tests and builds stood.
+ */
+result: CommandRun | null, };
 
 /**
  * Names what has changed, so that a front can ask again.
@@ -417,6 +434,10 @@ step: string | null,
  */
 edits: Array<ReportedEdit>, 
 /**
+ * When the hook began, in milliseconds since 1970. By it the engine tells that it has come to the event late.
+ */
+sent: number | null, 
+/**
  * The name of the one that really sent it, whoever's hook it ran.
  */
 assistant: string, conversation: string, 
@@ -515,9 +536,14 @@ plan: string, preview: Preview, };
 export type PlanRestore = { repo: string, at: string, paths: Array<string>, };
 
 /**
- * Previews the owner's own undo of a session; by default, of the repository's last one.
+ * Previews the owner's own undo of a session or a turn; by default, of the last session that changed something.
  */
 export type PlanUndo = { repo: string, session?: string | null, };
+
+/**
+ * Previews the owner's own undo of the newest turn that changed something: of one session, or of any.
+ */
+export type PlanUndoTurn = { repo: string, session?: string | null, };
 
 /**
  * Exactly what would happen.
@@ -531,6 +557,10 @@ warnings: Array<string>, left_alone: Array<LeftOut>,
  * For an undo: those of `files` that changed during the session, but not certainly by the assistant.
  */
 uncertain: Array<string>, 
+/**
+ * For an undo: those of `files` that changed only while a command ran, when the person may have saved too.
+ */
+by_command: Array<string>, 
 /**
  * Whether the person may leave some of `files` out.
  */
@@ -670,7 +700,15 @@ outcome: Outcome | null, notes: string | null,
 /**
  * Belay saw its changes taken back, whatever was claimed.
  */
-reverted: boolean, start_snapshot: string, end_snapshot: string | null, commands: Array<CommandRun>, };
+reverted: boolean, start_snapshot: string, end_snapshot: string | null, commands: Array<CommandRun>, 
+/**
+ * The run that says how its tests and builds stand.
+ */
+result: CommandRun | null, 
+/**
+ * Oldest first. A session whose assistant has no hooks has none.
+ */
+turns: Array<TurnInfo>, };
 
 /**
  * Newest first.
@@ -754,6 +792,39 @@ export type ToolStats = { tool: string, calls: number, estimated_tokens_served: 
  * Of the whole files that those answers covered.
  */
 estimated_tokens_of_whole_files: number, };
+
+/**
+ * One prompt, and the work that answered it.
+ */
+export type TurnInfo = { 
+/**
+ * `SESSION/N`, counted from 1. It is taken wherever a session's id is.
+ */
+id: string, 
+/**
+ * None if no prompt was seen, or it is not stored.
+ */
+prompt: string | null, closing_words: string | null, started: Moment, 
+/**
+ * None while it is running.
+ */
+ended: Moment | null, 
+/**
+ * The files that it changed.
+ */
+files: Array<string>, 
+/**
+ * Those of `files` in which its git command swept away uncommitted work that was not its own.
+ */
+swept: Array<string>, 
+/**
+ * Files that changed meanwhile, perhaps by this turn.
+ */
+unknown_files: Array<string>, 
+/**
+ * The run that says how its tests and builds stand.
+ */
+result: CommandRun | null, };
 
 export type UpdateClient = { name: string, access: Access, };
 

@@ -17,7 +17,7 @@ type Props = {
 
 /** Exactly what would happen: warnings first, then commands, then files. */
 export function PreviewView({ preview, leftOut, onLeaveOut, children }: Props) {
-  const { warnings, commands, left_alone: leftAlone, uncertain } = preview;
+  const { warnings, commands, left_alone: leftAlone, uncertain, by_command: byCommand } = preview;
   const lead = (warnings.length > 0 || commands.length > 0 || leftAlone.length > 0 || children) && (
     <div className="stack preview-lead">
       {children}
@@ -52,6 +52,7 @@ export function PreviewView({ preview, leftOut, onLeaveOut, children }: Props) {
       fileControls={({ path }) => (
         <>
           {uncertain.includes(path) && <Badge tone="warn">may be your own edit</Badge>}
+          {byCommand.includes(path) && <Badge tone="plain">changed during a command</Badge>}
           {preview.choosable && onLeaveOut && (
             <input
               className="include"

@@ -2,7 +2,7 @@ import { ChevronDown, ChevronRight } from "lucide-react";
 import { clock, day } from "../format/time";
 import { Counts } from "../parts/figures";
 import { Plain } from "../parts/Plain";
-import { CommandLabel, describe, latest, SessionBadge } from "./labels";
+import { CommandLabel, describe, SessionBadge } from "./labels";
 import { heightOf, isSingleSave, type Row } from "./rows";
 
 export const rowId = (key: string) => `row-${key}`;
@@ -58,7 +58,7 @@ function SessionLine({ row: { session, open } }: { row: Row & { kind: "session" 
 
 function EntryLines({ row }: { row: Row & { kind: "entry" } }) {
   const { entry } = row;
-  const run = latest(entry.commands);
+  const run = entry.result;
   return (
     <div>
       <time className="muted fixed" dateTime={entry.time}>

@@ -13,10 +13,11 @@ const KINDS: Record<string, string> = {
   imported: "Imported",
 };
 
-/** A file event has no author: of a plain save, Belay knows only in whose session it fell. */
+/** A file event has no author: outside a turn, Belay knows only in whose session a plain save fell. */
 export function authorOf(entry: Entry): string {
+  if (entry.author_unknown) return "Author unknown";
   if (entry.client === null) return "You";
-  return isPlainSaving(entry) ? `In a session of ${entry.client}` : entry.client;
+  return isPlainSaving(entry) && entry.turn === null ? `In a session of ${entry.client}` : entry.client;
 }
 
 /** The line under an entry's subject. In a session's card, the card names the client. */
@@ -27,13 +28,11 @@ export function describe(entry: Entry, inCard = false): string {
   return facts(!inCard && authorOf(entry), KINDS[entry.kind], saves, files) || "1 save";
 }
 
-export const latest = (commands: CommandRun[]) =>
-  commands.toSorted((a, b) => Date.parse(a.time) - Date.parse(b.time)).at(-1);
-
 const RESULTS = { passed: ["good", "passed"], failed: ["bad", "failed"], unknown: ["muted", "ran"] } as const;
 
+/** Only a test, a build or a linter passes or fails. Any other command ran. */
 export function CommandLabel({ run }: { run: CommandRun }) {
-  const [tone, verb] = RESULTS[run.result];
+  const [tone, verb] = RESULTS[run.check === null ? "unknown" : run.result];
   return (
     <span className={tone}>
       <Plain oneLine>{run.command}</Plain> {verb}

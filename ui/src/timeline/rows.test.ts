@@ -5,7 +5,8 @@ import { burstsOf, keepInView, type Row, rowsOf } from "./rows";
 function save(minute: number, subject: string, more: Partial<Entry> = {}): Entry {
   const time = new Date(2026, 2, 14, 12, minute).toISOString();
   const counts = { files: 1, added: 2, removed: 1, saves: 0 };
-  const none = { body: "", client: null, session: null, branch: null, commands: [] };
+  const none = { body: "", branch: null, commands: [], result: null };
+  const byThePerson = { client: null, session: null, turn: null, author_unknown: false };
   return {
     id: `at${minute}`,
     from: `before${minute}`,
@@ -15,6 +16,7 @@ function save(minute: number, subject: string, more: Partial<Entry> = {}): Entry
     subject,
     ...counts,
     ...none,
+    ...byThePerson,
     ...more,
   };
 }

@@ -31,6 +31,8 @@ function continues({ whole: newer, members }: Burst, older: Entry): boolean {
     newer.subject === older.subject &&
     newer.session === older.session &&
     newer.client === older.client &&
+    newer.turn === older.turn &&
+    newer.author_unknown === older.author_unknown &&
     Date.parse(newer.started) - Date.parse(older.time) <= LONGEST_PAUSE &&
     startOfDay(newer.time) === startOfDay(older.time)
   );

@@ -46,7 +46,12 @@ fn entry_row(entry: &Entry) -> [Cell; 6] {
         cell(WARN, short(&entry.id)),
         cell(DIM, time(entry.time)),
         cell(DIM, format_args!("+{} -{}", entry.added, entry.removed)),
-        cell(BOLD, [&entry.client, &entry.turn].into_iter().flatten().cloned().collect::<Vec<_>>().join(" ")),
+        match entry.author_unknown {
+            true => cell(DIM, "author unknown"),
+            false => {
+                cell(BOLD, [&entry.client, &entry.turn].into_iter().flatten().cloned().collect::<Vec<_>>().join(" "))
+            }
+        },
         result_cell(entry.result.as_ref()),
         cell(PLAIN, &entry.subject),
     ]

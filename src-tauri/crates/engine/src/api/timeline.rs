@@ -45,12 +45,15 @@ pub struct Entry {
     pub kind: String,
     pub subject: String,
     pub body: String,
-    /// The client that made it, or during whose work it was made; none for the person's own work.
+    /// The client that made it, or that was at work with no hooks to tell; none for the person's own work.
     pub client: Option<String>,
     pub session: Option<String>,
     /// `SESSION/N`, where the session has turns.
     #[serde(default)]
     pub turn: Option<String>,
+    /// An assistant with hooks may have made it, or the person. It then has no `client`.
+    #[serde(default)]
+    pub author_unknown: bool,
     pub branch: Option<String>,
     pub files: u64,
     pub added: u64,

@@ -64,8 +64,12 @@ impl Index<'_> {
                     }
                 }
             }
-            let snapshots =
+            let mut snapshots =
                 ids.iter().map(|id| store.snapshot(SnapshotId::from_bytes(*id))).collect::<Result<Vec<_>, _>>()?;
+            // Whether git's changes matter depends on all before them, so they start a transaction.
+            snapshots.truncate(
+                snapshots.iter().skip(1).position(|it| it.kind.is_from_git()).map_or(usize::MAX, |at| at + 1),
+            );
             let authors = sessions.authors(self.repo, &snapshots)?;
             let has_changes = |(_, snapshot): &(i64, &Snapshot)| !matches!(snapshot.kind, Kind::First | Kind::Imported);
             for (seq, snapshot) in (judged + 1..).zip(&snapshots).filter(has_changes) {
@@ -79,7 +83,7 @@ impl Index<'_> {
             for (seq, effect, files) in &observed {
                 verdicts_changed |= attempts::observe(&db, *seq, effect, files)?;
             }
-            db.run("UPDATE progress SET judged = ?, claim = ?", (judged + ids.len() as i64, last_claim))?;
+            db.run("UPDATE progress SET judged = ?, claim = ?", (judged + snapshots.len() as i64, last_claim))?;
             db.commit()?;
             if verdicts_changed {
                 self.indexes.events.emit(Event::Timeline { repo: self.repo.name.clone() });

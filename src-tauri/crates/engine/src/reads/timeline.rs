@@ -6,7 +6,7 @@ use super::{Edge, Reads};
 use crate::{
     Error, Result,
     api::*,
-    db::StoredCommand,
+    db::{StepKind, StoredCommand},
     index::{self, Place},
     repos::Repo,
     sessions::{Author, Work, standing},
@@ -104,7 +104,8 @@ impl Reads {
         snapshot: Snapshot,
         author: Option<Author>,
     ) -> Result<Entry> {
-        let (credit, turn) = self.credit_for(&snapshot, author)?;
+        let author_unknown = matches!(&author, Some(Author::Unknown(suspects)) if suspects.iter().all(|(_, kind)| *kind != StepKind::Unwatched));
+        let (credit, turn) = if author_unknown { Default::default() } else { self.credit_for(&snapshot, author)? };
         let first = place.seq - place.gathers;
         let started = if place.gathers > 0 { self.indexes.of(repo).place(first)?.time } else { place.time };
         let mut commands = self.db.commands_on_snapshots(repo.id, started, place.time)?;
@@ -124,6 +125,7 @@ impl Reads {
             client: credit.client,
             session: credit.session,
             turn,
+            author_unknown,
             branch: snapshot.branch,
             files: snapshot.files,
             added: snapshot.added,

@@ -54,8 +54,10 @@ pub(super) fn of_edit(
         let claim = |time, lines| Claim { actor, kind: ClaimKind::Edit, time, path: path.clone(), lines };
         let (edits, mut found) = (&files[&path], None);
         for (time, change) in changes.iter().rev().filter(|_| !edits.is_empty()) {
-            let is_taken = known.iter().any(|it| (it.time, &it.path) == (*time, &path) && it.lines.is_none());
-            found = match explain(store, change, edits)? {
+            let earlier: Vec<_> = known.iter().filter(|it| (it.time, &it.path) == (*time, &path)).collect();
+            let is_taken = earlier.iter().any(|it| it.lines.is_none());
+            let taken: HashSet<u32> = earlier.iter().flat_map(|it| it.lines.iter().flatten().copied()).collect();
+            found = match explain(store, change, edits, &taken)? {
                 Explained::Wholly if !is_taken => Some(claim(*time, None)),
                 Explained::Partly(lines) if !is_taken => Some(claim(*time, Some(lines))),
                 _ => continue,
@@ -116,7 +118,8 @@ impl Reported {
     }
 }
 
-fn explain(store: &Store, change: &Change, edits: &[ReportedEdit]) -> Result<Explained> {
+/// `taken` are the lines that other steps have reported. Beside them, an edit explains a change wholly if it does the rest.
+fn explain(store: &Store, change: &Change, edits: &[ReportedEdit], taken: &HashSet<u32>) -> Result<Explained> {
     let [old, new] = [text_of(store, change.old)?, text_of(store, change.new)?];
     let unix = |text: &str| text.replace("\r\n", "\n");
     let (mut added, mut removed, mut expected) = (Reported::default(), Reported::default(), unix(&old));
@@ -139,7 +142,9 @@ fn explain(store: &Store, change: &Change, edits: &[ReportedEdit]) -> Result<Exp
     note(&old, &expected);
 
     let is_reported = |(line, delta): &(&str, i64)| if *delta > 0 { added.has(line) } else { removed.has(line) };
-    let (own, others): (Vec<_>, Vec<_>) = lines_between(&old, &new).into_iter().partition(is_reported);
+    let free =
+        lines_between(&old, &new).into_iter().filter(|(line, delta)| !taken.contains(&Lines::hash(line, *delta > 0)));
+    let (own, others): (Vec<_>, Vec<_>) = free.partition(is_reported);
     // Braces and blank lines are alike everywhere, and the person may have removed a line that the edit meant to replace.
     let [adds_words, removes_words] = [&added, &removed].map(|side| has_letters(&side.joined));
     let is_evidence = |(line, delta): &(&str, i64)| match (adds_words, removes_words) {

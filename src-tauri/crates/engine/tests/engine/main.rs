@@ -13,6 +13,7 @@ mod settings;
 mod stalls;
 mod stored;
 mod timeline;
+mod turns;
 mod undo;
 mod upkeep;
 mod week;

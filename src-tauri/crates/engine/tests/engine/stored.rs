@@ -51,8 +51,7 @@ fn pack(world: World) -> Vec<u8> {
     fs::read(world.project.beside("home.tar.gz")).unwrap()
 }
 
-fn assert_opens_whole(archive: &[u8]) {
-    let mut world = World::with(&[("src/auth.ts", "const skew = 30;\n"), ("leak.txt", "hunter2\n")]);
+fn unpack(world: &mut World, archive: &[u8]) {
     let home = world.engine.home().clone();
     world.restart(|world| {
         fs::remove_dir_all(home.data_dir()).unwrap();
@@ -60,6 +59,25 @@ fn assert_opens_whole(archive: &[u8]) {
         fs::write(world.project.beside("home.tar.gz"), archive).unwrap();
         tar(home.data_dir(), &["-xzf", "../home.tar.gz"]);
     });
+}
+
+/// The folder that a stored home watched is long gone, so the world's own takes its place.
+fn watch_own_folder(world: &mut World) {
+    world.restart(|world| {
+        let (database, moved) = (world.engine.home().database(), [world.project.root().to_str().unwrap()]);
+        rusqlite::Connection::open(database).unwrap().execute("UPDATE repos SET path = ?", moved).unwrap();
+    });
+    world.owner(WaitUntilRead { repo: REPO.into() });
+}
+
+fn stored(name: &str) -> Vec<u8> {
+    fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/homes").join(name)).unwrap()
+}
+
+fn assert_opens_whole(archive: &[u8]) {
+    let mut world = World::with(&[("src/auth.ts", "const skew = 30;\n"), ("leak.txt", "hunter2\n")]);
+    let home = world.engine.home().clone();
+    unpack(&mut world, archive);
     let given_out: Value = serde_json::from_slice(&fs::read(home.data_dir().join(GIVEN_OUT)).unwrap()).unwrap();
     let given = |name: &str| given_out[name].as_str().unwrap();
     world.client = world.engine.authenticate(given("token")).unwrap().unwrap();
@@ -82,12 +100,7 @@ fn assert_opens_whole(archive: &[u8]) {
     assert_eq!(world.history(&["show", "now:notes.md", "now:é 日本.md"]).trim_end(), "Still loose.");
     world.history(&["fsck", "--strict"]);
 
-    // The folder that it watched is long gone, so this one takes its place, and recording goes on.
-    world.restart(|world| {
-        let moved = [world.project.root().to_str().unwrap()];
-        rusqlite::Connection::open(home.database()).unwrap().execute("UPDATE repos SET path = ?", moved).unwrap();
-    });
-    world.owner(WaitUntilRead { repo: REPO.into() });
+    watch_own_folder(&mut world);
     world.save("src/auth.ts", "const skew = 45;\n");
     assert_eq!(world.history(&["ls-tree", "-r", "--name-only", "now"]).trim_end(), "src/auth.ts");
     assert_has(&world.text("what_changed", json!({ "since": given("checkpoint") })), &["+const skew = 45;"]);
@@ -106,5 +119,30 @@ fn the_home_that_this_version_writes_opens_whole() {
 
 #[test]
 fn the_home_of_format_1_opens_whole() {
-    assert_opens_whole(&fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/homes/format-1.tar.gz")).unwrap());
+    assert_opens_whole(&stored("format-1.tar.gz"));
+}
+
+/// In it a conversation reported an edit, ran failing tests into `tail`, and the person saved between its two prompts.
+#[test]
+fn a_conversation_of_format_1_reads_and_undoes_and_guesses_no_author() {
+    let mut world = World::with(&[("code.py", "assistant\n"), ("notes.md", "person\n"), ("other.py", "a\n")]);
+    unpack(&mut world, &stored("format-1-hooks.tar.gz"));
+    watch_own_folder(&mut world);
+    let [session] = world.sessions().try_into().unwrap();
+    assert_eq!((session.turns.len(), session.result.unwrap().result), (0, CommandResult::Failed));
+    assert_has(&world.recall("sorting"), &["Fix the paging", "And the sorting", "`pytest` failed", "Paged."]);
+    let undo = || world.owner(PlanUndo { repo: REPO.into(), session: None });
+    assert_eq!((undo().preview.files.len(), undo().preview.uncertain), (2, vec!["notes.md".to_owned()]));
+
+    // Resumed, it has turns from there on, and what was saved since its end is not its own.
+    world.save("other.py", "person\n");
+    let (assistant, conversation, folders) = ("claude-code".into(), "one".into(), vec![world.project.root().into()]);
+    world.owner(HookEvent { assistant, conversation, folders, moment: HookMoment::Prompt { prompt: "Go on".into() } });
+    assert_eq!(world.sessions().iter().map(|it| it.turns.len()).collect::<Vec<_>>(), [1]);
+    let Plan { plan, preview } = undo();
+    world.owner(ApplyPlan { plan, leave_out: preview.uncertain });
+    assert_eq!(
+        ["code.py", "notes.md", "other.py"].map(|path| world.project.read(path)),
+        ["a\n", "person\n", "person\n"]
+    );
 }

@@ -135,5 +135,5 @@ fn an_edit_that_a_hook_reports_after_it_was_stored_is_certain() {
     hook(HookMoment::AfterEdit { paths: vec![world.project.path("code")] });
     world.save("notes", "b\n");
     let preview = world.owner(PlanUndo { repo: REPO.into(), session: None }).preview;
-    assert_eq!((preview.files.len(), preview.uncertain), (2, vec!["notes".to_owned()]));
+    assert_eq!((preview.files.len(), &*preview.files[0].path, preview.uncertain), (1, "code", Vec::new()));
 }

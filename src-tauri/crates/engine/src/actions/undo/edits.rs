@@ -17,6 +17,8 @@ pub(super) struct Run {
     pub after: Option<Version>,
     /// Which of the lines that differ are to be taken back.
     pub lines: Lines,
+    /// The versions between the two, oldest first.
+    pub between: Vec<Option<Version>>,
     /// For uncommitted work that git swept away, the kind of that snapshot. Such a run stands alone.
     swept_by: Option<Kind>,
 }
@@ -41,7 +43,9 @@ impl Edited {
     fn add(&mut self, run: Run) {
         let is_plain = |run: &Run| run.lines == Lines::All && run.swept_by.is_none();
         match self.runs.last_mut() {
-            Some(last) if last.after == run.before && is_plain(last) && is_plain(&run) => last.after = run.after,
+            Some(last) if last.after == run.before && is_plain(last) && is_plain(&run) => {
+                last.between.push(std::mem::replace(&mut last.after, run.after));
+            }
             _ => self.runs.push(run),
         }
     }
@@ -104,7 +108,7 @@ impl Edits {
         let (before, after, swept_by) = (change.old, change.new, has_means(Means::Sweep).then_some(kind));
         let parts =
             if others.is_empty() { vec![Lines::All] } else { own.into_iter().map(|share| share.lines).collect() };
-        parts.into_iter().for_each(|lines| file.add(Run { before, after, lines, swept_by }));
+        parts.into_iter().for_each(|lines| file.add(Run { before, after, lines, between: Vec::new(), swept_by }));
     }
 }
 

@@ -41,7 +41,7 @@ fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<(Range<usize>, Range<usize>)> {
     let (mut hunks, mut reached) = (Vec::new(), (0, 0));
     let same = steps.iter().map(|step| step.as_tag_tuple()).filter(|(tag, ..)| *tag == DiffTag::Equal);
     for (old, new) in same.map(|(_, old, new)| (old, new)).chain([(old.len()..old.len(), new.len()..new.len())]) {
-        hunks.extend(((old.start, new.start) != reached).then(|| (reached.0..old.start, reached.1..new.start)));
+        hunks.extend(((old.start, new.start) != reached).then_some((reached.0..old.start, reached.1..new.start)));
         reached = (old.end, new.end);
     }
     hunks

@@ -6,6 +6,8 @@ mod lines;
 mod merge;
 mod reversal;
 
+use std::collections::HashSet;
+
 use belay_gate::Digest;
 use belay_history::{Change, RepoPath, Store};
 use edits::{Edited, Edits};
@@ -111,9 +113,11 @@ impl WriteTool for UndoSession {
             choosable: true,
             ..Preview::default()
         };
+        let written: HashSet<_> = reversal.changes.iter().filter_map(|change| Some(change.new?.blob)).collect();
+        let merged = reversal.merged.into_iter().filter(|(blob, _)| written.contains(blob));
         let action = FileChanges {
             changes: reversal.changes.iter().map(from_history).collect::<OrAnswer<_>>()?,
-            contents: reversal.merged.into_values().map(|bytes| (Digest::of(&bytes), bytes)).collect(),
+            contents: merged.map(|(_, bytes)| (Digest::of(&bytes), bytes)).collect(),
             paths,
             done: format!("Undid {} in {{files}}.{left}", work.id()),
         };

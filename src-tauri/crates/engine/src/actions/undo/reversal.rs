@@ -15,6 +15,12 @@ use crate::{
     sessions::Lines,
 };
 
+/// Each try keeps a version of the file in memory.
+const MOST_ONE_BY_ONE: usize = 200;
+
+/// A file's version without some change, or the conflict that stands in the way.
+type Reverted = Result<Option<Version>, String>;
+
 #[derive(Default)]
 pub(super) struct Reversal {
     pub changes: Vec<Change>,
@@ -76,36 +82,47 @@ impl Reversal {
         Ok(version.map(read).transpose()?)
     }
 
-    /// The version of a file without `edited`, or the conflict that stands in the way.
-    fn take_back(
-        &mut self,
-        store: &Store,
-        edited: &Edited,
-        mut present: Option<Version>,
-    ) -> Result<Result<Option<Version>, String>> {
+    fn take_back(&mut self, store: &Store, edited: &Edited, mut present: Option<Version>) -> Result<Reverted> {
         if edited.is_thinned {
             return Ok(Err("history was thinned, and no longer holds the version to go back to".into()));
         }
-        for Run { before, after, lines, .. } in edited.runs.iter().rev() {
-            if *lines == Lines::All && (present == *after || present == *before) {
-                present = *before;
-                continue;
+        for Run { before, after, lines, between, .. } in edited.runs.iter().rev() {
+            let mut reverted = self.revert_one(store, [*before, *after, present], lines)?;
+            // Where some of a run was taken back already, its changes may still come out one by one.
+            if reverted.is_err() && (1..=MOST_ONE_BY_ONE).contains(&between.len()) {
+                let (versions, mut stepwise) = ([&[*before], &between[..], &[*after]].concat(), Ok(present));
+                for pair in versions.windows(2).rev() {
+                    let Ok(present) = stepwise else { break };
+                    stepwise = self.revert_one(store, [pair[0], pair[1], present], lines)?;
+                }
+                reverted = stepwise.or(reverted);
             }
-            let file = |version: Option<Version>| -> Result<_> {
-                Ok(version.zip(self.content(store, version)?).map(|(it, bytes)| File { mode: it.mode, bytes }))
-            };
-            let (after, now) = (file(*after)?, file(present)?);
-            let reverted = without_lines(file(*before)?, &after, lines).and_then(|before| revert(before, after, now));
-            present = match reverted {
-                Ok(file) => file.map(|File { mode, bytes }| {
-                    let blob = BlobId::of(&bytes);
-                    self.merged.insert(blob, bytes);
-                    Version { mode, blob }
-                }),
-                Err(why) => return Ok(Err(why)),
-            };
+            let Ok(version) = reverted else { return Ok(reverted) };
+            present = version;
         }
         Ok(Ok(present))
+    }
+
+    fn revert_one(
+        &mut self,
+        store: &Store,
+        [before, after, present]: [Option<Version>; 3],
+        lines: &Lines,
+    ) -> Result<Reverted> {
+        if *lines == Lines::All && (present == after || present == before) {
+            return Ok(Ok(before));
+        }
+        let file = |version: Option<Version>| -> Result<_> {
+            Ok(version.zip(self.content(store, version)?).map(|(it, bytes)| File { mode: it.mode, bytes }))
+        };
+        let (after, present) = (file(after)?, file(present)?);
+        let reverted = without_lines(file(before)?, &after, lines).and_then(|before| revert(before, after, present));
+        let keep = |File { mode, bytes }| {
+            let blob = BlobId::of(&bytes);
+            self.merged.insert(blob, bytes);
+            Version { mode, blob }
+        };
+        Ok(reverted.map(|file| file.map(keep)))
     }
 
     /// Turns into a conflict each change that would replace what history does not hold, or later work of another kind:

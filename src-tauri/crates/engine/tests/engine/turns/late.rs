@@ -1,0 +1,72 @@
+//! Hooks that come late or never. What the person saves meanwhile must not become the assistant's.
+
+use super::*;
+use crate::world::assert_has;
+
+#[test]
+fn what_is_saved_after_a_command_whose_end_is_never_heard_is_not_undone() {
+    let mut world = world_with(&[("a.ts", "old\n"), ("b.ts", "old\n"), ("c.ts", "old\n")]);
+    let claude = world.conversation("claude-code", "one");
+    let [before, _] = claude.asked("Try").edits("a.ts", "old", "new").command_hooks("rm -r b.ts", 0, "");
+    claude.send(before).world.type_in("b.ts", "old", "mine, after refusing");
+    let id = claude.session("Try").id;
+    assert_eq!(world.undo_preview(&id).left_alone[0].path, "b.ts");
+
+    world.restart(|world| world.advance(11 * 60));
+    world.type_in("c.ts", "old", "mine, much later");
+    world.conversation("claude-code", "one").asked("Never mind").says("Very well.");
+    let left_alone = world.undo(&id).left_alone;
+    assert_eq!(left_alone.iter().map(|it| &it.path).collect::<Vec<_>>(), ["b.ts"]);
+    let files = ["a.ts", "b.ts", "c.ts"].map(|path| world.project.read(path));
+    assert_eq!(files, ["old\n", "mine, after refusing\n", "mine, much later\n"]);
+}
+
+#[test]
+fn a_command_whose_end_is_heard_late_keeps_only_what_was_saved_before_it_ended() {
+    let world = world_with(&[("a.ts", "old\n"), ("b.ts", "old\n")]);
+    let claude = world.conversation("claude-code", "one");
+    let [before, after] = claude.asked("Rename").command_hooks("sed -i s/old/new/ a.ts", 0, "");
+    claude.send(before).world.type_in("a.ts", "old", "new");
+    world.advance(1);
+    let after = HookReport { sent: Some(world.now().as_millisecond()), ..after };
+    world.advance(20);
+    world.type_in("b.ts", "old", "mine");
+    world.owner(after);
+
+    world.undo(&claude.session("Rename").id);
+    assert_eq!([world.project.read("a.ts"), world.project.read("b.ts")], ["old\n", "mine\n"]);
+}
+
+#[test]
+fn an_edit_is_known_by_its_text_when_its_hook_comes_in_the_next_turn_or_never() {
+    let world = world_with(&[("a.ts", "one\ntwo\nthree\n")]);
+    let claude = world.conversation("claude-code", "one");
+    let [_, late] = claude.asked("First").edit_hooks("a.ts", Some("one"), "uno");
+    world.type_in("a.ts", "one", "uno");
+    claude.says("Done.");
+    world.advance(20);
+    world.type_in("a.ts", "two", "mine");
+    let [before, _] = claude.asked("Second").edit_hooks("a.ts", Some("three"), "tres");
+    claude.send(before).world.replace("a.ts", "three", "tres");
+    world.owner(late);
+    claude.says("Done too.");
+
+    let id = claude.session("First").id;
+    world.undo(&format!("{id}/1"));
+    assert_eq!(world.project.read("a.ts"), "one\nmine\ntres\n");
+    world.undo(&format!("{id}/2"));
+    assert_eq!(world.project.read("a.ts"), "one\nmine\nthree\n");
+}
+
+#[test]
+fn an_interrupted_turn_ends_where_it_was_last_heard() {
+    let world = world_with(&[("a.ts", "old\n"), ("b.ts", "old\n")]);
+    let claude = world.conversation("claude-code", "one");
+    claude.asked("First").edits("a.ts", "old", "new");
+    world.type_in("b.ts", "old", "mine");
+    claude.asked("No, stop");
+
+    let [first, second] = claude.session("First").turns.try_into().unwrap();
+    assert!(first.ended.is_some() && second.ended.is_none());
+    assert_has(&world.text("read_file", serde_json::json!({ "path": "b.ts", "at": first.id })), &["old"]);
+}

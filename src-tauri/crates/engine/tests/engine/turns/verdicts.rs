@@ -1,0 +1,92 @@
+//! Whether a session's tests passed, and whether its work was taken back.
+
+use serde_json::json;
+
+use super::*;
+use crate::world::assert_has;
+
+const FAILING: &str =
+    "FAILED test_a.py::test_page - assert 1 == 2\n========== 4 failed, 6 passed in 0.12s ==========\n";
+const PASSING: &str = "test_a.py ..........   [100%]\n\n========== 10 passed in 0.12s ==========\n";
+
+fn after_a_session(then: impl FnOnce(&World)) -> bool {
+    let world = world_with(&[("a.ts", "first line\nsecond line\n")]);
+    world.project.git(&["switch", "-qc", "topic"]);
+    world
+        .conversation("codex", "one")
+        .asked("Work")
+        .edits("a.ts", "second line", "the session's work")
+        .says("Done.")
+        .ends();
+    then(&world);
+    world.snapshot();
+    world.sessions()[0].reverted
+}
+
+#[test]
+fn work_that_is_committed_stashed_or_on_another_branch_has_not_been_taken_back() {
+    assert!(!after_a_session(|world| _ = world.project.commit("Work").git(&["switch", "-q", "main"])));
+    assert!(!after_a_session(|world| _ = world.project.git(&["stash"])));
+    assert!(!after_a_session(|world| {
+        world.project.commit("Work").git(&["branch", "kept"]);
+        world.project.git(&["reset", "--hard", "HEAD~1"]);
+    }));
+    assert!(!after_a_session(|world| {
+        world.project.commit("Work");
+        world.type_in("a.ts", "the session's work", "second line");
+        world.project.git(&["stash"]);
+    }));
+}
+
+#[test]
+fn work_that_is_thrown_away_has() {
+    assert!(after_a_session(|world| _ = world.project.git(&["reset", "--hard"])));
+    assert!(after_a_session(|world| _ = world.project.git(&["restore", "."])));
+    assert!(after_a_session(|world| _ = world.project.commit("Work").git(&["revert", "--no-edit", "HEAD"])));
+}
+
+#[test]
+fn a_sessions_result_is_that_of_its_tests_whatever_they_are_piped_into() {
+    let world = world_with(&[("a.py", "0\n")]);
+    let claude = world.conversation("claude-code", "one");
+    claude.asked("Fix paging").edits("a.py", "0", "1").sees("pytest 2>&1 | tail -5", 0, FAILING);
+    claude.sees("ruff check", 0, "All checks passed!\n").sees("git status --short", 0, " M a.py\n").says("Done.");
+
+    let result = claude.session("Fix paging").result.unwrap();
+    assert_eq!((result.check.as_deref(), result.result), (Some("pytest"), CommandResult::Failed));
+    assert_has(&world.recall("paging"), &["`pytest` failed (failure: \"", "assert 1 == 2", "`git status --short` ran"]);
+    assert_has(&world.recall(""), &["`pytest` failed"]);
+
+    claude
+        .asked("Again")
+        .sees("pytest test_a.py", 1, FAILING)
+        .edits("a.py", "1", "2")
+        .sees("pytest | tail", 0, PASSING)
+        .says("Done.");
+    let results: Vec<_> =
+        claude.session("Fix paging").turns.into_iter().map(|turn| turn.result.unwrap().result).collect();
+    assert_eq!(results, [CommandResult::Failed, CommandResult::Passed]);
+    world.advance(1);
+    claude.asked("Once more").edits("a.py", "2", "3").says("Done.");
+    assert_has(&world.recall(""), &["`pytest` passed before its last edit"]);
+    assert_has(&world.text("read_file", json!({ "path": "a.py", "at": "last-pass" })), &["\n2\n"]);
+}
+
+#[test]
+fn a_bisection_starts_where_the_piped_check_last_passed_and_names_the_turn() {
+    let test = "import unittest, a\nclass T(unittest.TestCase):\n    def test(self): assert a.x < 2\n";
+    let world = world_with(&[("a.py", "x = 0\n"), ("test_a.py", test)]);
+    let claude = world.conversation("claude-code", "one");
+    claude.asked("hi, can you look at the repo");
+    claude.sees("python3 -m unittest 2>&1 | tail -3", 0, "Ran 1 test in 0.000s\n\nOK\n").says("Looks fine.");
+    claude.asked("Make it one").edits("a.py", "0", "1").says("Done.");
+    claude.asked("Make it two").edits("a.py", "1", "2").says("Done.");
+    claude.sees("python3 -m unittest 2>&1 | tail -3", 0, "Ran 1 test in 0.000s\n\nFAILED (failures=1)\n");
+
+    let token = world.fact("find_breaking_change", json!({ "command": "python3 -m unittest" }), "confirm_token");
+    let found = belay_testkit::wait_for_some("the bisection", || {
+        Some(world.text("find_breaking_change", json!({ "confirm_token": token })))
+            .filter(|text| !text.contains("status: running"))
+    });
+    assert_has(&found, &[&format!("made by {}/3 of claude-code, \"Make it two\"", world.sessions()[0].id)]);
+}
