@@ -21,19 +21,7 @@
 //! | `settings` | `SettingsInForce` | config.toml, less what waits for a click |
 //! | `db` | `Database` | All SQL on belay.db, behind typed functions |
 //!
-//! The other modules are small, and know no room.
-//!
-//! # The order of locks
-//!
-//! A thread that holds one of these takes only later ones.
-//!
-//! 1. One repository's write lock (`Actions`), its `sessions_changing`, its `credited`, then its recorder's writer.
-//! 2. The settings' source, then the list of repositories.
-//! 3. The queue of requests.
-//! 4. One index's reader, then its connection.
-//! 5. The database's connection.
-//!
-//! The locks of 2, 3 and 5 are shared by all repositories, so none is held over a flush, a backup or a recorder.
+//! The other modules are small, and know no room. docs/architecture.md has the order of locks.
 
 mod actions;
 pub mod api;
