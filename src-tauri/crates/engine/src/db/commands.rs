@@ -83,6 +83,11 @@ impl Database {
         self.lock().all(&format!("SELECT {COLUMNS} FROM commands WHERE session = ? ORDER BY id"), [session], from_row)
     }
 
+    /// When the end of a session's last command was heard.
+    pub fn last_command_time(&self, session: i64) -> Result<Option<Moment>> {
+        self.lock().value("SELECT time FROM commands WHERE session = ? ORDER BY id DESC LIMIT 1", [session])
+    }
+
     /// Those that ran on snapshots taken in this interval, oldest first.
     pub fn commands_on_snapshots(&self, repo: i64, from: Moment, to: Moment) -> Result<Vec<StoredCommand>> {
         let sql =

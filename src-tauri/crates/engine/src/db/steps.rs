@@ -138,6 +138,13 @@ impl Database {
         self.lock().run(sql, (actor.session, actor.turn, time)).map(drop)
     }
 
+    /// The same for those of a session's commands whose end has not been heard.
+    pub fn cut_unfinished_steps_off(&self, session: i64, time: Moment) -> Result<()> {
+        let sql = "UPDATE steps INDEXED BY unfinished_steps SET until = max(since, ?2)
+                   WHERE session = ?1 AND call IS NOT NULL AND until > ?2";
+        self.lock().run(sql, (session, time)).map(drop)
+    }
+
     pub fn claims_between(&self, repo: i64, since: Moment, until: Moment) -> Result<Vec<Claim>> {
         let sql = format!("SELECT {CLAIM_COLUMNS} FROM claims WHERE repo = ? AND time > ? AND time <= ?");
         self.lock().all(&sql, (repo, since, until), Claim::from_row)

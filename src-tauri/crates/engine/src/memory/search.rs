@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use belay_history::{Kind, RepoPath};
+use belay_history::{Kind, RepoPath, Snapshot};
 
 use super::{
     appearances::{self, Stretch, Wanted},
@@ -10,11 +10,12 @@ use super::{
 };
 use crate::{
     Error, Result,
-    api::{PathMatch, Search, SearchResults, Sighting},
+    api::{Entry, PathMatch, Search, SearchResults, Sighting},
     index::{MOST_FIRST_FILES, Place},
     reads::{Budget, Edge, ReadCall, ReadTool, Reading, Reads},
     repos::Repo,
     schema::tool,
+    sessions::Author,
     text::{counted, one_line},
 };
 
@@ -121,12 +122,13 @@ impl ReadTool for SearchHistory {
 }
 
 fn tell(reads: &Reads, repo: &Repo, stretch: &Stretch, wanted: &str) -> Result<String> {
-    let occasion = |place| occasion(reads, repo, place, &stretch.path, wanted);
-    let mut text =
-        format!("{}\n  appeared {}\n", one_line(&stretch.path.to_string(), 300), occasion(&stretch.appeared)?);
+    let path = &stretch.path;
+    let appeared = occasion(reads, repo, &stretch.appeared, |it| reads.writer_of_text(repo, it, path, wanted))?;
+    let mut text = format!("{}\n  appeared {appeared}\n", one_line(&path.to_string(), 300));
     let _ = match &stretch.vanished {
         Some(vanished) => {
-            writeln!(text, "  vanished {}\n  restore at {}", occasion(vanished)?, stretch.last_seen.id.short())
+            let vanished = occasion(reads, repo, vanished, |it| reads.author_of_text(repo, it, path, wanted))?;
+            writeln!(text, "  vanished {vanished}\n  restore at {}", stretch.last_seen.id.short())
         }
         None => writeln!(text, "  still there"),
     };
@@ -137,12 +139,12 @@ fn tell(reads: &Reads, repo: &Repo, stretch: &Stretch, wanted: &str) -> Result<S
 }
 
 /// When a text came into a file or left it, and by whose doing.
-fn occasion(reads: &Reads, repo: &Repo, place: &Place, path: &RepoPath, text: &str) -> Result<String> {
+fn occasion(reads: &Reads, repo: &Repo, place: &Place, author: impl Fn(&Snapshot) -> Result<Author>) -> Result<String> {
     let snapshot = repo.store()?.snapshot(place.id)?;
     let cause = match snapshot.kind {
         Kind::First => "with the first snapshot".into(),
         Kind::Imported => format!("in imported history: {:?}", one_line(&snapshot.subject, 80)),
-        _ => reads.by_whom(&reads.author_of_text(repo, &snapshot, path, text)?, &snapshot, 60)?,
+        _ => reads.by_whom(&author(&snapshot)?, &snapshot, 60)?,
     };
     Ok(format!("{} ({}) {cause}", reads.clock.local(place.time), place.id.short()))
 }
@@ -158,15 +160,19 @@ pub fn search(reads: &Reads, request: Search) -> Result<SearchResults> {
     notes.extend(found.more.then(|| "There are more places than these. Narrow the search with a path.".into()));
     let entry = |place: &Place| reads.describe_entry(&repo, &store, place);
     let sighting = |stretch: Stretch| {
-        let entry = |place: &Place| {
+        let entry = |place: &Place, has_appeared: bool| {
             let snapshot = store.snapshot(place.id)?;
-            let author = reads.author_of_text(&repo, &snapshot, &stretch.path, &request.text)?;
-            reads.describe_entry_by(&repo, &store, place, snapshot, Some(author))
+            let author_of = if has_appeared { Reads::writer_of_text } else { Reads::author_of_text };
+            let author = author_of(reads, &repo, &snapshot, &stretch.path, &request.text)?;
+            let is_gits = author == Author::Git;
+            let entry = reads.describe_entry_by(&repo, &store, place, snapshot, Some(author))?;
+            // The timeline shows git's step in the turn that it fell in, but that turn did not write the text.
+            Ok::<_, Error>(if is_gits { Entry { client: None, session: None, turn: None, ..entry } } else { entry })
         };
         Ok(Sighting {
             path: stretch.path.to_string(),
-            appeared: entry(&stretch.appeared)?,
-            vanished: stretch.vanished.as_ref().map(entry).transpose()?,
+            appeared: entry(&stretch.appeared, true)?,
+            vanished: stretch.vanished.as_ref().map(|place| entry(place, false)).transpose()?,
             last_seen: stretch.last_seen.id.to_string(),
             line: stretch.line,
             excerpt: stretch.excerpt,

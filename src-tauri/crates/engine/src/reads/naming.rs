@@ -21,6 +21,12 @@ impl Reads {
         Ok(self.sessions.authors(repo, std::slice::from_ref(snapshot))?.of(snapshot).main_author())
     }
 
+    /// Who wrote a text that came into a file in one snapshot. What a sweep puts back was committed, by whomever.
+    pub fn writer_of_text(&self, repo: &Repo, snapshot: &Snapshot, path: &RepoPath, text: &str) -> Result<Author> {
+        let author = self.author_of_text(repo, snapshot, path, text)?;
+        Ok(if matches!(author, Author::Assistant(_, Means::Sweep)) { Author::Git } else { author })
+    }
+
     /// Who added this text to a file in one snapshot, or removed it.
     pub fn author_of_text(&self, repo: &Repo, snapshot: &Snapshot, path: &RepoPath, text: &str) -> Result<Author> {
         let mut shares = self.sessions.authors(repo, std::slice::from_ref(snapshot))?.of(snapshot).shares(path);
@@ -56,7 +62,8 @@ impl Reads {
             |work: &Work| format!("{} of {}, {:?}", work.id(), work.session.client, one_line(work.asked(), bytes));
         let works = self.works_of(author)?.iter().map(name).collect::<Vec<_>>().join(" and ");
         Ok(match author {
-            Author::Git => format!("by git: {}", one_line(&snapshot.subject, bytes)),
+            Author::Git if snapshot.kind.is_from_git() => format!("by git: {}", one_line(&snapshot.subject, bytes)),
+            Author::Git => "by git".into(),
             Author::Person => format!("by {THE_PERSON}"),
             Author::Client(client) => format!("by {client}"),
             Author::Assistant(_, Means::Edit) => format!("by {works}"),

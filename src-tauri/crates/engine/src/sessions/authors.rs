@@ -55,7 +55,7 @@ pub enum Lines {
 }
 
 impl Lines {
-    pub(super) fn hash(line: &str, is_added: bool) -> u32 {
+    pub fn hash(line: &str, is_added: bool) -> u32 {
         crc32fast::hash(line.trim_end_matches(['\r', '\n']).as_bytes()) ^ u32::from(is_added)
     }
 

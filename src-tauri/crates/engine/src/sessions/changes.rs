@@ -61,7 +61,7 @@ pub(super) fn differences_in(store: &Store, snapshot: &Snapshot) -> Result<Vec<(
 }
 
 /// A version's text. An absent or binary file has none.
-pub(super) fn text_of(store: &Store, version: Option<Version>) -> Result<String> {
+pub fn text_of(store: &Store, version: Option<Version>) -> Result<String> {
     let bytes = version.map(|version| store.blob(version.blob)).transpose()?.unwrap_or_default();
     Ok(text::decode(&bytes).unwrap_or_default().into_owned())
 }

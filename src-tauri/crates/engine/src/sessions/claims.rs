@@ -31,6 +31,8 @@ pub(super) type EditedFiles = BTreeMap<RepoPath, Vec<ReportedEdit>>;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
     Reported,
+    /// Its hook began at this time, and was heard too late to look at the folder as the step left it.
+    Late(Moment),
     Unheard,
 }
 
@@ -50,7 +52,10 @@ pub(super) fn of_edit(
         }
     }
     let mut claims = Vec::new();
-    for (path, changes) in by_path {
+    for (path, mut changes) in by_path {
+        if let Ending::Late(began) = ending {
+            changes.truncate(changes.partition_point(|(time, _)| *time < began) + 1);
+        }
         let claim = |time, lines| Claim { actor, kind: ClaimKind::Edit, time, path: path.clone(), lines };
         let (edits, mut found) = (&files[&path], None);
         for (time, change) in changes.iter().rev().filter(|_| !edits.is_empty()) {

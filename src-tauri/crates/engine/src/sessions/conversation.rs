@@ -177,7 +177,7 @@ impl Hook<'_> {
             credit: session.credit(),
             certain: files.keys().cloned().collect(),
         })?;
-        let ending = if look.late_since.is_some() { Ending::Unheard } else { Ending::Reported };
+        let ending = look.late_since.map_or(Ending::Reported, Ending::Late);
         self.sessions.end_edit(self.repo, actor, since, &files, ending, look.now).map(|_| Some(session))
     }
 

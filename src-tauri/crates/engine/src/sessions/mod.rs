@@ -19,7 +19,7 @@ pub use authors::{Author, Lines, Means, Share};
 use belay_assistants::same_assistant;
 use belay_gate::random_hex;
 use belay_history::{Credit, SnapshotId, Store};
-pub use changes::{changed_lines, changes_in, snapshots_between};
+pub use changes::{changed_lines, changes_in, snapshots_between, text_of};
 pub use commands::{Ran, standing};
 pub use files::ChangedFiles;
 use parking_lot::Mutex;

@@ -69,6 +69,11 @@ impl Work {
         if let Author::Assistant(actor, means) = author { self.includes(*actor).then_some(*means) } else { None }
     }
 
+    /// Whether its undo takes back this author's changes: its own, and those made while no hook told what it did.
+    pub fn may_undo(&self, author: &Author) -> bool {
+        self.means(author).is_some() || self.suspected_in(author) == Some(StepKind::Unwatched)
+    }
+
     /// The kind of step that it was in, if it may have made a change. Of several, an unwatched one.
     pub fn suspected_in(&self, author: &Author) -> Option<StepKind> {
         let Author::Unknown(suspects) = author else { return None };

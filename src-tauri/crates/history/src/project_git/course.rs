@@ -157,7 +157,9 @@ impl Course<'_> {
         // The last merge is the only one whose result git keeps.
         let (seen, auto_merge) = (self.sight(at).seen, self.auto_merge.filter(|_| next.is_none()));
         let Merged::Clean(merged) = self.merge([base, held, theirs]) else {
-            return auto_merge.filter(|it| *it == theirs || self.has_new_markers(held, *it));
+            // A reset makes git forget that result, and leaves it in the file.
+            let written = auto_merge.or(is_likely.then_some(seen));
+            return written.filter(|it| *it == theirs || self.has_new_markers(held, *it));
         };
         let is_nearer = || self.contents.distance(merged, seen) < self.contents.distance(held, seen);
         (seen != held && (merged == seen || auto_merge == Some(merged) || (is_likely && is_nearer()))).then_some(merged)

@@ -1,14 +1,15 @@
 //! The changes that an undo is to take back, file by file.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use belay_history::{Kind, RepoPath, SnapshotId, Store, Version};
 
+use super::redone;
 use crate::{
     Result,
     actions::workspace::Workspace,
     db::StepKind,
-    sessions::{Author, Lines, Means, Share, Work, WorkChange, changes_in, snapshots_between},
+    sessions::{Author, Lines, Means, Share, Work, WorkChange, changed_lines, changes_in, snapshots_between},
 };
 
 /// Changes to one file with nobody else's in between, from the first version to the last.
@@ -50,6 +51,22 @@ impl Edited {
         }
     }
 
+    /// Keeps these changes to lines out of the undo.
+    fn leave_out(&mut self, store: &Store, others: &HashSet<u32>) -> Result<()> {
+        for mut run in std::mem::take(&mut self.runs) {
+            let changed = changed_lines(store, run.before, run.after)?.into_iter();
+            let own = changed.filter(|(line, delta)| run.lines.has(line, *delta > 0));
+            let own: HashSet<_> = own.map(|(line, delta)| Lines::hash(&line, delta > 0)).collect();
+            if !own.is_disjoint(others) {
+                run.lines = Lines::Only(&own - others);
+            }
+            if run.lines != Lines::Only(HashSet::new()) {
+                self.runs.push(run);
+            }
+        }
+        Ok(())
+    }
+
     /// What a stash took and gave back needs no undoing.
     fn note_stash_applied(&mut self) {
         if let Some(at) = self.runs.iter().rposition(|run| run.swept_by == Some(Kind::Stash)) {
@@ -81,14 +98,18 @@ impl Edits {
             }
         }
         edits.files.values_mut().for_each(|file| file.runs.retain(|run| run.before != run.after));
+        for (path, lines) in redone::by_others(workspace, work, &edits.files.keys().collect())? {
+            if let Some(file) = edits.files.get_mut(&path) {
+                file.leave_out(&workspace.recorder.store(), &lines)?;
+            }
+        }
         edits.files.retain(|_, file| !file.runs.is_empty());
         Ok(edits)
     }
 
     fn take_in(&mut self, work: &Work, WorkChange { change, kind, shares, is_old_known, .. }: WorkChange) {
         let is_unwatched = |share: &Share| work.suspected_in(&share.author) == Some(StepKind::Unwatched);
-        let (own, others): (Vec<_>, Vec<_>) =
-            shares.into_iter().partition(|share| work.means(&share.author).is_some() || is_unwatched(share));
+        let (own, others): (Vec<_>, Vec<_>) = shares.into_iter().partition(|share| work.may_undo(&share.author));
         if others.iter().any(|share| work.suspected_in(&share.author).is_some()) {
             self.unknown.insert(change.path.clone());
         }

@@ -4,6 +4,7 @@ mod edits;
 mod latest;
 mod lines;
 mod merge;
+mod redone;
 mod reversal;
 
 use std::collections::HashSet;

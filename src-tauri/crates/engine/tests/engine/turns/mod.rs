@@ -5,6 +5,7 @@ mod commands;
 mod late;
 mod naming;
 mod thinning;
+mod untidy;
 mod verdicts;
 
 use std::cell::Cell;
