@@ -94,9 +94,8 @@ test.for(ASSISTANTS)(
         },
       ]);
     expect(await world.ok(["git", "shop", "log"])).toContain(WORDS);
-    expect(await world.fails(["undo", "shop"])).toMatch(
-      /src\/login\.ts.*\n.*perhaps not by the assistant.*\n.*notes\.md/,
-    );
+    const preview = await world.fails(["undo", "shop"]);
+    expect([preview.includes("src/login.ts"), preview.includes("notes.md")], preview).toEqual([true, false]);
 
     const reply = JSON.parse((await fire(during("start"), "two"))[0] ?? "");
     const briefing = name === "cursor" ? reply.additional_context : reply.hookSpecificOutput.additionalContext;
