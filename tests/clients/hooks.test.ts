@@ -41,8 +41,8 @@ const ASSISTANTS = [
   { name: "claude-code", file: ".claude/settings.json", results: [failed(3), passed] },
   { name: "cursor", file: ".cursor/hooks.json", results: [failed(null), passed] },
   { name: "gemini", file: ".gemini/settings.json", results: [failed(3), passed] },
-  // Its exit codes are only in its transcript, and here there is none.
-  { name: "codex", file: ".codex/hooks.json", results: [unknown, unknown] },
+  // Its exit codes are only in its transcript, and here there is none. The failure shows in the output.
+  { name: "codex", file: ".codex/hooks.json", results: [failed(null), unknown] },
 ];
 
 const sessions = async (world: World) => (await world.json<{ sessions: Session[] }>(["sessions", "shop"])).sessions;
