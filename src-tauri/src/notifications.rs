@@ -4,7 +4,7 @@
 use std::{collections::HashMap, thread};
 
 use belay_engine::{
-    api::{Deny, GetPending},
+    api::{Deny, GetPending, GetStatus, LossInfo},
     text::{clip, visible},
 };
 use parking_lot::Mutex;
@@ -17,6 +17,7 @@ use crate::{
 };
 
 const REQUEST_ACTIONS: &str = "request";
+const LOSS_ACTIONS: &str = "loss";
 const DENY: &str = "deny";
 
 /// In bytes. Notification servers show a few lines at most.
@@ -26,13 +27,18 @@ const LONGEST_TEXT: usize = 300;
 struct Announced {
     last_id: i32,
     tokens: HashMap<i32, String>,
+    losses: HashMap<i32, Place>,
 }
 
 pub fn install(app: &AppHandle) -> tauri_plugin_notification::Result<()> {
     app.manage(Mutex::<Announced>::default());
     // macOS may report the first action for a click on the menu that holds them, so the harmless one leads.
     let actions = vec![Action::builder("review", "Review").build(), Action::builder(DENY, "Deny").build()];
-    app.notification().register_action_types(vec![ActionType::builder(REQUEST_ACTIONS).actions(actions).build()])?;
+    let of_a_loss = ActionType::builder(LOSS_ACTIONS).actions(vec![Action::builder("review", "Rescue…").build()]);
+    app.notification().register_action_types(vec![
+        ActionType::builder(REQUEST_ACTIONS).actions(actions).build(),
+        of_a_loss.build(),
+    ])?;
     let handle = app.clone();
     app.notification().on_action(move |action| on_action(&handle, action))
 }
@@ -47,7 +53,10 @@ fn on_action(app: &AppHandle, action: &ActionPerformed) {
         }
         (Some(_), _) => windows::focus_prompt_or_approvals(app),
         (None, DENY) => {}
-        (None, _) => windows::open_main(app, Place::Unchanged),
+        (None, _) => {
+            let loss = action.notification().and_then(|shown| announced.lock().losses.get(&shown.id()).cloned());
+            windows::open_main(app, loss.unwrap_or(Place::Unchanged));
+        }
     }
 }
 
@@ -72,6 +81,30 @@ pub fn follow_requests(app: &AppHandle) -> belay_engine::Result<()> {
     drop(announced);
     if !ended.is_empty() {
         log_failure("remove a notification", app.notification().remove_active(ended));
+    }
+    Ok(())
+}
+
+/// A click opens the preview of its rescue.
+pub fn loss(app: &AppHandle, loss: &LossInfo) {
+    let announced = app.state::<Mutex<Announced>>();
+    let mut announced = announced.lock();
+    announced.last_id += 1;
+    let id = announced.last_id;
+    announced.losses.insert(id, Place::Loss { repo: loss.repo.clone(), id: loss.id.clone() });
+    drop(announced);
+    let title = short(&format!("Lost in {}, and Belay can bring it back", loss.repo));
+    let notification = app.notification().builder().id(id).title(title).body(body(&loss.what));
+    log_failure("show a notification", notification.action_type_id(LOSS_ACTIONS).show());
+}
+
+/// At the first start of a version that keeps spares, which may be at login with no window, says that it does.
+pub fn disclose_spares(app: &AppHandle) -> belay_engine::Result<()> {
+    let status = backend::call(app, GetStatus {})?;
+    // With nothing watched yet, the welcome screen says it.
+    if let Some(notice) = status.spares_notice.filter(|_| status.spares_are_new && !status.repos.is_empty()) {
+        let notification = app.notification().builder().title("Belay now keeps copies of secrets");
+        log_failure("show a notification", notification.body(body(&notice)).show());
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ const PAUSE_BETWEEN_BATCHES: Duration = Duration::from_millis(40);
 pub fn start(app: &AppHandle, engine: &Engine) {
     let (app, events) = (app.clone(), engine.subscribe());
     thread::spawn(move || {
+        log_failure("tell of spares", notifications::disclose_spares(&app));
         while let Ok(first) = events.recv() {
             let mut batch = vec![first];
             for event in events.try_iter() {
@@ -40,8 +41,10 @@ fn pass_on(app: &AppHandle, batch: &[Event]) {
         tray::refresh(app);
     }
     for event in batch {
-        if let Event::RecordingFailed { repo, problem } = event {
-            notifications::recording_failed(app, repo, problem);
+        match event {
+            Event::RecordingFailed { repo, problem } => notifications::recording_failed(app, repo, problem),
+            Event::Loss { loss } => notifications::loss(app, loss),
+            _ => {}
         }
     }
 }

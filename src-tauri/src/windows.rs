@@ -23,10 +23,12 @@ const PROMPT_MARGIN: f64 = 16.0;
 static OPENING: Mutex<()> = Mutex::new(());
 
 /// Where the main window should go.
+#[derive(Clone)]
 pub enum Place {
     Unchanged,
     Approvals,
     Repo(String),
+    Loss { repo: String, id: String },
 }
 
 impl Place {
@@ -36,6 +38,7 @@ impl Place {
             Self::Unchanged => String::new(),
             Self::Approvals => "location.hash = 'approvals'".into(),
             Self::Repo(name) => format!("location.hash = 'repo/' + encodeURIComponent({})", json!(name)),
+            Self::Loss { repo, id } => format!("{} + '/' + {}", Self::Repo(repo.clone()).script(), json!(id)),
         }
     }
 }

@@ -52,6 +52,7 @@ export function useCallAction<N extends CallName>(name: N) {
 function changedBy(event: Event): QueryKey[] {
   switch (event.kind) {
     case "status":
+    case "loss":
     case "recording_failed":
       return [["status"]];
     case "timeline": {

@@ -28,6 +28,9 @@ export type Calls = {
   plan_restore: { request: PlanRestore; answer: Plan };
   plan_undo: { request: PlanUndo; answer: Plan };
   plan_undo_turn: { request: PlanUndoTurn; answer: Plan };
+  losses: { request: GetLosses; answer: LossList };
+  dismiss_losses: { request: DismissLosses; answer: Done };
+  plan_rescue: { request: PlanRescue; answer: Plan };
   apply_plan: { request: ApplyPlan; answer: Applied };
   export: { request: Export; answer: Exported };
   audit: { request: GetAudit; answer: Audit };
@@ -198,9 +201,14 @@ export type Diff = { from: string | null, to: string, files: Array<FileDiff>,
  */
 more_files: number, };
 
-export type DiffBody = "text" | "binary" | "deferred";
+export type DiffBody = "text" | "binary" | "deferred" | "spare";
 
 export type Disconnect = { assistant: string, };
+
+/**
+ * Stops telling of losses that were meant. They can still come back until they expire.
+ */
+export type DismissLosses = { repo: string, ids: Array<string>, };
 
 /**
  * Checks the histories, the database and the assistants' entries, and repairs Belay's own data.
@@ -263,7 +271,7 @@ result: CommandRun | null, };
 /**
  * Names what has changed, so that a front can ask again.
  */
-export type Event = { "kind": "status" } | { "kind": "timeline", repo: string, } | { "kind": "request", confirm_token: string, } | { "kind": "requests" } | { "kind": "clients" } | { "kind": "audit" } | { "kind": "settings" } | { "kind": "recording_failed", repo: string, problem: string, };
+export type Event = { "kind": "status" } | { "kind": "timeline", repo: string, } | { "kind": "request", confirm_token: string, } | { "kind": "requests" } | { "kind": "clients" } | { "kind": "audit" } | { "kind": "settings" } | { "kind": "loss", loss: LossInfo, } | { "kind": "recording_failed", repo: string, problem: string, };
 
 /**
  * Writes a snapshot's files into a new folder. No `paths` means everything.
@@ -344,6 +352,15 @@ export type GetFile = { repo: string, at: string, path: string, };
 
 export type GetGrants = Record<symbol, never>;
 
+/**
+ * Looks for what was destroyed, and lists what can come back: in one repository, or in all.
+ */
+export type GetLosses = { repo?: string | null, 
+/**
+ * Also what ordinary work replaced, such as a secret's versions before the person's own edits.
+ */
+earlier?: boolean | null, };
+
 export type GetPending = Record<symbol, never>;
 
 export type GetPreview = { confirm_token: string, };
@@ -411,11 +428,15 @@ export type Grants = { grants: Array<Grant>, };
 
 export type Health = "sound" | "repaired" | "broken" | "waiting";
 
-export type HistoryConfig = { settle_ms: number, max_wait_seconds: number, group_seconds: number, group_lines: number, poll_seconds: number, max_file_mb: number, max_history_mb: number, max_total_mb: number, min_free_mb: number, session_expiry_seconds: number, exclude: Array<string>, include: Array<string>, };
+export type HistoryConfig = { settle_ms: number, max_wait_seconds: number, group_seconds: number, group_lines: number, poll_seconds: number, max_file_mb: number, max_history_mb: number, max_total_mb: number, min_free_mb: number, session_expiry_seconds: number, 
+/**
+ * How long a spare outlives its original. With 0, none is kept.
+ */
+spare_days: number, max_spare_mb: number, exclude: Array<string>, include: Array<string>, };
 
 export type HookAnswer = { 
 /**
- * For the model, at the start of a conversation.
+ * For the model: at the start of a conversation, or after a tool call that destroyed something.
  */
 briefing: string | null, };
 
@@ -481,6 +502,28 @@ name: string, result: ImportResult, detail: string, };
 
 export type LeftOut = { path: string, reason: string, };
 
+/**
+ * What one command destroyed, or what was found gone at one look. It names things, and never holds their content.
+ */
+export type LossInfo = { id: string, repo: string, what: string, time: Moment, 
+/**
+ * The assistant whose tool call did it, `a rescue`, or `unknown`.
+ */
+by: string, 
+/**
+ * `SESSION/N`, or the session where it has no turns.
+ */
+turn: string | null, 
+/**
+ * When its spares are deleted.
+ */
+expires: Moment, };
+
+/**
+ * Newest first.
+ */
+export type LossList = { losses: Array<LossInfo>, };
+
 export type MemoryConfig = { 
 /**
  * Whether the prompts that assistants' hooks report are kept as sessions' goals.
@@ -529,6 +572,11 @@ export type Plan = {
  * For [`ApplyPlan`].
  */
 plan: string, preview: Preview, };
+
+/**
+ * Previews bringing losses back. No `ids` means all that [`GetLosses`] lists by default.
+ */
+export type PlanRescue = { repo: string, ids: Array<string>, };
 
 /**
  * Previews the owner's own restore. No `paths` means everything.
@@ -601,7 +649,15 @@ worktree_of: string | null,
 /**
  * A worktree that was removed. It is `offline`, and its history stays readable.
  */
-archived: boolean, };
+archived: boolean, 
+/**
+ * What was destroyed lately and can come back, newest first.
+ */
+losses: Array<LossInfo>, 
+/**
+ * What history does not record and no spare holds either. Dependencies and build output are not listed.
+ */
+no_spare: Array<LeftOut>, };
 
 /**
  * As the model asked for it. A tool may match loosely, or replace the text more than once.
@@ -769,7 +825,15 @@ url: string, version: string, front: Front, home: string, repos: Array<RepoStatu
 /**
  * What is wrong outside any one repository, such as a broken config.toml.
  */
-problems: Array<string>, };
+problems: Array<string>, 
+/**
+ * That secrets are copied, where to, and how to switch that off. Nothing if spares are off.
+ */
+spares_notice: string | null, 
+/**
+ * Whether this is the first start of a Belay that keeps spares, so that the person must be shown that notice.
+ */
+spares_are_new: boolean, };
 
 /**
  * Ends a running command or bisection.

@@ -9,12 +9,12 @@ import type { RepoStatus, Status } from "../api/types";
 import { ApprovalsScreen } from "../approvals/ApprovalsScreen";
 import { AssistantsScreen } from "../assistants/AssistantsScreen";
 import { Button } from "../parts/controls";
-import { Empty, Notices, Problem } from "../parts/Notice";
+import { Empty, Notice, Notices, Problem } from "../parts/Notice";
 import { AddRepoButton } from "../repos/AddRepo";
 import { SettingsScreen } from "../settings/SettingsScreen";
 import { RepoScreen } from "../timeline/RepoScreen";
 import { Welcome } from "../welcome/Welcome";
-import { repoRoute, useRoute } from "./route";
+import { lossInRoute, repoRoute, useRoute } from "./route";
 import { Sidebar } from "./Sidebar";
 import { StartFailure } from "./StartFailure";
 
@@ -36,12 +36,16 @@ function Screens({ status }: { status: Status }) {
   const [firstRun, setFirstRun] = useState(status.repos.length === 0);
   // Chosen once, so that a save elsewhere does not change the screen.
   const [home] = useState(mostRecent(status.repos)?.name);
+  const [mustDisclose, setMustDisclose] = useState(status.spares_are_new && !firstRun);
   const server = useQuery({ queryKey: ["server"], queryFn: shell.startServer });
 
   const problems = (
     <div className="banners">
       <Problem error={server.error} action={<Button onClick={() => server.refetch()}>Try again</Button>} />
       <Notices tone="bad" texts={status.problems} />
+      {mustDisclose && status.spares_notice && (
+        <Notice action={<Button onClick={() => setMustDisclose(false)}>OK</Button>}>{status.spares_notice}</Notice>
+      )}
     </div>
   );
   if (firstRun && route === "")
@@ -54,7 +58,7 @@ function Screens({ status }: { status: Status }) {
     "#settings": <SettingsScreen status={status} />,
   }[route];
   const repo =
-    status.repos.find(({ name }) => repoRoute(name) === route) ??
+    status.repos.find(({ name }) => repoRoute(name) === route || lossInRoute(route, name)) ??
     status.repos.find(({ name }) => name === home) ??
     status.repos[0];
   return (

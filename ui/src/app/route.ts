@@ -14,3 +14,7 @@ export const repoRoute = (name: string) => `#repo/${encodeURIComponent(name)}`;
 export function go(route: string) {
   location.hash = route;
 }
+
+/** The loss that a route such as `#repo/web/1f3a9c20` opens. */
+export const lossInRoute = (route: string, repo: string) =>
+  route.startsWith(`${repoRoute(repo)}/`) ? route.slice(repoRoute(repo).length + 1) : undefined;

@@ -97,6 +97,7 @@ export function rowsOf(files: FileDiff[], { sideBySide, images, folded }: Layout
     rows.push({ ...next(), kind: "file" });
     if (folded.has(file.path)) return;
     if (file.note) rows.push({ ...next(), kind: "note", text: file.note });
+    if (file.body === "spare") return;
     if (images && imageType(file.path)) rows.push({ ...next(), kind: "image" });
     else if (file.body === "binary") rows.push({ ...next(), kind: "note", text: "A binary file." });
     if (file.body === "deferred") rows.push({ ...next(), kind: "deferred" });

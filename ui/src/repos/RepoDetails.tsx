@@ -20,6 +20,9 @@ export function RepoDetails({ repo }: { repo: RepoStatus }) {
     `Compacted from ${bytes(bytes_before)} to ${bytes(bytes_after)}.`,
     ...notes,
   ]);
+  const leftOut = repo.left_out.length
+    ? "History does not record these, nor what git ignores. Secrets and files made by hand get spares instead."
+    : "Nothing, apart from what git ignores.";
   const [purged, setPurged] = useState<string[]>([]);
   return (
     <div className="scroll grow">
@@ -28,7 +31,10 @@ export function RepoDetails({ repo }: { repo: RepoStatus }) {
           <Place label="Folder" path={repo.path} />
           <Place label="History" path={repo.git_dir} />
         </Section>
-        <LeftOut paths={repo.left_out} />
+        <LeftOut title="Left out" about={leftOut} paths={repo.left_out} />
+        {repo.no_spare.length > 0 && (
+          <LeftOut title="No spare" about="Belay could not bring these back, or not in full." paths={repo.no_spare} />
+        )}
         <GitConsole repo={repo.name} />
         <Section title="Upkeep">
           <div className="row wrap">
@@ -58,15 +64,12 @@ function Place({ label, path }: { label: string; path: string }) {
   );
 }
 
-function LeftOut({ paths }: { paths: RepoStatus["left_out"] }) {
+function LeftOut({ title, about, paths }: { title: string; about: string; paths: RepoStatus["left_out"] }) {
   const [filter, setFilter] = useState("");
   const matching = paths.filter(({ path, reason }) => `${path} ${reason}`.includes(filter));
-  const about = paths.length
-    ? "Belay does not record these, so it cannot bring them back. Nor does it record what git ignores."
-    : "Nothing, apart from what git ignores.";
   return (
     <Section
-      title="Left out"
+      title={title}
       about={about}
       controls={paths.length > MOST_LISTED && <TextBox label="Filter" value={filter} onChange={setFilter} />}
     >

@@ -4,7 +4,7 @@ import { CircleCheck } from "lucide-react";
 import { useState } from "react";
 import { useAction, useCallAction } from "../api/queries";
 import { call, shell } from "../api/tauri";
-import type { Applied, SessionInfo } from "../api/types";
+import type { Applied, Plan, SessionInfo } from "../api/types";
 import { PreviewView } from "../approvals/PreviewView";
 import { count, shortId } from "../format/amounts";
 import { Button, Choice } from "../parts/controls";
@@ -15,9 +15,31 @@ import { useSet } from "../parts/state";
 
 /** The snapshots to choose from, the likeliest first. No `paths` means everything. */
 export type Restore = { kind: "restore"; points: [at: string, label: string][]; paths: string[] };
-export type Recovery = Restore | { kind: "undo"; session: SessionInfo };
+export type Recovery = Restore | { kind: "undo"; session: SessionInfo } | { kind: "rescue"; ids: string[] };
 
 type Props = { repo: string; recovery: Recovery; onApplied: (applied: Applied) => void; onClose: () => void };
+
+function planFor(repo: string, recovery: Recovery, at: string): Promise<Plan> {
+  switch (recovery.kind) {
+    case "restore":
+      return call("plan_restore", { repo, at, paths: recovery.paths });
+    case "undo":
+      return call("plan_undo", { repo, session: recovery.session.id });
+    case "rescue":
+      return call("plan_rescue", { repo, ids: recovery.ids });
+  }
+}
+
+function titleOf(repo: string, recovery: Recovery): string {
+  switch (recovery.kind) {
+    case "restore":
+      return `Restore ${recovery.paths[0] ?? `all of ${repo}`}`;
+    case "undo":
+      return `Undo “${recovery.session.goal}”`;
+    case "rescue":
+      return "Rescue what was destroyed";
+  }
+}
 
 export function RestoreDialog({ repo, recovery, onApplied, onClose }: Props) {
   const restore = recovery.kind === "restore" ? recovery : undefined;
@@ -25,10 +47,7 @@ export function RestoreDialog({ repo, recovery, onApplied, onClose }: Props) {
   const [leftOut, leaveOut, setLeftOut] = useSet<string>();
   const plan = useQuery({
     queryKey: ["plan", repo, recovery, at],
-    queryFn: () =>
-      recovery.kind === "restore"
-        ? call("plan_restore", { repo, at, paths: recovery.paths })
-        : call("plan_undo", { repo, session: recovery.session.id }),
+    queryFn: () => planFor(repo, recovery, at),
     gcTime: 0,
   });
   const apply = useCallAction("apply_plan");
@@ -44,14 +63,13 @@ export function RestoreDialog({ repo, recovery, onApplied, onClose }: Props) {
   const paths = preview?.files.map((file) => file.path) ?? [];
   const unticked = paths.filter((path) => leftOut.has(path));
   const chosen = paths.length - unticked.length;
-  const title =
-    recovery.kind === "undo" ? `Undo “${recovery.session.goal}”` : `Restore ${recovery.paths[0] ?? `all of ${repo}`}`;
+  const isRescue = recovery.kind === "rescue";
   const previewAgain = () => {
     apply.reset();
     plan.refetch();
   };
   return (
-    <Dialog title={title} wide onClose={onClose}>
+    <Dialog title={titleOf(repo, recovery)} wide onClose={onClose}>
       <div className="stack restore-head">
         <div className="row wrap">
           {restore && <Choice label="Restore to" value={at} options={restore.points} onChange={setAt} />}
@@ -70,13 +88,17 @@ export function RestoreDialog({ repo, recovery, onApplied, onClose }: Props) {
         {preview && <PreviewView key={plan.data?.plan} preview={preview} leftOut={leftOut} onLeaveOut={leaveOut} />}
         {preview && paths.length === 0 && (
           <Empty icon={CircleCheck} title="Nothing would change">
-            Choose another snapshot, or close this.
+            {isRescue
+              ? "It is all there already, or cannot come back as things stand."
+              : "Choose another snapshot, or close this."}
           </Empty>
         )}
       </div>
       <div className="row decision">
         {restore && <Button onClick={() => copy.mutate()}>Into a new folder…</Button>}
-        <p className="grow small muted">Belay takes a snapshot first, so you can undo this.</p>
+        <p className="grow small muted">
+          {isRescue ? "What it replaces gets a spare first" : "Belay takes a snapshot first"}, so you can undo this.
+        </p>
         <Button onClick={onClose}>Cancel</Button>
         <Button
           className="primary"
@@ -85,7 +107,7 @@ export function RestoreDialog({ repo, recovery, onApplied, onClose }: Props) {
             plan.data && apply.mutateAsync({ plan: plan.data.plan, leave_out: unticked }).then(onApplied, () => {})
           }
         >
-          {restore ? "Restore" : "Undo"} {chosen > 0 && count(chosen, "file")}
+          {isRescue ? "Rescue" : restore ? "Restore" : "Undo"} {chosen > 0 && count(chosen, isRescue ? "item" : "file")}
         </Button>
       </div>
     </Dialog>

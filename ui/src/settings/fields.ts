@@ -115,6 +115,19 @@ export const FIELDS: Record<Key, Field> = {
     about: "With less free disk, recording stops and says so.",
     unit: "MB",
   },
+  "history.spare_days": {
+    group: DISK,
+    label: "Keep spares for",
+    about:
+      "Copies of ignored files, secrets and git's data outlive their originals by this long. With 0, none is made.",
+    unit: "days",
+  },
+  "history.max_spare_mb": {
+    group: DISK,
+    label: "Spares of one repository",
+    about: "Secrets and small files come first.",
+    unit: "MB",
+  },
   "server.port": {
     group: SERVER,
     label: "Port",

@@ -4,11 +4,13 @@ import { useEffect, useState } from "react";
 import { useAction } from "../api/queries";
 import { call } from "../api/tauri";
 import type { Applied, Entry, RepoStatus } from "../api/types";
+import { go, lossInRoute, repoRoute, useRoute } from "../app/route";
 import { shortId } from "../format/amounts";
 import { Button } from "../parts/controls";
 import { Empty, Notice, Problem } from "../parts/Notice";
 import { RepoDetails } from "../repos/RepoDetails";
 import { AppliedToast } from "../restore/AppliedToast";
+import { LossNotice } from "../restore/LossNotice";
 import { type Recovery, RestoreDialog } from "../restore/RestoreDialog";
 import { ActivityChart } from "./ActivityChart";
 import { ComparisonDetail, type DetailProps, EntryDetail, SessionDetail, SightingDetail } from "./Detail";
@@ -42,6 +44,15 @@ export function RepoScreen({ repo }: { repo: RepoStatus }) {
     addEventListener("keydown", focusSearch);
     return () => removeEventListener("keydown", focusSearch);
   }, []);
+
+  // A notification opens its loss by the route.
+  const opened = lossInRoute(useRoute(), repo.name);
+  useEffect(() => {
+    if (!opened) return;
+    setRecovery({ kind: "rescue", ids: [opened] });
+    go(repoRoute(repo.name));
+  }, [opened, repo.name]);
+  const rescue = (ids: string[]) => setRecovery({ kind: "rescue", ids });
 
   function filter(next: Filters) {
     setFilters(next);
@@ -106,10 +117,12 @@ export function RepoScreen({ repo }: { repo: RepoStatus }) {
             filters={filters}
             selection={selection}
             onSelect={setSelection}
+            onRescue={rescue}
           />
         )}
       </section>
       <section className="detail-column" aria-label="Details">
+        <LossNotice repo={repo} onRescue={rescue} />
         {base && (
           <div className="banners">
             <Notice

@@ -14,15 +14,21 @@ const READ_AHEAD = 40;
 
 const STEPS: Record<string, number> = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: 1e9, Home: -1e9 };
 
-type Props = { repo: RepoStatus; filters: Filters; selection?: Selection; onSelect: (selection: Selection) => void };
+type Props = {
+  repo: RepoStatus;
+  filters: Filters;
+  selection?: Selection;
+  onSelect: (selection: Selection) => void;
+  onRescue: (ids: string[]) => void;
+};
 
 function selectionOf(row: Row): Selection | undefined {
   if (row.kind === "entry") return { kind: "entry", key: row.key, entry: row.entry };
   return row.kind === "session" ? { kind: "session", key: row.key, session: row.session } : undefined;
 }
 
-export function Timeline({ repo, filters, selection, onSelect }: Props) {
-  const { rows, pages, toggle } = useRows(repo.name, filters);
+export function Timeline({ repo, filters, selection, onSelect, onRescue }: Props) {
+  const { rows, pages, toggle } = useRows(repo.name, filters, repo.losses);
   const scroller = useRef<HTMLDivElement>(null);
   const virtual = useVirtualizer({
     count: rows.length,
@@ -67,13 +73,14 @@ export function Timeline({ repo, filters, selection, onSelect }: Props) {
     const id = (target as Element).closest("[role=treeitem]")?.id;
     const row = rows.find(({ key }) => rowId(key) === id);
     if (!row || row.kind === "day") return;
+    if (row.kind === "loss") return onRescue([row.loss.id]);
     const folds = (target as Element).closest(".twisty") || (clicks === 2 && row.open !== undefined);
     if (folds) toggle(row.key);
     else choose(row);
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    const choosable = rows.filter((row) => row.kind !== "day");
+    const choosable = rows.filter((row) => row.kind === "entry" || row.kind === "session");
     const index = choosable.findIndex((row) => row.key === selection?.key);
     const step = STEPS[event.key];
     const current = choosable[index];

@@ -1,7 +1,8 @@
-import { ChevronDown, ChevronRight } from "lucide-react";
+import { ChevronDown, ChevronRight, LifeBuoy } from "lucide-react";
 import { clock, day } from "../format/time";
 import { Counts } from "../parts/figures";
 import { Plain } from "../parts/Plain";
+import { lossSentence } from "../restore/LossNotice";
 import { CommandLabel, describe, SessionBadge } from "./labels";
 import { heightOf, isSingleSave, type Row } from "./rows";
 
@@ -19,6 +20,7 @@ export function TimelineRow({ row, top, selected }: { row: Row; top: number; sel
   }
   const classes = [
     `is-${row.kind}`,
+    row.kind === "loss" && "is-entry",
     row.inCard && "in-card",
     row.endsCard && "ends-card",
     isSingleSave(row) && "single",
@@ -34,7 +36,9 @@ export function TimelineRow({ row, top, selected }: { row: Row; top: number; sel
       className={classes.filter(Boolean).join(" ")}
       style={style}
     >
-      {row.kind === "session" ? <SessionLine row={row} /> : <EntryLines row={row} />}
+      {row.kind === "session" && <SessionLine row={row} />}
+      {row.kind === "entry" && <EntryLines row={row} />}
+      {row.kind === "loss" && <LossLines row={row} />}
     </div>
   );
 }
@@ -52,6 +56,22 @@ function SessionLine({ row: { session, open } }: { row: Row & { kind: "session" 
       <SessionBadge session={session} />
       <span className="client muted small clip">{session.client}</span>
       <Twisty open={open} />
+    </div>
+  );
+}
+
+function LossLines({ row: { loss } }: { row: Row & { kind: "loss" } }) {
+  return (
+    <div>
+      <time className="muted fixed" dateTime={loss.time}>
+        {clock(loss.time)}
+      </time>
+      <span className="knot" />
+      <span className="subject clip">
+        <Plain oneLine>{lossSentence(loss)}</Plain>
+      </span>
+      <LifeBuoy />
+      <span className="under small muted">A spare holds it. Click to rescue.</span>
     </div>
   );
 }

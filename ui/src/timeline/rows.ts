@@ -1,5 +1,5 @@
 // Turns pages of entries into the timeline's rows: days, sessions' cards, and bursts of saves.
-import type { Entry, SessionInfo } from "../api/types";
+import type { Entry, LossInfo, SessionInfo } from "../api/types";
 import { MINUTE, startOfDay } from "../format/time";
 
 /** Saves of the same files with no longer a pause than this read as one stretch of work. */
@@ -10,6 +10,7 @@ const MOST_MEMBERS = 60;
 
 export type Row = { key: string; inCard?: boolean; endsCard?: boolean } & (
   | { kind: "day"; time: string }
+  | { kind: "loss"; loss: LossInfo; open?: undefined }
   | { kind: "session"; session: SessionInfo; open: boolean }
   | { kind: "entry"; entry: Entry; level: number; open?: boolean }
 );
@@ -107,6 +108,23 @@ export function rowsOf(bursts: Burst[], sessions: Map<string, SessionInfo>, { to
   }
   endCard();
   return rows;
+}
+
+/** Marks each loss above the newest entry, card or day that is older than it. Both lists are newest first. */
+export function withLosses(rows: Row[], losses: LossInfo[]): Row[] {
+  const marked = [...rows];
+  for (const loss of losses) {
+    const isOlder = (row: Row) =>
+      row.kind === "entry" && !isSingleSave(row) && Date.parse(row.entry.time) <= Date.parse(loss.time);
+    let at = marked.findIndex(isOlder);
+    if (at < 0) continue;
+    if (marked[at - 1]?.kind === "session") at--;
+    const above = marked[at - 1];
+    if (above?.kind === "day" && startOfDay(above.time) !== startOfDay(loss.time)) at--;
+    const inCard = marked[at]?.kind === "entry" && marked[at]?.inCard;
+    marked.splice(at, 0, { kind: "loss", key: `loss:${loss.id}`, loss, inCard });
+  }
+  return marked;
 }
 
 export const isSingleSave = (row: Row) => row.key.startsWith("save:");

@@ -2,9 +2,9 @@ import { type UseQueryResult, useInfiniteQuery, useQueries } from "@tanstack/rea
 import { useMemo } from "react";
 import { callQuery } from "../api/queries";
 import { call } from "../api/tauri";
-import type { Timeline } from "../api/types";
+import type { LossInfo, Timeline } from "../api/types";
 import { useSet } from "../parts/state";
-import { burstsOf, rowsOf } from "./rows";
+import { burstsOf, rowsOf, withLosses } from "./rows";
 import type { Filters } from "./selection";
 
 /** The first page only has to fill the window; later ones are larger, to stay ahead of scrolling. */
@@ -13,7 +13,7 @@ const LATER_PAGES = 400;
 
 const entriesOfEach = (results: UseQueryResult<Timeline>[]) => results.map((result) => result.data?.entries);
 
-export function useRows(repo: string, filters: Filters) {
+export function useRows(repo: string, filters: Filters, losses: LossInfo[]) {
   const pages = useInfiniteQuery({
     queryKey: ["timeline", { repo, ...filters }],
     queryFn: ({ pageParam: cursor }) =>
@@ -37,10 +37,12 @@ export function useRows(repo: string, filters: Filters) {
     combine: entriesOfEach,
   });
 
+  const isFiltered = Object.values(filters).some((filter) => filter !== undefined);
   const rows = useMemo(() => {
     const sessions = new Map(data?.pages.flatMap((page) => page.sessions).map((session) => [session.id, session]));
-    return rowsOf(bursts, sessions, { toggled, savesOf: (entry) => saves[gathering.indexOf(entry)] });
-  }, [data, bursts, toggled, gathering, saves]);
+    const plain = rowsOf(bursts, sessions, { toggled, savesOf: (entry) => saves[gathering.indexOf(entry)] });
+    return isFiltered ? plain : withLosses(plain, losses);
+  }, [data, bursts, toggled, gathering, saves, isFiltered, losses]);
 
   return { rows, pages, toggle: (key: string) => setToggled(key, !toggled.has(key)) };
 }

@@ -44,6 +44,7 @@ export function Welcome({ status, problems, onDone }: { status: Status; problems
           </header>
           <Section title="1. Choose what to record" about="A project's folder, or the folder that holds your projects.">
             <AddRepoForm onAdded={(name) => setSearched(name === undefined)} />
+            {status.spares_notice && <Notice live={false}>{status.spares_notice}</Notice>}
             {searched && status.repos.length === 0 && (
               <Notice>No git repository has been found there so far. Each will be listed here when it is.</Notice>
             )}

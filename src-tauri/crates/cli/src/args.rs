@@ -145,6 +145,9 @@ pub enum Command {
         #[command(flatten)]
         consent: Consent,
     },
+    /// List what was destroyed lately, or bring it back after a preview: secrets, ignored files, branches, .git
+    #[command(override_usage = "belay rescue [OPTIONS] [REPO] [ID]...", after_help = "Example:\n  belay rescue --all")]
+    Rescue(Rescue),
     /// List assistants' sessions, newest first
     #[command(after_help = "Example:\n  belay sessions api-service")]
     Sessions {
@@ -344,6 +347,24 @@ pub struct Limit {
     /// List at most this many
     #[arg(short = 'n', long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     pub limit: u32,
+}
+
+#[derive(Args)]
+pub struct Rescue {
+    /// REPO, then the ids of the losses to bring back; with none, they are listed
+    #[arg(value_name = "WORDS")]
+    pub words: Vec<String>,
+    /// Bring back every loss
+    #[arg(long)]
+    pub all: bool,
+    /// Also list what ordinary work replaced, such as a secret before your own edit
+    #[arg(long, conflicts_with = "all")]
+    pub earlier: bool,
+    /// Bring nothing back, and stop mentioning these losses
+    #[arg(long, conflicts_with = "earlier")]
+    pub dismiss: bool,
+    #[command(flatten)]
+    pub consent: Consent,
 }
 
 #[derive(Args)]

@@ -37,6 +37,9 @@ pub struct HistoryConfig {
     pub max_total_mb: u64,
     pub min_free_mb: u64,
     pub session_expiry_seconds: u64,
+    /// How long a spare outlives its original. With 0, none is kept.
+    pub spare_days: u64,
+    pub max_spare_mb: u64,
     pub exclude: Vec<String>,
     pub include: Vec<String>,
 }
@@ -88,6 +91,8 @@ impl Default for HistoryConfig {
             max_total_mb: 10_000,
             min_free_mb: 500,
             session_expiry_seconds: 3600,
+            spare_days: 7,
+            max_spare_mb: 200,
             exclude: Vec::new(),
             include: Vec::new(),
         }
@@ -119,7 +124,7 @@ impl Config {
     /// The values that have the right type but cannot work.
     pub fn problems(&self) -> Vec<SettingProblem> {
         let Self { projects, history, server, memory: _ } = self;
-        let numbers: [(&str, u64, RangeInclusive<u64>); 13] = [
+        let numbers: [(&str, u64, RangeInclusive<u64>); 15] = [
             ("projects.max_file_bytes", projects.max_file_bytes, 1..=MOST_MB * MB),
             ("projects.command_timeout_seconds", projects.command_timeout_seconds, 1..=YEAR),
             ("projects.confirmation_ttl_seconds", projects.confirmation_ttl_seconds, 1..=YEAR),
@@ -133,6 +138,8 @@ impl Config {
             ("history.max_total_mb", history.max_total_mb, 1..=MOST_MB),
             ("history.min_free_mb", history.min_free_mb, 0..=MOST_MB),
             ("history.session_expiry_seconds", history.session_expiry_seconds, 1..=YEAR),
+            ("history.spare_days", history.spare_days, 0..=3650),
+            ("history.max_spare_mb", history.max_spare_mb, 0..=MOST_MB),
             ("server.approval_wait_seconds", server.approval_wait_seconds, 0..=3600),
         ];
         let mut problems = Vec::new();

@@ -63,6 +63,11 @@ impl Home {
         self.data.join("index")
     }
 
+    /// Holds the spares of each watched folder: copies of its ignored files, its secrets and its `.git`.
+    pub fn spares(&self) -> PathBuf {
+        self.data.join("spares")
+    }
+
     /// Holds what matters only while an engine runs: its lock, its socket and the watcher's markers.
     pub fn run_dir(&self) -> PathBuf {
         self.data.join("run")
@@ -70,7 +75,15 @@ impl Home {
 
     /// Creates the folders, closed to other users, and takes the lock that the system drops when the process ends.
     pub(crate) fn claim(&self) -> Result<File> {
-        for folder in [&self.config, &self.data, &self.logs(), &self.histories(), &self.indexes(), &self.run_dir()] {
+        for folder in [
+            &self.config,
+            &self.data,
+            &self.logs(),
+            &self.histories(),
+            &self.indexes(),
+            &self.spares(),
+            &self.run_dir(),
+        ] {
             make_private_dir(folder).map_err(Error::file("create", folder))?;
         }
         let path = self.run_dir().join("engine.lock");

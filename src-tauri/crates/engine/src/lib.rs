@@ -11,9 +11,10 @@
 //! | room | main type | job |
 //! |---|---|---|
 //! | `app` | [`Engine`] | Wiring, the table of tools, the owner's calls, hooks and upkeep |
-//! | `actions` | `Actions` | Plans and applies each write, restore, undo, commit and command |
+//! | `actions` | `Actions` | Plans and applies each write, restore, undo, rescue, commit and command |
 //! | `requests` | `Requests` | The person's one queue. It decides, and runs nothing |
 //! | `memory` | | `recall`, `search_history` and the briefing |
+//! | `losses` | `Losses` | When spares are refreshed, whose work a loss is, and who is told |
 //! | `reads` | `Reads` | Points in time, budgets, diffs, the timeline and the other read tools |
 //! | `index` | `Indexes` | What is derived from each history, and its SQL |
 //! | `sessions` | `SessionStore` | Sessions, turns, steps, results, and the one answer to who made a change |
@@ -34,6 +35,7 @@ mod events;
 pub mod home;
 mod index;
 mod logs;
+mod losses;
 mod masking;
 mod memory;
 mod options;

@@ -15,7 +15,7 @@ impl Digest {
         Self(start(content.len() as u64).chain_update(content).finalize().into())
     }
 
-    pub(crate) fn of_stream(mut content: impl Read, length: u64) -> io::Result<Self> {
+    pub fn of_stream(mut content: impl Read, length: u64) -> io::Result<Self> {
         let mut hasher = start(length);
         let mut buffer = vec![0; length.clamp(1, 1 << 16) as usize];
         loop {

@@ -39,8 +39,7 @@ impl Hidden {
 
     /// Why `path` (relative to the root, separated by `/`) or a folder above it is closed, if it is.
     pub fn reason(&self, path: &[u8], is_dir: bool) -> Option<Reason> {
-        let folders = path.find_iter("/").map(|end| (&path[..end], true));
-        folders.chain([(path, is_dir)]).find_map(|(path, is_dir)| {
+        from_the_top(path, is_dir).find_map(|(path, is_dir)| {
             let name = crate::path::split(path).1;
             if is_git_data(name) {
                 Some(Reason::GitData)
@@ -52,10 +51,25 @@ impl Hidden {
         })
     }
 
+    /// Whether `exclude` matches `path` or a folder above it.
+    pub fn is_excluded(&self, path: &[u8], is_dir: bool) -> bool {
+        !self.exclude.is_empty() && from_the_top(path, is_dir).any(|(path, is_dir)| self.excludes(path, is_dir))
+    }
+
+    /// Whether the file at `path`, or a folder above it, is named like a secret.
+    pub fn is_secret(path: &[u8]) -> bool {
+        from_the_top(path, false).any(|(path, is_dir)| is_secret(crate::path::split(path).1, is_dir))
+    }
+
     /// Whether `exclude` matches `path` itself, whatever the folders above it.
     pub(crate) fn excludes(&self, path: &[u8], is_dir: bool) -> bool {
         !self.exclude.is_empty() && self.exclude.matched(os_path(path), is_dir).is_ignore()
     }
+}
+
+/// Each folder above `path`, and then `path`, with whether it is a folder.
+fn from_the_top(path: &[u8], is_dir: bool) -> impl Iterator<Item = (&[u8], bool)> {
+    path.find_iter("/").map(|end| (&path[..end], true)).chain([(path, is_dir)])
 }
 
 /// Compiles settings in gitignore syntax, for paths relative to the root.

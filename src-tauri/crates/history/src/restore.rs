@@ -208,22 +208,28 @@ impl Store {
         {
             fs::create_dir_all(&folder).during("create", &folder)?;
         }
+        let private = self.private_files()?;
         let write = |file: &Entry| {
             let path = folder.join(file.path.to_path());
-            create(&path, file.mode, &self.blob(file.blob)?).during("write", &path)
+            create(&path, file.mode, private.of(&file.path, file.blob), &self.blob(file.blob)?).during("write", &path)
         };
         parallel::map(&files, write).into_iter().collect::<Result<()>>()?;
         Ok(files.len())
     }
 }
 
-fn create(path: &Path, mode: Mode, content: &[u8]) -> io::Result<()> {
+#[cfg_attr(windows, expect(unused_variables, reason = "Windows has no such permissions"))]
+fn create(path: &Path, mode: Mode, private: Option<u32>, content: &[u8]) -> io::Result<()> {
     let mut options = fs::File::options();
     #[cfg(unix)]
     match mode {
         Mode::Link => return std::os::unix::fs::symlink(os_path(content), path),
         Mode::Executable => drop(std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777)),
         Mode::File => {}
+    }
+    #[cfg(unix)]
+    if let Some(permissions) = private {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, permissions);
     }
     // Making a link takes a privilege on Windows. Without it the target is written as text, as git does.
     #[cfg(windows)]

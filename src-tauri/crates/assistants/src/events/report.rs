@@ -85,6 +85,6 @@ pub struct ReportedEdit {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 pub struct HookAnswer {
-    /// For the model, at the start of a conversation.
+    /// For the model: at the start of a conversation, or after a tool call that destroyed something.
     pub briefing: Option<String>,
 }

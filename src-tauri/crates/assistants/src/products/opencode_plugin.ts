@@ -60,7 +60,10 @@ export async function Belay({ client, directory }: { client: Client; directory: 
       if (briefing) system.push([system.pop(), briefing].join("\n\n"));
     },
     "tool.execute.before": (input: Input, output: object) => sendTool("tool.execute.before", input, output),
-    "tool.execute.after": (input: Input, output: object) => sendTool("tool.execute.after", input, output),
+    async "tool.execute.after"(input: Input, output: { output?: string }) {
+      const told = TOOLS.includes(input.tool ?? "") && (await send("tool.execute.after", input, output));
+      if (told) output.output = `${output.output ?? ""}\n\n${told}`;
+    },
     async "experimental.text.complete"(input: Input, { text }: { text: string }) {
       lastWords.set(input.sessionID, text);
     },

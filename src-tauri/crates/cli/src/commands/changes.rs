@@ -70,6 +70,7 @@ pub fn patch(page: &mut Page, file: &FileDiff) {
     match file.body {
         DiffBody::Text => {}
         DiffBody::Binary => page.line(DIM, "Not text."),
+        DiffBody::Spare => page.line(DIM, "The content of a spare is never shown."),
         DiffBody::Deferred => page.line(DIM, "Too large to show here."),
     }
     for hunk in &file.hunks {

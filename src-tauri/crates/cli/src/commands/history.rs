@@ -1,7 +1,8 @@
 use anyhow::{Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use belay_engine::api::{
-    CommandResult, CommandRun, Entry, GetSessions, GetTimeline, RunGit, Search, SessionInfo, TurnInfo,
+    CommandResult, CommandRun, Entry, GetRepo, GetSessions, GetTimeline, LossInfo, RunGit, Search, SessionInfo,
+    TurnInfo,
 };
 use belay_engine::text::{counted, one_line};
 
@@ -35,10 +36,23 @@ pub fn log(terminal: &Terminal, Log { target, path, session, all, limit }: Log) 
         }
         timeline.next = page.next;
     }
+    let is_whole = request.path.is_none() && request.session.is_none();
+    let losses = if is_whole { terminal.call(GetRepo { repo: request.repo.clone() })?.losses } else { Vec::new() };
+    let mut rows: Vec<_> = timeline.entries.iter().map(|entry| (entry.time, entry_row(entry))).collect();
+    for loss in &losses {
+        if let Some(at) = rows.iter().position(|(time, _)| *time <= loss.time) {
+            rows.insert(at, (loss.time, loss_row(loss)));
+        }
+    }
     terminal.show(&timeline, |page| {
         let about = request.path.map_or(String::new(), |path| format!(" of {path}"));
-        page.table(timeline.entries.iter().map(entry_row), &format!("{} has no snapshots{about}.", request.repo));
+        page.table(rows.into_iter().map(|(_, row)| row), &format!("{} has no snapshots{about}.", request.repo));
     })
+}
+
+fn loss_row(loss: &LossInfo) -> [Cell; 6] {
+    let what = format!("{}; `belay rescue {}` brings it back", loss.what, loss.id);
+    [cell(BAD, "lost"), cell(DIM, time(loss.time)), cell(DIM, ""), cell(DIM, &loss.by), cell(DIM, ""), cell(BAD, what)]
 }
 
 fn entry_row(entry: &Entry) -> [Cell; 6] {

@@ -6,6 +6,7 @@ mod changes;
 mod clients;
 mod history;
 mod repos;
+mod rescue;
 mod restore;
 mod serve;
 mod upkeep;
@@ -34,6 +35,7 @@ pub fn run(terminal: &Terminal, command: Command) -> Result<()> {
         Command::Restore { words, at, to: Some(to), .. } => restore::export(terminal, &words, at, &to),
         Command::Restore { words, at, to: None, consent } => restore::restore(terminal, &words, at, &consent),
         Command::Undo { words, turn, leave_out, consent } => restore::undo(terminal, &words, turn, leave_out, &consent),
+        Command::Rescue(arguments) => rescue::run(terminal, arguments),
         Command::Connect { client: None, .. } => assistants::list(terminal),
         Command::Connect { client: Some(assistant), hooks, tools, print } => {
             assistants::connect(terminal, Connect { assistant, hooks, tools, print })

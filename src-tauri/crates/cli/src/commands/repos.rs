@@ -22,7 +22,11 @@ pub fn add(terminal: &Terminal, path: &Path, name: Option<String>) -> Result<()>
         let problem = repo.problem.as_deref().unwrap_or(repo.state.as_str());
         bail!("{name} was added, but is not being recorded: {problem}\nBelay keeps trying; see `belay status`.");
     }
-    terminal.show(&repo, |page| describe(page, &repo))
+    let notice = terminal.call(GetStatus {})?.spares_notice;
+    terminal.show(&repo, |page| {
+        describe(page, &repo);
+        page.lines(PLAIN, &notice);
+    })
 }
 
 pub fn remove(terminal: &Terminal, repo: &str, delete_history: bool) -> Result<()> {
@@ -49,6 +53,7 @@ pub fn status(terminal: &Terminal) -> Result<()> {
     terminal.show(&status, |page| {
         page.line(PLAIN, format_args!("Belay {} serves MCP at {}", status.version, status.url));
         page.lines(BAD, &status.problems);
+        page.lines(WARN, status.spares_notice.iter().filter(|_| status.spares_are_new));
         if status.repos.is_empty() {
             page.line(PLAIN, "Nothing is being recorded. Start with `belay add PATH`.");
         }
@@ -72,10 +77,16 @@ fn describe(page: &mut Page, repo: &RepoStatus) {
     page.lines(WARN, repo.warnings.iter().map(|warning| format!("  {warning}")));
     page.lines(PLAIN, repo.progress.map(|progress| format!("  read {} of {}", progress.done, progress.total)));
     page.lines(DIM, repo.last_snapshot.map(|moment| format!("  last snapshot {}", time(moment))));
-    let shown = repo.left_out.iter().take(LEFT_OUT_SHOWN);
-    page.lines(WARN, shown.map(|left| format!("  left out: {} ({})", left.path, left.reason)));
-    if let Some(more @ 1..) = repo.left_out.len().checked_sub(LEFT_OUT_SHOWN) {
-        page.line(WARN, format_args!("  and {more} more, which `belay status --json` lists"));
+    for loss in repo.losses.iter().take(LEFT_OUT_SHOWN) {
+        let (what, when) = (&loss.what, time(loss.time));
+        page.line(BAD, format_args!("  lost {when}: {what}; `belay rescue {} {}` brings it back", repo.name, loss.id));
+    }
+    for (label, list) in [("left out", &repo.left_out), ("no spare", &repo.no_spare)] {
+        let shown = list.iter().take(LEFT_OUT_SHOWN);
+        page.lines(WARN, shown.map(|left| format!("  {label}: {} ({})", left.path, left.reason)));
+        if let Some(more @ 1..) = list.len().checked_sub(LEFT_OUT_SHOWN) {
+            page.line(WARN, format_args!("  and {more} more, which `belay status --json` lists"));
+        }
     }
 }
 

@@ -42,7 +42,7 @@ pub fn undo(
     apply(terminal, &scope.repo, plan, leave_out, consent)
 }
 
-fn apply(terminal: &Terminal, repo: &str, plan: Plan, leave_out: Vec<String>, consent: &Consent) -> Result<()> {
+pub fn apply(terminal: &Terminal, repo: &str, plan: Plan, leave_out: Vec<String>, consent: &Consent) -> Result<()> {
     // The preview goes with the question, so that it is seen even when stdout is taken.
     let mut page = Page::default();
     outline(&mut page, &plan.preview);
@@ -52,7 +52,10 @@ fn apply(terminal: &Terminal, repo: &str, plan: Plan, leave_out: Vec<String>, co
     let applied = terminal.call_with_progress("Writing", Some(repo), ApplyPlan { plan: plan.plan, leave_out })?;
     terminal.show(&applied, |page| {
         page.line(PLAIN, &applied.summary);
-        page.line(DIM, format_args!("To take it back: belay restore {repo} --at {}", short(&applied.before)));
+        // A rescue writes no recorded file, and says itself how it is taken back.
+        if !applied.paths.is_empty() {
+            page.line(DIM, format_args!("To take it back: belay restore {repo} --at {}", short(&applied.before)));
+        }
     })
 }
 

@@ -1,5 +1,5 @@
 use anyhow::Result;
-use belay_engine::api::Front;
+use belay_engine::api::{Caller, Front, GetStatus};
 use belay_engine::{Engine, Home, Options};
 use belay_server::Server;
 
@@ -17,6 +17,11 @@ pub fn serve(home: Home, port: Option<u16>) -> Result<()> {
         let signals = server.catch_signals()?;
         // Recording goes on even if nobody reads this line.
         drop(output::bytes(format!("listening on {}\n", server.url()).as_bytes()));
+        if let Ok(status) = engine.call(Caller::CommandLine, GetStatus {}) {
+            let mut page = output::Page::default();
+            page.lines(output::PLAIN, status.spares_notice.filter(|_| status.spares_are_new));
+            page.print_to_stderr();
+        }
         signals.wait();
         server.stop();
         Ok(())

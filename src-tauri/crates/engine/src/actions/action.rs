@@ -8,8 +8,8 @@ use std::{
     sync::Arc,
 };
 
-use belay_gate::{Change, Digest, GrantCover, Permit, Stop, Writer, Written};
-use belay_history::{RepoPath, SnapshotId};
+use belay_gate::{Change, Digest, GrantCover, Permit, SafePath, Stop, Writer, Written};
+use belay_history::{BlobId, RepoPath, SnapshotId};
 
 use super::workspace::Workspace;
 use crate::{
@@ -29,6 +29,11 @@ pub trait Action: Send + Sync {
     /// Checks that the preview still holds, and does it.
     fn apply(&self, work: &Execution) -> OrAnswer<Answer>;
 
+    /// Runs first, before the folder has to exist.
+    fn prepare(&self, _: &Permit) -> OrAnswer<()> {
+        Ok(())
+    }
+
     /// What it runs in the project's folder, if anything. What changes meanwhile is put down to that.
     fn command_line(&self) -> Option<&str> {
         None
@@ -41,6 +46,8 @@ pub enum Effect {
     Edit,
     /// The state before it is never thinned.
     Restore,
+    /// Writes what history does not record, and holds what it replaces in spares.
+    Rescue,
     /// Runs git and its hooks, which may change files.
     Commit,
     /// Runs a program that may change any file, or none. Writes and saves go on meanwhile.
@@ -77,10 +84,20 @@ pub struct ReadyAction {
 
 impl Planned {
     pub fn into_request(self, workspace: &Workspace, approver: Approver) -> Arc<OpenRequest<ReadyAction>> {
+        let (task, client) = (workspace.session().map(|session| session.goal), workspace.client.map(String::from));
+        self.request_in(workspace.repo, client, task, workspace.exclude.clone(), approver)
+    }
+
+    pub fn request_in(
+        self,
+        repo: &Arc<Repo>,
+        client: Option<String>,
+        task: Option<String>,
+        exclude: Vec<String>,
+        approver: Approver,
+    ) -> Arc<OpenRequest<ReadyAction>> {
         let Self { preview, effect, can_undo, grantable, action, .. } = self;
-        let (repo, task) = (workspace.repo, workspace.session().map(|session| session.goal));
         let shown = Shown { preview, can_undo, grantable, repo: Some(repo.clone()), branch: repo.branch(), task };
-        let (client, exclude) = (workspace.client.map(String::from), workspace.exclude.clone());
         OpenRequest::for_action(ReadyAction { action, effect, repo: repo.clone(), client, exclude }, shown, approver)
     }
 }
@@ -131,7 +148,10 @@ impl Execution<'_> {
         };
         let prune = self.effect == Effect::Restore;
         let writer = Writer { sandbox: &self.workspace.sandbox, journal: &self.journal, content, prune, between_steps };
-        let written = writer.apply(&self.permit, changes).map_err(|error| match error {
+        let private = if prune { self.workspace.recorder.store().private_files()? } else { Default::default() };
+        let private =
+            |path: &SafePath, content: &Digest| private.permissions(path.as_bytes(), BlobId::from_bytes(content.0));
+        let written = writer.apply_privately(&self.permit, changes, &private).map_err(|error| match error {
             belay_gate::WriteError::Incomplete { .. } => error.into(),
             _ if self.stop.is_stopped() => {
                 let stopped = self.stopped();

@@ -1,6 +1,7 @@
 //! `run_command`.
 
 use belay_gate::{AllowedCommand, Ending, GrantCover, Last, SafePath};
+use belay_history::RepoPath;
 
 use super::{
     action::{Action, Effect, Execution, Planned, WriteTool, fingerprint},
@@ -60,16 +61,18 @@ impl WriteTool for RunCommand {
     }
 }
 
-/// A plain `git clean` is allowed because history can undo it, which is not so for a file that it leaves out.
+/// A plain `git clean` is allowed because it can be undone, which is not so for a file that has no spare.
 fn unprotected(workspace: &Workspace, words: &[String]) -> Option<String> {
     (words[0] == "git" && words.iter().any(|word| word == "clean")).then_some(())?;
-    let left_out = workspace.recorder.status().left_out;
+    let (losses, repo) = (&workspace.actions.losses, workspace.repo);
+    losses.refresh(repo).ok();
+    let at_risk = losses.at_risk(repo, &repo.root);
+    let left_out = at_risk.iter().filter_map(|it| RepoPath::from_path(it.path.strip_prefix(&repo.root).ok()?).ok());
     let (open, closed): (Vec<_>, Vec<_>) =
-        left_out.iter().partition(|it| workspace.closed(it.0.as_bytes(), false).is_none());
+        left_out.partition(|path| workspace.closed(path.as_bytes(), false).is_none());
     let closed = (!closed.is_empty()).then(|| "secret or excluded files".to_owned());
-    let names: Vec<_> = closed.into_iter().chain(open.iter().map(|(path, _)| path.to_string())).collect();
-    (!names.is_empty())
-        .then(|| format!("History could not bring these back, should git remove them: {}.", named(&names)))
+    let names: Vec<_> = closed.into_iter().chain(open.iter().map(RepoPath::to_string)).collect();
+    (!names.is_empty()).then(|| format!("Belay could not bring these back, should git remove them: {}.", named(&names)))
 }
 
 impl Action for Run {

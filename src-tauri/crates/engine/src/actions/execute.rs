@@ -12,7 +12,8 @@ use super::{
     workspace::Workspace,
 };
 use crate::{
-    requests::{Answer, AnswerStatus, OpenRequest, OrAnswer},
+    losses::{Cause, Means, StepKey},
+    requests::{Answer, AnswerStatus, OWNER, OpenRequest, OrAnswer},
     text::{one_line, visible},
 };
 
@@ -35,6 +36,7 @@ impl From<Answer> for Executed {
 pub fn if_cut_short(request: &OpenRequest<ReadyAction>) -> Answer {
     let standing = match request.action().map(|ready| ready.effect) {
         None | Some(Effect::Edit | Effect::Restore) => "No file was changed.",
+        Some(Effect::Rescue) => "Some of it may be back: `belay rescue` lists the rest.",
         Some(Effect::Commit) => "The commit may or may not have been made: look at the project's log.",
         Some(Effect::Command) => "The command may have run in part, and is not run again.",
     };
@@ -83,6 +85,7 @@ fn between_snapshots(
     journal: PathBuf,
 ) -> OrAnswer<Executed> {
     let effect = ready.effect;
+    ready.action.prepare(&permit)?;
     let workspace = Workspace::open(actions, &ready.repo, ready.client.as_deref())?;
     if workspace.exclude != ready.exclude {
         return Err(Answer::new(AnswerStatus::Stale, "The `exclude` setting changed since the preview."));
@@ -101,7 +104,21 @@ fn between_snapshots(
     let (leave_out, stop) = (request.left_out(), &request.stop);
     let work =
         Execution { workspace, permit, actor, before, leave_out, stop, request, effect, journal, written: None.into() };
+    let cause = Cause {
+        client: ready.client.clone().unwrap_or_else(|| OWNER.into()),
+        session: session.as_ref().map(|session| session.id.clone()),
+        turn: actor.and_then(|actor| actor.turn),
+        means: if writes_files { Means::Edit } else { Means::Command },
+    };
+    // A failure of the spares shows in the repository's status.
+    let (step, losses) = (StepKey::unique(), Some(&actions.losses).filter(|_| effect != Effect::Rescue));
+    if let Some(losses) = losses {
+        losses.step_begins(&ready.repo, step.clone(), cause.clone()).ok();
+    }
     let mut answer = ready.action.apply(&work).unwrap_or_else(|answer| answer);
+    if let Some(line) = losses.and_then(|losses| losses.step_ends(&ready.repo, &step, &cause).ok()?) {
+        answer = answer.with("destroyed", line);
+    }
 
     let (written, paths) = work.written.take().unzip();
     let paths = paths.unwrap_or_default();
@@ -118,7 +135,7 @@ fn between_snapshots(
         subject: (effect != Effect::Edit).then_some(subject),
         kind: match effect {
             Effect::Edit => Kind::Edit,
-            Effect::Restore => Kind::Restore,
+            Effect::Restore | Effect::Rescue => Kind::Restore,
             Effect::Commit | Effect::Command => Kind::Command,
         },
         credit: Credit { session: session.map(|session| session.id), client: ready.client.clone() },

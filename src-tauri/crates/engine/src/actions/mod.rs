@@ -15,6 +15,7 @@ mod execute;
 mod owner;
 mod paths;
 mod recovery;
+mod rescue;
 mod restore;
 mod undo;
 mod wording;
@@ -37,12 +38,13 @@ pub use paths::{DeletePath, MovePath};
 pub use restore::Restore;
 pub use undo::UndoSession;
 
-use crate::{Home, Options, events::Events, reads::Reads, requests::Requests, threads::Threads};
+use crate::{Home, Options, events::Events, losses::Losses, reads::Reads, requests::Requests, threads::Threads};
 
 type WriteStepHook = Arc<dyn Fn() -> io::Result<()> + Send + Sync>;
 
 pub struct Actions {
     reads: Arc<Reads>,
+    losses: Arc<Losses>,
     requests: Arc<Requests<ReadyAction>>,
     threads: Arc<Threads>,
     events: Events,
@@ -58,13 +60,14 @@ impl Actions {
     pub fn new(
         options: &Options,
         reads: Arc<Reads>,
+        losses: Arc<Losses>,
         requests: Arc<Requests<ReadyAction>>,
         threads: Arc<Threads>,
         events: Events,
     ) -> Self {
         let (home, inherited) = (options.home.clone(), options.environment.iter().cloned().collect());
         let (environment, write_locks, write_step_hook) = Default::default();
-        Self { reads, requests, threads, events, home, inherited, environment, write_locks, write_step_hook }
+        Self { reads, losses, requests, threads, events, home, inherited, environment, write_locks, write_step_hook }
     }
 
     /// What commands and hooks run with. The first call asks the login shell for its PATH.

@@ -7,8 +7,10 @@ use serde_json::Value;
 use super::{Actions, Restore, UndoSession, WriteTool, undo, workspace::Workspace};
 use crate::{
     Error, Result,
-    api::{Applied, ApplyPlan, Export, Exported, Plan, PlanRestore, PlanUndo, PlanUndoTurn},
+    api::{Applied, ApplyPlan, Export, Exported, Plan, PlanRescue, PlanRestore, PlanUndo, PlanUndoTurn},
+    losses::Cause,
     reads::Edge,
+    repos::Repo,
     requests::{Approver, OWNER},
     schema::ToolArguments,
 };
@@ -19,13 +21,42 @@ impl Actions {
     }
 
     pub fn plan_undo(&self, PlanUndo { repo, session }: PlanUndo) -> Result<Plan> {
-        let session = session.map_or_else(|| undo::last_session(&self.reads, &*self.reads.repos.named(&repo)?), Ok)?;
+        let named = self.reads.repos.named(&repo)?;
+        let last =
+            || self.or_last_to_destroy(undo::last_session(&self.reads, &named), &named, |cause| cause.session.clone());
+        let session = session.map_or_else(last, Ok)?;
         self.plan_for_owner(&repo, UndoSession { session })
     }
 
     pub fn plan_undo_turn(&self, PlanUndoTurn { repo, session }: PlanUndoTurn) -> Result<Plan> {
-        let turn = undo::last_turn(&self.reads, &*self.reads.repos.named(&repo)?, session.as_deref())?;
+        let named = self.reads.repos.named(&repo)?;
+        let turn_of = |cause: &Cause| {
+            let its_session = cause.session.as_ref().filter(|id| session.as_ref().is_none_or(|asked| asked == *id))?;
+            Some(format!("{its_session}/{}", cause.turn?))
+        };
+        let turn =
+            self.or_last_to_destroy(undo::last_turn(&self.reads, &named, session.as_deref()), &named, turn_of)?;
         self.plan_for_owner(&repo, UndoSession { session: turn })
+    }
+
+    /// The work that last changed a recorded file, unless later work has destroyed something.
+    fn or_last_to_destroy(
+        &self,
+        last: Result<String>,
+        repo: &Repo,
+        work_of: impl Fn(&Cause) -> Option<String>,
+    ) -> Result<String> {
+        let ended = |id: &String| self.reads.sessions.work_named(id).ok()?.end().map(|(_, time)| time.0);
+        let after = last.as_ref().map_or(Some(0), ended);
+        let later = self.losses.matching(repo, |loss| !loss.is_quiet && after.is_some_and(|after| loss.time > after));
+        later.unwrap_or_default().iter().rev().find_map(|loss| work_of(loss.cause.as_ref()?)).map_or(last, Ok)
+    }
+
+    pub fn plan_rescue(&self, PlanRescue { repo, ids }: PlanRescue) -> Result<Plan> {
+        let (repo, exclude) = (self.reads.repos.named(&repo)?, self.reads.settings.config().history.exclude.clone());
+        let request = self.planned_rescue(&repo, &ids)?.request_in(&repo, None, None, exclude, Approver::Person);
+        let preview = request.shown.preview.clone();
+        Ok(Plan { plan: self.requests.keep_owner_plan("rescue", &repo.name, request)?, preview })
     }
 
     fn plan_for_owner<T: WriteTool>(&self, repo: &str, arguments: T) -> Result<Plan> {
@@ -33,7 +64,7 @@ impl Actions {
         let workspace = Workspace::open(self, &repo, None).map_err(|refusal| match repo.root.is_dir() {
             true => refusal,
             false => {
-                refusal.next("`belay restore --to DIR` writes a snapshot into a new folder, which may be this one.")
+                refusal.next("`belay rescue --all` brings a deleted project back. `belay restore --to DIR` writes a snapshot into a new folder, which may be this one.")
             }
         })?;
         let request = arguments.plan(&workspace)?.into_request(&workspace, Approver::Person);

@@ -17,6 +17,8 @@ use crate::{
     text::counted,
 };
 
+const SPARED: &str = "History does not record it, but `belay rescue` can bring it back.";
+
 tool! {
     /// Move or rename a file or folder. Two calls, with confirm_token.
     #[tool("move_path", Write)]
@@ -83,6 +85,14 @@ impl WriteTool for DeletePath {
         let target = Target::find(workspace, &path)?;
         let what = format!("{} in {}.", target.describe(), workspace.repo.name);
         let (mut budget, not_held) = (MOST_BYTES, target.not_held.iter().collect::<HashSet<_>>());
+        let (losses, repo) = (&workspace.actions.losses, workspace.repo);
+        let has_spares = !not_held.is_empty() && losses.refresh(repo).is_ok();
+        let is_spared = |(path, version): &&(SafePath, Version)| {
+            not_held.contains(path) && losses.holds(repo, path.as_bytes(), version.digest)
+        };
+        let spared: HashSet<_> =
+            target.files.iter().filter(|_| has_spares).filter(is_spared).map(|(path, _)| path).collect();
+        let lost: Vec<_> = target.not_held.iter().filter(|path| !spared.contains(path)).cloned().collect();
         let preview = target.preview(format!("Delete {what}"), |path| {
             let diff = match workspace.sandbox.read(path, budget) {
                 Ok(Some((_, bytes))) => {
@@ -91,7 +101,8 @@ impl WriteTool for DeletePath {
                 }
                 _ => uncompared(path.to_string(), true, false),
             };
-            FileDiff { note: not_held.contains(path).then(|| NOT_HELD.into()), ..diff }
+            let note = if spared.contains(path) { SPARED } else { NOT_HELD };
+            FileDiff { note: not_held.contains(path).then(|| note.into()), ..diff }
         });
         let action = FileChanges {
             changes: vec![Change::Set { path: target.path.clone(), before: Some(target.version), after: None }],
@@ -99,7 +110,7 @@ impl WriteTool for DeletePath {
             paths: target.held().map(repo_path).collect::<OrAnswer<_>>()?,
             done: format!("Deleted {what}"),
         };
-        Ok(action.planned(Effect::Edit, preview, &target.not_held))
+        Ok(action.planned(Effect::Edit, preview, &lost))
     }
 }
 

@@ -11,7 +11,8 @@ use super::{
     workspace::Workspace,
 };
 use crate::{
-    api::{LeftOut, Preview},
+    api::{LeftOut, Moment, Preview},
+    losses::described,
     reads::{
         Edge,
         diffs::{MOST_BYTES, MOST_FILES, change_diff},
@@ -69,10 +70,16 @@ impl WriteTool for Restore {
             0 => String::new(),
             count => format!(", which deletes {}", counted(count, "file")),
         };
+        let lost =
+            workspace.actions.losses.matching(repo, |loss| !loss.is_quiet && Moment(loss.time) >= target.time.into());
+        let lost = lost.ok().filter(|lost| !lost.is_empty()).map(|lost| {
+            let what = described(lost.iter().flat_map(|loss| &loss.items), workspace.client.map(|_| &workspace.hidden));
+            format!("Destroyed since then, and not in history: {what}. `belay rescue` brings that back.")
+        });
         let preview = Preview {
             summary: format!("Restore {} in {} to {snapshot}{deleting}.", files(&paths), repo.name),
             files: diffs.collect::<Result<_, _>>()?,
-            warnings: branch_warning.into_iter().chain(unlisted(changes.len())).collect(),
+            warnings: branch_warning.into_iter().chain(lost).chain(unlisted(changes.len())).collect(),
             left_alone,
             choosable: true,
             ..Preview::default()

@@ -39,6 +39,9 @@ macro_rules! with_calls {
             plan_restore: PlanRestore => Plan;
             plan_undo: PlanUndo => Plan;
             plan_undo_turn: PlanUndoTurn => Plan;
+            losses: GetLosses => LossList;
+            dismiss_losses: DismissLosses => Done;
+            plan_rescue: PlanRescue => Plan;
             apply_plan: ApplyPlan => Applied;
             export: Export => Exported;
             audit: GetAudit => Audit;

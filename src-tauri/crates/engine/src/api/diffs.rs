@@ -54,6 +54,8 @@ pub enum DiffBody {
     Binary,
     /// Not compared, to keep the answer small. Ask again with this file as `path`.
     Deferred,
+    /// It comes from a spare, whose content is never shown.
+    Spare,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -6,6 +6,7 @@ mod actions;
 mod assistants;
 mod calls;
 mod diffs;
+mod losses;
 mod memory;
 mod moment;
 mod repos;
@@ -18,6 +19,7 @@ pub use actions::*;
 pub use assistants::*;
 pub use calls::*;
 pub use diffs::*;
+pub use losses::*;
 pub use memory::*;
 pub use moment::Moment;
 pub use repos::*;
@@ -68,6 +70,10 @@ pub enum Event {
     Clients,
     Audit,
     Settings,
+    /// Something was destroyed that a spare can bring back. Sent once for each loss.
+    Loss {
+        loss: LossInfo,
+    },
     /// A repository stopped recording. Sent once for each failure.
     RecordingFailed {
         repo: String,

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Front, Moment};
+use super::{Front, LossInfo, Moment};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 pub struct GetStatus {}
@@ -18,6 +18,12 @@ pub struct Status {
     pub repos: Vec<RepoStatus>,
     /// What is wrong outside any one repository, such as a broken config.toml.
     pub problems: Vec<String>,
+    /// That secrets are copied, where to, and how to switch that off. Nothing if spares are off.
+    #[serde(default)]
+    pub spares_notice: Option<String>,
+    /// Whether this is the first start of a Belay that keeps spares, so that the person must be shown that notice.
+    #[serde(default)]
+    pub spares_are_new: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -63,6 +69,12 @@ pub struct RepoStatus {
     pub worktree_of: Option<String>,
     /// A worktree that was removed. It is `offline`, and its history stays readable.
     pub archived: bool,
+    /// What was destroyed lately and can come back, newest first.
+    #[serde(default)]
+    pub losses: Vec<LossInfo>,
+    /// What history does not record and no spare holds either. Dependencies and build output are not listed.
+    #[serde(default)]
+    pub no_spare: Vec<LeftOut>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
-use super::{Engine, connect, upkeep};
+use super::{Engine, connect, losses, upkeep};
 use crate::{
     Result,
     api::{HookAnswer, HookEvent, HookMoment, HookReport, Moment, RepoState},
@@ -72,7 +72,11 @@ fn hear(engine: &Engine, report: &HookReport) -> Result<HookAnswer> {
     // A pause stops the recording of words too.
     let recording = repos.iter().filter(|repo| !repo.is_paused() || event.moment == HookMoment::End);
     let results: Vec<_> = recording.map(|repo| engine.sessions.hear(repo, report)).collect();
-    results.into_iter().collect::<Result<()>>().map(|()| HookAnswer::default())
+    match losses::hear(engine, &repos, report) {
+        // A folder that has just been deleted cannot be recorded, and the model must still hear of it.
+        Some(line) => Ok(HookAnswer { briefing: Some(line) }),
+        None => results.into_iter().collect::<Result<()>>().map(|()| HookAnswer::default()),
+    }
 }
 
 fn greeting(engine: &Engine, repos: &[Arc<Repo>]) -> Result<String> {

@@ -6,6 +6,7 @@ pub mod connect;
 mod dispatch;
 mod hooks;
 mod import;
+mod losses;
 mod repos;
 mod settings;
 mod stats;
@@ -33,6 +34,7 @@ use crate::{
     events::Events,
     index::Indexes,
     logs,
+    losses::Losses,
     reads::Reads,
     repos::Repos,
     requests::Requests,
@@ -56,6 +58,7 @@ pub struct Engine {
     repos: Arc<Repos>,
     sessions: Arc<SessionStore>,
     reads: Arc<Reads>,
+    losses: Arc<Losses>,
     requests: Arc<Requests<ReadyAction>>,
     actions: Arc<Actions>,
     hooks: Arc<hooks::Hooks>,
@@ -102,10 +105,17 @@ impl Engine {
             clock: clock.clone(),
             git,
         });
+        let losses = Arc::new(Losses::new(&options, settings.clone(), repos.clone(), events.clone(), clock.clone())?);
         let requests =
             Arc::new(Requests::new(db.clone(), settings.clone(), threads.clone(), events.clone(), clock.clone()));
-        let actions =
-            Arc::new(Actions::new(&options, reads.clone(), requests.clone(), threads.clone(), events.clone()));
+        let actions = Arc::new(Actions::new(
+            &options,
+            reads.clone(),
+            losses.clone(),
+            requests.clone(),
+            threads.clone(),
+            events.clone(),
+        ));
         Ok(Self {
             options: Arc::new(options),
             hooks: Arc::default(),
@@ -120,6 +130,7 @@ impl Engine {
             repos,
             sessions,
             reads,
+            losses,
             requests,
             actions,
         })
@@ -143,6 +154,7 @@ impl Engine {
                 engine.tick();
             }
         });
+        self.keep_running("spares", |engine| engine.losses.keep_scanning(&engine.threads));
         upkeep::start(self);
         Ok(())
     }

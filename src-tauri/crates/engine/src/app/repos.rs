@@ -13,6 +13,8 @@ pub fn status(engine: &Engine) -> Status {
         home: engine.home().data_dir().display().to_string(),
         repos: engine.repos.all().iter().map(|repo| engine.repos.status(repo)).collect(),
         problems: engine.problems(),
+        spares_notice: engine.losses.disclosure(),
+        spares_are_new: engine.losses.is_first_start(),
     }
 }
 
@@ -26,6 +28,8 @@ pub fn add(engine: &Engine, request: AddRepo) -> Result<RepoStatus> {
 pub fn wait_until_read(engine: &Engine, request: WaitUntilRead) -> Result<RepoStatus> {
     let repo = engine.repos.named(&request.repo)?;
     repo.recorder()?.wait_until_read()?;
+    // If this fails, the status says why.
+    engine.losses.refresh(&repo).ok();
     Ok(engine.repos.status(&repo))
 }
 
@@ -54,6 +58,7 @@ fn clear_away(engine: &Engine, repo: &Repo, delete_history: bool) -> Result<()> 
     engine.requests.forget_repo(repo);
     repo.stop("it was removed");
     engine.reads.indexes.of(repo).discard()?;
+    engine.losses.forget(repo, delete_history)?;
     if !delete_history {
         return Ok(());
     }

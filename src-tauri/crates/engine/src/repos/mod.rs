@@ -17,7 +17,7 @@ use belay_history::{Recorder, Setup, Watcher};
 use crossbeam_channel::{Receiver, Sender};
 pub use lookup::{NONE_AVAILABLE, real_path};
 use parking_lot::{Mutex, RwLock};
-pub use repo::{Present, Repo};
+pub use repo::{Present, Repo, SparesStatus};
 
 use crate::{
     Options, Result,
@@ -189,6 +189,12 @@ impl Repos {
     /// Sets what upkeep wants the person to know about a repository.
     pub fn set_warning(&self, repo: &Repo, warning: Option<String>) {
         if std::mem::replace(&mut *repo.warning.lock(), warning.clone()) != warning {
+            self.events.emit(Event::Status);
+        }
+    }
+
+    pub fn set_spares_status(&self, repo: &Repo, status: SparesStatus) {
+        if std::mem::replace(&mut *repo.spares.lock(), status.clone()) != status {
             self.events.emit(Event::Status);
         }
     }

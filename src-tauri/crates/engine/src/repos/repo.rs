@@ -14,7 +14,7 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::{
     Error, Home, Result,
-    api::{LeftOut, Progress, RepoState, RepoStatus},
+    api::{LeftOut, LossInfo, Progress, RepoState, RepoStatus},
     db::{Client, RepoRow},
 };
 
@@ -36,9 +36,18 @@ pub struct Repo {
     pub credited: Mutex<Option<Credit>>,
     /// What upkeep wants the person to know, such as a size cap that thinning cannot meet.
     pub(super) warning: Mutex<Option<String>>,
+    pub(super) spares: Mutex<SparesStatus>,
     /// Whether the person was told of the present failure.
     pub(super) failure_told: AtomicBool,
     pub(super) recorder: RwLock<Result<Arc<Recorder>>>,
+}
+
+/// The spares' part of a repository's status.
+#[derive(Clone, Default, PartialEq)]
+pub struct SparesStatus {
+    pub losses: Vec<LossInfo>,
+    pub no_spare: Vec<LeftOut>,
+    pub warnings: Vec<String>,
 }
 
 /// What a read takes for the present.
@@ -60,6 +69,7 @@ impl Repo {
             sessions_changing: Mutex::default(),
             credited: Mutex::default(),
             warning: Mutex::default(),
+            spares: Mutex::default(),
             failure_told: false.into(),
             recorder: RwLock::new(Err(Error::new(format!("{} is starting", row.name)))),
             name: row.name,
@@ -132,7 +142,10 @@ impl Repo {
 
     /// All of its status that needs no other repository and no database.
     pub(super) fn recording_status(&self) -> RepoStatus {
+        let SparesStatus { losses, no_spare, warnings } = self.spares.lock().clone();
         let mut status = RepoStatus {
+            losses,
+            no_spare,
             name: self.name.clone(),
             path: self.root.display().to_string(),
             state: RepoState::Failing,
@@ -141,7 +154,7 @@ impl Repo {
             branch: None,
             progress: None,
             problem: None,
-            warnings: self.warning.lock().iter().cloned().collect(),
+            warnings: self.warning.lock().iter().cloned().chain(warnings).collect(),
             last_snapshot: None,
             open_sessions: 0,
             worktree_of: None,

@@ -12,6 +12,9 @@ pub enum Widening {
     Include(String),
     /// The loss of an `exclude` pattern, or a new negated one.
     Exclude(String),
+    /// A lower `spare_days`, or a lower `max_spare_mb`: less of what an assistant destroys could come back.
+    SpareDays(u64),
+    SpareRoom(u64),
 }
 
 impl fmt::Display for Widening {
@@ -21,6 +24,11 @@ impl fmt::Display for Widening {
             Self::Root(root) => write!(f, "watch every repository under '{root}'"),
             Self::Include(pattern) => write!(f, "record '{}' although it is ignored", pattern.trim_start_matches('!')),
             Self::Exclude(pattern) => write!(f, "stop excluding '{}'", pattern.trim_start_matches('!')),
+            Self::SpareDays(0) => {
+                f.write_str("keep no spares, so that destroyed secrets and branches cannot come back")
+            }
+            Self::SpareDays(days) => write!(f, "keep spares for only {}", crate::text::counted(*days, "day")),
+            Self::SpareRoom(megabytes) => write!(f, "keep only {megabytes} MB of spares for a repository"),
         }
     }
 }
@@ -42,6 +50,12 @@ pub fn withhold(current: &Config, wanted: &Config, hold: impl Fn(&Widening) -> b
     let (now, next) = (&current.history, &mut config.history);
     withhold_patterns(&now.include, &mut next.include, false, |pattern| holds(Widening::Include(pattern.into())));
     withhold_patterns(&now.exclude, &mut next.exclude, true, |pattern| holds(Widening::Exclude(pattern.into())));
+    if next.spare_days < now.spare_days && holds(Widening::SpareDays(next.spare_days)) {
+        next.spare_days = now.spare_days;
+    }
+    if next.max_spare_mb < now.max_spare_mb && holds(Widening::SpareRoom(next.max_spare_mb)) {
+        next.max_spare_mb = now.max_spare_mb;
+    }
     (config, held)
 }
 

@@ -10,6 +10,8 @@ mod repos;
 mod rooms;
 mod sessions;
 mod settings;
+#[cfg(unix)]
+mod spares;
 mod stalls;
 mod stored;
 mod timeline;

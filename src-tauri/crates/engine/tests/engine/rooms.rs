@@ -9,8 +9,8 @@ use std::{
 use regex::Regex;
 
 /// From the top down. The modules that are not listed lie below all of these.
-const ROOMS: [&str; 10] =
-    ["app", "actions", "requests", "memory", "reads", "index", "sessions", "repos", "settings", "db"];
+const ROOMS: [&str; 11] =
+    ["app", "actions", "requests", "memory", "losses", "reads", "index", "sessions", "repos", "settings", "db"];
 
 fn engine() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")

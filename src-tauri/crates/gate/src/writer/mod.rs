@@ -46,6 +46,8 @@ pub enum WriteError {
     Incomplete { cause: Box<WriteError>, recovered: Recovered },
 }
 
+type Private<'a> = &'a dyn Fn(&SafePath, &Digest) -> Option<u32>;
+
 pub struct Writer<'a> {
     pub sandbox: &'a Sandbox,
     /// A file outside the sandbox that is not there yet. If it is left behind, give it to [`recover`].
@@ -88,10 +90,20 @@ impl Drop for Written {
 }
 
 impl Writer<'_> {
-    pub fn apply(&self, _permit: &Permit, changes: &[Change]) -> Result<Written, WriteError> {
+    pub fn apply(&self, permit: &Permit, changes: &[Change]) -> Result<Written, WriteError> {
+        self.apply_privately(permit, changes, &|_, _| None)
+    }
+
+    /// `private` gives the permissions that a version of a file is to have at most, where it was not open to all.
+    pub fn apply_privately(
+        &self,
+        _permit: &Permit,
+        changes: &[Change],
+        private: Private,
+    ) -> Result<Written, WriteError> {
         let (journal, stamps) = check::check(self.sandbox, changes, self.prune)?;
         journal.save(self.journal).map_err(WriteError::Journal)?;
-        if let Err(cause) = self.carry_out(&journal, &stamps) {
+        if let Err(cause) = self.carry_out(&journal, &stamps, private) {
             let recovered = journal.roll_back(self.sandbox, self.journal);
             let is_clean = recovered.changed_since.is_empty() && recovered.problems.is_empty();
             return Err(if is_clean { cause } else { WriteError::Incomplete { cause: Box::new(cause), recovered } });
@@ -99,7 +111,7 @@ impl Writer<'_> {
         Ok(Written::new(self.journal, journal.tidy(self.sandbox, self.between_steps).problems))
     }
 
-    fn carry_out(&self, journal: &Journal, stamps: &[Option<Stamp>]) -> Result<(), WriteError> {
+    fn carry_out(&self, journal: &Journal, stamps: &[Option<Stamp>], private: Private) -> Result<(), WriteError> {
         let failed = |item: &Item| {
             let path = item.path.clone();
             move |source| WriteError::Write { path, source }
@@ -114,7 +126,14 @@ impl Writer<'_> {
                     return Err(io::Error::other("its stored content is damaged"));
                 }
                 let staged = self.temporary(journal, index, Temporary::New)?;
-                stage::stage(&staged, self.sandbox.place(&item.path)?, item, &content, !in_bulk)
+                stage::stage(
+                    &staged,
+                    self.sandbox.place(&item.path)?,
+                    item,
+                    &content,
+                    private(&item.path, &after.digest),
+                    !in_bulk,
+                )
             };
             stage().map_err(failed(item))?;
         }

@@ -15,7 +15,15 @@ pub(super) fn flushes_in_bulk(files: usize) -> bool {
     cfg!(target_os = "linux") && files > 64
 }
 
-pub(super) fn stage(staged: &Place, current: Option<Place>, item: &Item, content: &[u8], sync: bool) -> io::Result<()> {
+#[cfg_attr(windows, expect(unused_variables, reason = "Windows has no such permissions"))]
+pub(super) fn stage(
+    staged: &Place,
+    current: Option<Place>,
+    item: &Item,
+    content: &[u8],
+    private: Option<u32>,
+    sync: bool,
+) -> io::Result<()> {
     let kind = item.after.map_or(Kind::File, |after| after.kind);
     if kind == Kind::Link {
         #[cfg(unix)]
@@ -34,8 +42,8 @@ pub(super) fn stage(staged: &Place, current: Option<Place>, item: &Item, content
         match kind {
             // Private until it has the old file's mode, which may be private too.
             _ if replaced.is_some() => 0o600,
-            Kind::Executable => 0o777,
-            _ => 0o666,
+            Kind::Executable => private.unwrap_or(0o777) | 0o100,
+            _ => private.unwrap_or(0o666) & !0o111,
         },
     );
     let mut file = staged.dir.open_with(&staged.name, options.write(true).create_new(true))?;
@@ -46,11 +54,12 @@ pub(super) fn stage(staged: &Place, current: Option<Place>, item: &Item, content
         // Only root may give a file away, and only root can be editing another's file.
         let _ = std::os::unix::fs::fchown(&file, Some(old.uid()), Some(old.gid()));
         let mode = old.mode() & 0o7777;
-        file.set_permissions(Permissions::from_mode(match kind {
+        let mode = match kind {
             _ if kind == old_kind => mode,
             Kind::Executable => mode | 0o100 | (mode & 0o044) >> 2,
             _ => mode & !0o111,
-        }))?;
+        };
+        file.set_permissions(Permissions::from_mode(private.map_or(mode, |private| mode & (private | !0o077))))?;
     }
     #[cfg(windows)]
     if let Some((old, _)) = replaced {

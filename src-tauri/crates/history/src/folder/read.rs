@@ -11,6 +11,8 @@ pub(crate) struct Content {
     pub bytes: Vec<u8>,
     pub version: Version,
     pub stamp: Stamp,
+    /// Nothing for a link, and on Windows.
+    pub permissions: Option<u32>,
 }
 
 /// Reads a file or a link. `None` if it is gone, or a folder took its place.
@@ -42,7 +44,11 @@ pub(crate) fn read(path: &Path, max_bytes: u64, known: Option<Mode>) -> Result<O
         Ok((metadata, bytes)) => {
             // The stamp is from before the read, so a write during it shows as a change next time.
             let version = Version { mode: mode(&metadata, known), blob: BlobId::of(&bytes) };
-            Ok(Some(Content { bytes, version, stamp: Stamp::if_settled(&metadata, started) }))
+            #[cfg(unix)]
+            let permissions = metadata.is_file().then(|| std::os::unix::fs::MetadataExt::mode(&metadata) & 0o777);
+            #[cfg(not(unix))]
+            let permissions = None;
+            Ok(Some(Content { bytes, version, stamp: Stamp::if_settled(&metadata, started), permissions }))
         }
     }
 }

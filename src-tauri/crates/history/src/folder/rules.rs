@@ -113,9 +113,7 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
-    pub fn new(settings: &Settings, mut purged: Vec<RepoPath>) -> Self {
-        // A pattern that let a secret in must not undo its purge, so only the path spelled out from the root does.
-        purged.retain(|path| !settings.include.contains(&format!("/{path}")));
+    pub fn new(settings: &Settings, purged: Vec<RepoPath>) -> Self {
         let lists = [&settings.exclude, &settings.include].map(|lines| lines.join("\n").into_bytes());
         let digest =
             lists.iter().map(Vec::as_slice).chain(purged.iter().map(RepoPath::as_bytes)).fold(EDITION, mix_bytes);
@@ -241,6 +239,12 @@ impl<'a> Rules<'a> {
         let verdict = |file: &Arc<IgnoreFile>| file.verdict_on(&[&file.lead_in, &path[file.skip..]].concat(), is_dir);
         self.ignores.iter().rev().find_map(verdict).unwrap_or(false)
     }
+}
+
+/// Whether a folder holds dependencies or a cache, by its name or by a mark in it.
+pub fn is_dependency_folder(folder: &std::path::Path) -> bool {
+    folder.file_name().is_some_and(|name| DEPENDENCY_FOLDERS.contains(&name.as_encoded_bytes()))
+        || DEPENDENCY_MARKS.iter().any(|mark| folder.join(os_path(mark)).exists())
 }
 
 /// The names under which Belay stages a write beside its target, for a moment.

@@ -11,6 +11,7 @@ use super::read::{is_binary, read};
 use super::walk::{Findings, Reach, Task, Walk};
 use crate::path::{join, os_path, with_folders, within};
 use crate::store::batch::Batch;
+use crate::store::permissions::is_private;
 use crate::{Change, Error, Reason, RepoPath, Result, parallel};
 
 /// A folder with more files is a mistake, such as a whole disk, and would take hundreds of megabytes to track.
@@ -37,6 +38,8 @@ pub(crate) struct Scan {
     pub new_lines: u64,
     pub binaries: HashSet<Vec<u8>>,
     pub files_read: u64,
+    /// The permissions of each private file that was read, and of each other whose content had not changed.
+    pub permissions: Vec<(Vec<u8>, crate::BlobId, u32)>,
     pub gone_folders: Vec<Vec<u8>>,
     /// Files that were too fresh for their stamp to be trusted.
     pub fresh: Vec<Vec<u8>>,
@@ -105,7 +108,9 @@ impl Scan {
                 batch.put_hashed(file.version.blob.0, ObjectType::Blob, &file.bytes)?;
             }
             let lines = (!is_binary(&file.bytes)).then(|| if old.is_none() { count_lines(&file.bytes) } else { 0 });
-            Ok(Ok(Some((Known { version: file.version, stamp: file.stamp, is_exception }, lines))))
+            let is_news = |it: &u32| is_private(*it) || old.is_some_and(|old| old.blob == file.version.blob);
+            let known = Known { version: file.version, stamp: file.stamp, is_exception };
+            Ok(Ok(Some((known, lines, file.permissions.filter(is_news)))))
         };
         let outcomes = parallel::map(&files, |(path, is_exception)| match failure.get() {
             None => read_one(path, *is_exception).map_err(|error: Error| failure.set(error)).ok(),
@@ -117,7 +122,8 @@ impl Scan {
         self.files_read = files.len() as u64;
         for ((path, _), outcome) in files.into_iter().zip(outcomes.into_iter().flatten()) {
             match outcome {
-                Ok(Some((known, lines))) => {
+                Ok(Some((known, lines, permissions))) => {
+                    self.permissions.extend(permissions.map(|it| (path.clone(), known.version.blob, it)));
                     self.new_lines += lines.unwrap_or(0);
                     self.binaries.extend(lines.is_none().then(|| path.clone()));
                     self.fresh.extend((known.stamp == super::stamp::Stamp::UNKNOWN).then(|| path.clone()));

@@ -21,7 +21,9 @@ impl Stamp {
             use std::os::unix::fs::MetadataExt;
             let times = [metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()]
                 .map(i64::cast_unsigned);
-            times.into_iter().chain([metadata.ino(), metadata.mode().into()])
+            // This has a private file read once more if it was stamped before permissions were kept.
+            let private = crate::store::permissions::is_private(metadata.mode()).then_some(1);
+            times.into_iter().chain([metadata.ino(), metadata.mode().into()]).chain(private)
         };
         #[cfg(windows)]
         let fields = {

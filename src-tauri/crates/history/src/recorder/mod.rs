@@ -2,6 +2,7 @@
 //! a worker thread makes the ones that nobody asks for.
 
 mod git;
+mod left_out;
 mod schedule;
 pub(crate) mod status;
 mod tracker;

@@ -17,8 +17,6 @@ use crate::folder::walk::{Projects, Walk};
 use crate::path::os_path;
 use crate::project_git::Position;
 use crate::store::batch::Batch;
-use crate::store::commit::unescape;
-use crate::store::lists::PURGED;
 use crate::watch::Subscription;
 use crate::{Error, Reason, RecordingState, RepoPath, Result, Settings, Snapshot, Store, Version};
 
@@ -205,6 +203,12 @@ impl Tracker {
         }
     }
 
+    /// The folders of the repositories inside this one that hold their own data, as submodules do not.
+    pub fn nested_projects(&self, root: &std::path::Path) -> Vec<Vec<u8>> {
+        let holds_its_data = |path: &&Vec<u8>| !path.is_empty() && root.join(os_path(path)).join(".git").is_dir();
+        self.projects.lock().keys().filter(holds_its_data).cloned().collect()
+    }
+
     pub fn left_out(&self) -> Vec<(RepoPath, Reason)> {
         let is_listed = |reason: &Reason| !matches!(reason, Reason::Ignored | Reason::EditorFile);
         let mut listed: Vec<_> = self.index.left_out.iter().filter(|(_, reason)| is_listed(reason)).collect();
@@ -229,7 +233,7 @@ impl Tracker {
 }
 
 fn policy(store: &Store, settings: &Settings) -> Result<Policy> {
-    Ok(Policy::new(settings, store.read_list(PURGED)?.iter().filter_map(|word| unescape(word)).collect()))
+    Ok(Policy::new(settings, store.purged(&settings.include)?))
 }
 
 struct Watching<'a> {

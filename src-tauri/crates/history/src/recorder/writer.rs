@@ -223,6 +223,7 @@ impl Writer {
         self.check_free_space()?;
         let scan = self.tracker.as_mut().expect("it is open").scan(&self.shared, batch)?;
         self.shared.store.update_worktrees(scan.worktrees(), &scan.changes)?;
+        self.shared.store.note_permissions(&scan.permissions)?;
         self.shared.status.lock().files_read += scan.files_read;
         Ok(scan)
     }

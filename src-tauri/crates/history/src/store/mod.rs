@@ -9,6 +9,7 @@ pub(crate) mod lists;
 mod nested;
 pub(crate) mod objects;
 pub(crate) mod pack;
+pub(crate) mod permissions;
 pub(crate) mod refs;
 pub(crate) mod revisions;
 pub(crate) mod tree;

@@ -14,12 +14,7 @@ impl Recorder {
             // Its content may still lie in a pack shared with a worktree, or be left over from a purge that was cut short.
             return self.prune().map(|()| 0);
         }
-        self.amend_rules(|| {
-            let mut purged = store.read_list(PURGED)?;
-            purged.retain(|other| *other != escape(path));
-            purged.push(escape(path));
-            store.write_list(PURGED, &purged)
-        })?;
+        self.note_purged(path)?;
         let mut held = 0;
         self.rewrite(|batch, snapshot| {
             let revised = without(&store, batch, &snapshot, path)?;
@@ -27,6 +22,17 @@ impl Recorder {
             Ok(Some(revised))
         })?;
         Ok(held)
+    }
+
+    /// Keeps a path out from now on.
+    pub fn note_purged(&self, path: &RepoPath) -> Result<()> {
+        let store = self.store();
+        self.amend_rules(|| {
+            let mut purged = store.read_list(PURGED)?;
+            purged.retain(|other| *other != escape(path));
+            purged.push(escape(path));
+            store.write_list(PURGED, &purged)
+        })
     }
 }
 

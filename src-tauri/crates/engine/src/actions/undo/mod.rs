@@ -41,6 +41,12 @@ tool! {
 
 impl WriteTool for UndoSession {
     fn plan(self, workspace: &Workspace) -> OrAnswer<Planned> {
+        super::rescue::offered_with(self.plan_for_recorded_files(workspace), workspace, &self.session)
+    }
+}
+
+impl UndoSession {
+    fn plan_for_recorded_files(&self, workspace: &Workspace) -> OrAnswer<Planned> {
         let (reads, repo, store) = (workspace.reads, workspace.repo, workspace.recorder.store());
         let work = reads.sessions.work_named(self.session.trim())?;
         if work.session.repo != repo.id {

@@ -12,7 +12,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     let given = Path::new(&request.path);
     let full = if given.is_absolute() { real_path(given) } else { given.to_owned() };
     let path = RepoPath::from_path(full.strip_prefix(&repo.root).unwrap_or(given))?;
-    let mut snapshots_rewritten = 0;
+    let (mut snapshots_rewritten, mut had_spare) = (0, false);
     for member in engine.repos.family_of(&repo) {
         let recorder = member.recorder()?;
         // A secret that was saved a moment ago would otherwise get in just after.
@@ -20,10 +20,11 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
         let purged = recorder.purge(&path);
         engine.reads.indexes.of(&member).discard()?;
         snapshots_rewritten += purged?;
+        had_spare |= engine.losses.purge(&member, &path, || Ok(recorder.note_purged(&path)?))?;
         engine.db.delete_edits_under(member.id, &path)?;
     }
     engine.chores.indexer.ring();
-    if snapshots_rewritten == 0 {
+    if snapshots_rewritten == 0 && !had_spare {
         return Err(Error::new(format!("no snapshot of {} holds {path}", repo.name))
             .next("Give the path as it was recorded, relative to the repository's root."));
     }
@@ -33,8 +34,9 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     tracing::info!(repo.name, snapshots_rewritten, "purged a path");
     let mut notes = vec![
         format!("{path} is no longer recorded. To record it again, add \"/{path}\" to `include`."),
-        "The file itself, the project's own git, and copies under other names are untouched.".to_owned(),
+        "The file itself, the project's own git and its spare, and copies under other names are untouched.".to_owned(),
     ];
+    notes.extend(had_spare.then(|| "Its spares are deleted, and it gets no more.".to_owned()));
     let set_aside = repo.store()?.damaged_data();
     notes.extend(set_aside.map(|folder| format!("Damaged data in {} may still hold it.", folder.display())));
     Ok(Purged { snapshots_rewritten, notes })

@@ -114,7 +114,7 @@ fn an_app_started_from_the_desktop_finds_programs_on_the_login_path() {
 
 #[test]
 fn a_plain_git_clean_warns_of_what_history_leaves_out() {
-    let gate = Gate::on(Project::with([("a", "")]).committed());
+    let gate = Gate::on(Project::with([("a", "")]).committed()).without_spares();
     gate.project.write(".env", "");
     let asked = gate.ask(&gate.clicker, "run_command", json!({ "command": "git clean -fd" }));
     assert_says(&asked.answer["warnings"], "secret or excluded files");

@@ -111,7 +111,7 @@ fn a_name_can_change_only_its_case() {
 
 #[test]
 fn the_preview_says_when_history_does_not_hold_what_would_be_lost() {
-    let gate = Gate::with(&[(".gitignore", "*.local\n"), ("data/kept", "1"), ("data/db.local", "2")]);
+    let gate = Gate::with(&[(".gitignore", "*.local\n"), ("data/kept", "1"), ("data/db.local", "2")]).without_spares();
     for (tool, arguments) in [("delete_path", json!({ "path": "data" })), ("write_file", write("data/db.local", ""))] {
         let asked = gate.ask(&gate.clicker, tool, arguments);
         assert_says(&asked.answer["summary"], "cannot be undone");

@@ -53,6 +53,13 @@ impl Gate {
         self.world.configure(&format!("{settings}\n[server]\napproval_wait_seconds = 0\n"));
     }
 
+    fn without_spares(self) -> Self {
+        let mut config = self.owner(GetSettings {}).config;
+        config.history.spare_days = 0;
+        self.owner(SaveSettings { config });
+        self
+    }
+
     fn restart(&mut self, meanwhile: impl FnOnce(&World)) {
         self.world.restart(meanwhile);
         self.owner(WaitUntilRead { repo: REPO.into() });

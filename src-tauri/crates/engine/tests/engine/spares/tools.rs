@@ -1,0 +1,72 @@
+//! Spares behind Belay's own tools, and behind undo.
+
+use belay_engine::api::{HookMoment::*, *};
+use serde_json::{Value, json};
+
+use super::{KEY, shop};
+use crate::world::{REPO, World, assert_has};
+
+/// Gives the request as the person saw it, its preview, and the tool's last answer.
+fn approved(world: &World, tool: &str, mut arguments: Value) -> (Request, Preview, String) {
+    let token = world.fact(tool, arguments.clone(), "confirm_token");
+    let request = world.owner(GetPending {}).pending.remove(0);
+    let preview = world.owner(GetPreview { confirm_token: token.clone() });
+    world.owner(Approve { confirm_token: token.clone(), ..Approve::default() });
+    arguments["confirm_token"] = token.into();
+    (request, preview, world.text(tool, arguments))
+}
+
+fn asking() -> World {
+    let mut world = shop();
+    world.configure("[server]\napproval_wait_seconds = 0");
+    world.client = world.add_client("careful", Access::default());
+    world
+}
+
+#[test]
+fn delete_path_can_be_undone_where_a_spare_holds_it() {
+    let world = asking();
+    let (request, preview, _) = approved(&world, "delete_path", json!({ "path": "notes" }));
+    assert!(request.can_undo && !preview.summary.contains("cannot be undone"), "{preview:?}");
+    assert_eq!(world.losses()[0].by, "careful");
+    world.rescue(&[]);
+    assert_eq!(world.project.read("notes/plan.md"), "ship on friday\n");
+    let (request, preview, _) = approved(&world, "delete_path", json!({ "path": "dist" }));
+    assert!(!request.can_undo && preview.summary.contains("cannot be undone"));
+}
+
+#[test]
+fn what_run_command_destroys_comes_back_and_a_restore_says_so() {
+    let world = asking();
+    let at = world.save("site.txt", "untracked");
+    world.project.write("site.pem", "certificate");
+    let (_, preview, _) = approved(&world, "run_command", json!({ "command": "git clean -fd" }));
+    assert_eq!(preview.warnings, [""; 0]);
+    belay_testkit::wait_for("the command's end", || !world.owner(GetPending {}).recent.is_empty());
+    assert_eq!((world.lost(), world.losses()[0].by.as_str()), (vec!["site.pem".to_owned()], "careful"));
+    let restore = world.owner(PlanRestore { repo: REPO.into(), at, paths: Vec::new() });
+    assert_has(&restore.preview.warnings.concat(), &["site.pem", "belay rescue"]);
+    world.rescue(&[]);
+    assert_eq!(world.project.read("site.pem"), "certificate");
+}
+
+#[test]
+fn undoing_a_turn_brings_back_what_it_destroyed() {
+    let world = shop();
+    for (prompt, line) in [("Raise the price", "echo 'charge(60)' > src/pay.js; rm .env"), ("Tidy up", "rm -r notes")] {
+        world.hears(Prompt { prompt: prompt.into() });
+        world.assistant_runs(line);
+        world.hears(EndOfTurn { closing_words: None });
+    }
+    let first = world.losses().remove(1).turn.unwrap();
+    let told = world.text("undo_session", json!({ "sessionId": first }));
+    assert!(told.contains("It also destroyed 1 secret file") && !told.contains(".env"), "{told}");
+    let undo = || {
+        let plan = world.owner(PlanUndoTurn { repo: REPO.into(), session: None }).plan;
+        world.owner(ApplyPlan { plan, leave_out: Vec::new() });
+    };
+    undo();
+    assert!(world.project.exists("notes/plan.md") && !world.project.exists(".env"));
+    undo();
+    assert_eq!([world.project.read("src/pay.js"), world.project.read(".env")], ["charge(30)\n", KEY]);
+}
