@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { App } from "./app.ts";
 
 test("a loss is marked in the timeline, and its rescue is previewed without its content", async () => {
-  const { page, world, project } = await App.watching({ ".gitignore": "notes/\n", "a.txt": "a\n" });
+  const { app, page, world, project } = await App.watching({ ".gitignore": "notes/\n", "a.txt": "a\n" });
+  await app.desktop.startNotifications();
   project.write({ ".env": "KEY=sk_live\n", "notes/plan.md": "ship on friday\n" });
   await world.ok(["rescue", "api"]);
   for (const path of [".env", "notes"]) rmSync(project.at(path), { recursive: true });
@@ -16,9 +17,8 @@ test("a loss is marked in the timeline, and its rescue is previewed without its 
   await page.isAccessible();
   await page.click("Cancel");
 
-  // As a click on the notification does.
-  const { losses } = await world.json<{ losses: { id: string }[] }>(["rescue", "api"]);
-  await page.run(`location.hash = "repo/api/${losses[0]?.id}"`);
+  await expect.poll(() => app.desktop.notificationsShown()).toBe(1);
+  await app.desktop.run("dunstctl", "action");
   await page.click("Include notes/plan.md");
   await page.click("Rescue 1 item");
   await page.lacks("dialog");

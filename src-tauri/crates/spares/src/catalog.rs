@@ -1,6 +1,6 @@
 //! The one file that says what the spares are.
 
-use std::{collections::BTreeMap, fs, io, path::Path};
+use std::{collections::BTreeMap, fs, io, path::Path, time::SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,8 @@ pub(crate) struct Catalog {
     pub tips: Option<Tips>,
     /// The drive that the project was on at the last look. Nothing once it is known to be gone.
     pub device: Option<u64>,
+    /// Of the project's folder, when it was last there.
+    pub identity: Option<(u64, SystemTime)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

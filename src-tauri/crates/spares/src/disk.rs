@@ -79,6 +79,16 @@ pub(crate) fn device(path: &Path) -> Option<u64> {
     metadata.map(|_| 0)
 }
 
+/// What tells a folder from any other, whatever its name. An inode alone would not, since those are used again.
+pub(crate) fn identity(folder: &Path) -> Option<(u64, SystemTime)> {
+    let metadata = folder.metadata().ok().filter(Metadata::is_dir)?;
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+    #[cfg(not(unix))]
+    let inode = 0;
+    Some((inode, metadata.created().ok().filter(|created| *created > SystemTime::UNIX_EPOCH)?))
+}
+
 /// What stands at `path`, without following a link there. Not being able to look is an error, and not absence.
 pub(crate) fn standing(path: &Path) -> io::Result<Option<Metadata>> {
     match path.symlink_metadata() {

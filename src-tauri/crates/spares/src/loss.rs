@@ -85,6 +85,9 @@ pub struct Spare {
     pub digest: Digest,
     pub bytes: u64,
     pub mode: u32,
+    /// That of the folder around it, which may be all that keeps it private.
+    #[serde(default)]
+    pub folder_mode: Option<u32>,
     /// Its content is then its target.
     pub is_link: bool,
 }

@@ -1,5 +1,7 @@
 //! One look at the project.
 
+use std::path::Path;
+
 use crate::{Candidates, Cause, Item, Loss, Result, Rules, Spares, disk, error::During};
 
 /// Who waits for a refresh, which decides how much it may cost.
@@ -40,14 +42,34 @@ impl Spares {
     /// `candidates` is nothing while history cannot say what it leaves out.
     pub fn refresh(&mut self, candidates: Option<Candidates>, refresh: &Refresh) -> Result<Option<Loss>> {
         self.forget_barred(refresh.rules);
-        if refresh.rules.life.is_zero() {
-            return self.switch_off(refresh.now).map(|()| None);
+        if !refresh.rules.life.is_zero() {
+            return self.compare(candidates, refresh);
         }
+        // One command may have switched spares off and destroyed their originals.
+        let holds_any = !self.catalog.live.is_empty() || self.catalog.tips.is_some();
+        let told = if holds_any { self.compare(None, &Refresh { look: Look::Owner, ..*refresh })? } else { None };
+        self.switch_off(refresh.now).map(|()| told)
+    }
+
+    fn compare(&mut self, candidates: Option<Candidates>, refresh: &Refresh) -> Result<Option<Loss>> {
         let (device, is_there) = (disk::device(&self.root), self.root.is_dir());
         // An unplugged drive leaves nothing, or an empty folder, on another device.
-        if disk::entries(&self.root).next().is_none() && self.catalog.device.is_some_and(|was| Some(was) != device) {
+        let is_unplugged =
+            disk::entries(&self.root).next().is_none() && self.catalog.device.is_some_and(|was| Some(was) != device);
+        let is_the_project = |folder: &Path| self.catalog.identity.is_some_and(|it| disk::identity(folder) == Some(it));
+        let is_renamed = !is_there
+            && self.root.parent().is_some_and(|above| disk::entries(above).any(|it| is_the_project(&it.path())));
+        // It was moved further away, and has been put back.
+        let has_returned = self.catalog.device.is_none() && is_the_project(&self.root);
+        if is_unplugged || is_renamed {
             return self.tidy(refresh.rules, refresh.now).map(|()| None);
         }
+        let is_whole = |item: &Item| matches!(item, Item::Folder { .. } | Item::Repository { .. });
+        if let Some(loss) = self.catalog.losses.iter_mut().rfind(|loss| has_returned && loss.items.iter().any(is_whole))
+        {
+            loss.items.retain(|item| !is_whole(item));
+        }
+        self.catalog.identity = disk::identity(&self.root).or(self.catalog.identity);
         let (mut noticed, ids) = (Noticed::default(), [new_id(), new_id()]);
         if !refresh.is_worktree {
             self.update_git(refresh, &ids, &mut noticed)?;
@@ -59,6 +81,7 @@ impl Spares {
         } else if (was_there && !is_there) || noticed.told.contains(&Item::Repository { existed: true }) {
             noticed.told.splice(0..0, (refresh.snapshot_before)().map(|snapshot| Item::Folder { snapshot }));
         }
+        self.forget_what_is_back();
         let [told_id, quiet_id] = ids;
         self.add_loss(quiet_id, noticed.quiet, true, refresh)?;
         let told = self.add_loss(told_id, noticed.told, false, refresh)?;
@@ -97,7 +120,7 @@ impl Spares {
 
 /// Each flush may take milliseconds of a hook. The system writes out the rest within half a minute.
 const MOST_FLUSHED: usize = 50;
-/// What a rescue replaced is held for this long even while spares are switched off.
+/// What was lost as spares were switched off, and what a rescue replaces while they are, is held for this long.
 const SHORTEST_LIFE: std::time::Duration = std::time::Duration::from_secs(24 * 3600);
 
 pub(crate) fn new_id() -> String {

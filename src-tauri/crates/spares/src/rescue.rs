@@ -149,6 +149,12 @@ impl Spares {
                 Item::File { place, was: Some(was), .. } => {
                     let (path, content) = (place.on_disk(&self.root), self.content_of(was));
                     let content = File::open(&content).during("read", &content)?;
+                    if let Some((folder, mode)) = path.parent().filter(|folder| !folder.exists()).zip(was.folder_mode) {
+                        // The rest of its files must still be written.
+                        fs::create_dir_all(folder)
+                            .and_then(|()| disk::set_mode(folder, mode | 0o700))
+                            .during("create", folder)?;
+                    }
                     put_back(permit, &path, content, was.is_link, was.mode).during("write", &path)?;
                 }
                 Item::File { place, was: None, .. } => disk::remove_all(&place.on_disk(&self.root))?,

@@ -2,7 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Error, Item, Loss, Place, Result, Rules, Spares, catalog::room_for, disk};
+use crate::{
+    Error, Item, Loss, Place, Result, Rules, Spares,
+    catalog::{Catalog, room_for},
+    disk,
+};
 
 /// How many earlier versions of one file are kept, besides those whose loss was told.
 const VERSIONS: usize = 3;
@@ -15,7 +19,7 @@ impl Spares {
         let catalog = &mut self.catalog;
         catalog.losses.retain(|loss| !is_expendable(loss) && loss.expires > now);
         catalog.live.clear();
-        (catalog.tips, catalog.device, self.mirror) = Default::default();
+        (catalog.tips, catalog.device, catalog.identity, self.mirror) = Default::default();
         self.lacks.clear();
         self.commit()
     }
@@ -54,6 +58,20 @@ impl Spares {
             self.catalog.losses.remove(oldest);
         }
         self.commit()
+    }
+
+    /// What someone has put back by other means is lost no longer.
+    pub(crate) fn forget_what_is_back(&mut self) {
+        let Catalog { losses, live, tips, .. } = &mut self.catalog;
+        let is_back = |item: &Item| match (item, &*tips) {
+            (Item::File { place, was: Some(was), .. }, _) => {
+                live.get(place).is_some_and(|now| now.spare.digest == was.digest)
+            }
+            (Item::Ref { name, object, .. }, Some(tips)) => tips.refs.get(name) == Some(object),
+            (Item::Stash { object, .. }, Some(tips)) => tips.stashes.iter().any(|stash| stash.0 == *object),
+            _ => false,
+        };
+        losses.iter_mut().filter(|loss| !loss.is_quiet).for_each(|loss| loss.items.retain(|item| !is_back(item)));
     }
 
     pub(crate) fn forget_barred(&mut self, rules: &Rules) {

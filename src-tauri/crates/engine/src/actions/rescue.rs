@@ -41,11 +41,11 @@ impl Actions {
             ));
         }
         let rescue = Rescue::new(self, repo, &ids)?;
-        let mut preview = Preview::default();
-        preview.summary = match rescue.describe(&|_| true) {
+        let summary = match rescue.describe(&|_| true) {
             what if what.is_empty() => format!("There is nothing to bring back in {}.", repo.name),
             what => format!("In {}: {what}.", repo.name),
         };
+        let mut preview = Preview { summary, ..Preview::default() };
         rescue.add_to(&mut preview)?;
         let fingerprint = fingerprint(&rescue.plan);
         Ok(Planned {

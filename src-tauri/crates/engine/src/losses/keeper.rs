@@ -41,6 +41,8 @@ pub(super) struct Keeper {
 struct LastLook {
     ended: Instant,
     took: Duration,
+    /// The shorter of this look and the one before: one that had much to copy says nothing of the next.
+    usual: Duration,
     recorder_looked: Option<Instant>,
     config: Arc<Config>,
 }
@@ -56,8 +58,8 @@ impl Losses {
         let (Some(last), config) = (&keeper.last_look, self.settings.config()) else { return true };
         let looked = repo.recorder().ok().and_then(|recorder| recorder.last_looked());
         let rest = match looked.is_some() && looked != last.recorder_looked {
-            true => last.took * REST_WHEN_BUSY,
-            false => (last.took * REST_WHEN_IDLE).max(Duration::from_secs(config.history.poll_seconds)),
+            true => last.usual * REST_WHEN_BUSY,
+            false => (last.usual * REST_WHEN_IDLE).max(Duration::from_secs(config.history.poll_seconds)),
         };
         let is_left_to_a_hook = keeper.running.iter().any(RunningStep::is_young);
         // Where the recorder has been at work in the last minute, so may git be.
@@ -83,7 +85,9 @@ impl Losses {
             true => Ok(keeper.spares.tend(refresh.rules, refresh.now).map(|()| None)?),
             false => Ok(keeper.spares.refresh(candidates(repo), refresh)?),
         });
-        keeper.last_look = Some(LastLook { ended: Instant::now(), took: began.elapsed(), recorder_looked, config });
+        let took = began.elapsed();
+        let usual = keeper.last_look.as_ref().map_or(Duration::ZERO, |last| last.took.min(took));
+        keeper.last_look = Some(LastLook { ended: Instant::now(), took, usual, recorder_looked, config });
         (keeper.intact, keeper.failure) = (now, outcome.as_ref().err().map(|error| error.message.clone()));
         if let Some(loss) = outcome? {
             keeper.untold.extend(cause.map(|_| loss.id.clone()));

@@ -35,7 +35,8 @@ impl Spares {
         };
         copy.rewind()?;
         let digest = Digest::of_stream(copy.as_file(), bytes)?;
-        let spare = Spare { digest, bytes, mode: disk::mode(metadata), is_link: metadata.is_symlink() };
+        let folder_mode = path.parent().and_then(|folder| folder.metadata().ok()).map(|folder| disk::mode(&folder));
+        let spare = Spare { digest, bytes, mode: disk::mode(metadata), folder_mode, is_link: metadata.is_symlink() };
         if !self.content_of(&spare).exists() {
             belay_system::rename_temporary(copy, &self.content_of(&spare))?;
         }

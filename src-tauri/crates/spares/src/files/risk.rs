@@ -30,7 +30,7 @@ impl Spares {
             let is_held = self.catalog.live.get(&place).is_some_and(|live| {
                 live.stamp == Some(Stamp::of(&metadata)) || Self::is_copy_of(&live.spare, &path, &metadata)
             });
-            found.extend((!is_held && !metadata.is_dir()).then(|| AtRisk { path, bytes: metadata.len() }));
+            found.extend((!is_held && !metadata.is_dir()).then_some(AtRisk { path, bytes: metadata.len() }));
             if found.len() < MOST_LISTED { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
     }

@@ -12,7 +12,7 @@ fn what_git_clean_took_comes_back_with_its_bytes_and_modes() {
         shop_project(),
         OsStr::from_bytes(if cfg!(target_os = "linux") { b"notes/caf\xe9 \\x41" } else { b"notes/odd" }),
     );
-    project.write(odd, noise(1, 5000)).symlink("notes/latest", "plan.md");
+    project.write(odd, noise(1, 5000)).symlink("notes/latest", "plan.md").chmod("notes", 0o700);
     let world = World::on(project);
     let events = world.engine.subscribe();
     let told = world.assistant_runs("git clean -fdxq");
@@ -27,7 +27,7 @@ fn what_git_clean_took_comes_back_with_its_bytes_and_modes() {
     world.rescue(&[]);
     let project = &world.project;
     assert_eq!((project.read(".env"), mode(project.path(".env"))), (KEY.into(), 0o600));
-    assert_eq!(mode(project.path("notes/run.sh")), 0o750);
+    assert_eq!([mode(project.path("notes")), mode(project.path("notes/run.sh"))], [0o700, 0o750]);
     assert_eq!(fs::read(project.path(odd)).unwrap(), noise(1, 5000));
     assert_eq!(fs::read_link(project.path("notes/latest")).unwrap().to_str(), Some("plan.md"));
     assert!(!project.exists("dist") && !project.exists("node_modules") && world.losses().is_empty());
@@ -79,6 +79,14 @@ fn ordinary_work_is_no_loss() {
     let first = world.earlier().into_iter().rfind(|loss| loss.what.contains(".env")).unwrap();
     world.rescue(&[&first.id]);
     assert_eq!(world.project.read(".env"), KEY);
+}
+
+#[test]
+fn what_is_put_back_by_other_means_is_lost_no_longer() {
+    let world = shop();
+    world.assistant_runs("mv .env ../aside; rm notes/plan.md");
+    world.assistant_runs("mv ../aside .env");
+    assert_eq!(world.lost(), ["notes/plan.md"]);
 }
 
 #[test]

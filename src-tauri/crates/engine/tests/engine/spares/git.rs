@@ -134,6 +134,19 @@ fn a_whole_project_comes_back_in_place() {
 }
 
 #[test]
+fn a_project_that_was_renamed_or_is_back_is_no_loss() {
+    let world = shop();
+    let (root, renamed, moved) =
+        (world.project.root(), world.project.root().with_extension("old"), world.project.home().join("moved"));
+    std::fs::rename(root, &renamed).unwrap();
+    assert_eq!(world.lost(), [""; 0]);
+    std::fs::rename(&renamed, &moved).unwrap();
+    assert_eq!(world.lost().len(), 1);
+    std::fs::rename(&moved, root).unwrap();
+    assert_eq!(world.lost(), [""; 0]);
+}
+
+#[test]
 fn what_was_deleted_on_purpose_just_before_the_repository_stays_deleted() {
     let world = shop();
     world.project.write("old.js", "unused\n").commit("old").write("older.js", "unused too\n").commit("older");

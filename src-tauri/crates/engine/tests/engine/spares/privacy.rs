@@ -71,6 +71,14 @@ fn switching_spares_off_keeps_none_but_destroys_no_only_copy() {
 }
 
 #[test]
+fn one_command_cannot_switch_spares_off_and_destroy_their_originals() {
+    let world = shop();
+    world.assistant_runs("printf '[history]\\nspare_days = 0' > ../belay/config.toml; rm -rf .env .git");
+    assert_eq!(world.owner(GetSettings {}).config.history.spare_days, 0);
+    assert_eq!(world.lost(), ["the git repository (.git) and .env"]);
+}
+
+#[test]
 fn beside_the_window_turning_spares_down_waits_for_a_click() {
     let world = World::unwatched(shop_project(), Front::Desktop).watching();
     world.configure("[history]\nspare_days = 0\nmax_spare_mb = 1");
