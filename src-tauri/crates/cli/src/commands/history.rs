@@ -50,35 +50,40 @@ pub fn log(terminal: &Terminal, Log { target, path, session, all, limit }: Log) 
     })
 }
 
-fn loss_row(loss: &LossInfo) -> [Cell; 6] {
+fn loss_row(loss: &LossInfo) -> [Cell; 5] {
     let what = format!("{}; `belay rescue {}` brings it back", loss.what, loss.id);
-    [cell(BAD, "lost"), cell(DIM, time(loss.time)), cell(DIM, ""), cell(DIM, &loss.by), cell(DIM, ""), cell(BAD, what)]
+    [cell(BAD, "lost"), cell(DIM, time(loss.time)), cell(DIM, ""), cell(DIM, &loss.by), cell(BAD, what)]
 }
 
-fn entry_row(entry: &Entry) -> [Cell; 6] {
+fn entry_row(entry: &Entry) -> [Cell; 5] {
+    let facts: Vec<_> = entry.turn.iter().cloned().chain(entry.result.as_ref().map(result_told)).collect();
+    let facts = if facts.is_empty() { String::new() } else { format!("  [{}]", facts.join("; ")) };
+    let author = entry.client.as_deref().unwrap_or_default();
     [
         cell(WARN, short(&entry.id)),
         cell(DIM, time(entry.time)),
         cell(DIM, format_args!("+{} -{}", entry.added, entry.removed)),
-        match entry.author_unknown {
-            true => cell(DIM, "author unknown"),
-            false => {
-                cell(BOLD, [&entry.client, &entry.turn].into_iter().flatten().cloned().collect::<Vec<_>>().join(" "))
-            }
-        },
-        result_cell(entry.result.as_ref()),
-        cell(PLAIN, &entry.subject),
+        if entry.author_unknown { cell(DIM, "author unknown") } else { cell(BOLD, author) },
+        cell(PLAIN, format_args!("{}{facts}", entry.subject)),
     ]
 }
 
+fn result_told(run: &CommandRun) -> String {
+    let result = match run.result {
+        CommandResult::Passed => "passed",
+        CommandResult::Failed => "failed",
+        CommandResult::Unknown => "unknown",
+    };
+    format!("{}: {result}", one_line(run.check.as_ref().unwrap_or(&run.command), LONGEST_CHECK))
+}
+
 fn result_cell(run: Option<&CommandRun>) -> Cell {
-    let Some(run) = run else { return cell(DIM, "") };
-    let check = one_line(run.check.as_ref().unwrap_or(&run.command), LONGEST_CHECK);
-    match run.result {
-        CommandResult::Passed => cell(GOOD, format_args!("{check}: passed")),
-        CommandResult::Failed => cell(BAD, format_args!("{check}: failed")),
-        CommandResult::Unknown => cell(DIM, format_args!("{check}: unknown")),
-    }
+    let style = match run.map(|run| run.result) {
+        Some(CommandResult::Passed) => GOOD,
+        Some(CommandResult::Failed) => BAD,
+        _ => DIM,
+    };
+    cell(style, run.map(result_told).unwrap_or_default())
 }
 
 pub fn sessions(terminal: &Terminal, repo: Option<String>, limit: u32) -> Result<()> {
