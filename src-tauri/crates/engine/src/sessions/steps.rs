@@ -138,8 +138,11 @@ impl SessionStore {
         let Some(begun) = self.db.unfinished_step(session, call)? else { return Ok(None) };
         let (actor, since, store) = (begun.actor, begun.since, repo.store()?);
         let until = look.certain_until().max(since);
-        // A late hook's own snapshot, or the next that anyone took, holds what the command wrote last.
-        let last_unclear = saves_after(&store, until, look.now)?.first().map_or(until, |save| save.time.into());
+        // A late hook's own look, or the next that anyone took, holds what the command wrote last. One look makes
+        // several snapshots where git was at work.
+        let later = saves_after(&store, until, look.now)?;
+        let next_look = later.chunk_by(|one, next| one.kind.is_from_git() || next.kind.is_from_git()).next();
+        let last_unclear = next_look.and_then(<[_]>::last).map_or(until, |save| save.time.into());
         self.db.add_step(repo.id, Step { actor, kind: StepKind::Command, since, until })?;
         self.db.add_step(repo.id, Step { actor, kind: StepKind::Unclear, since: until, until: last_unclear })?;
         self.db.delete_step(begun.id)?;

@@ -70,3 +70,19 @@ fn an_interrupted_turn_ends_where_it_was_last_heard() {
     assert!(first.ended.is_some() && second.ended.is_none());
     assert_has(&world.text("read_file", serde_json::json!({ "path": "b.ts", "at": first.id })), &["old"]);
 }
+
+#[test]
+fn an_edit_beside_a_checkout_that_outlasts_the_hook_is_not_called_the_persons() {
+    let world = world_with(&[("a.ts", "old\n"), ("b.ts", "old\n")]);
+    world.project.git(&["switch", "-qc", "topic"]);
+    world.project.write("b.ts", "topic\n").commit("On topic");
+    let claude = world.conversation("claude-code", "one");
+    let [before, after] = claude.asked("Switch").command_hooks("git switch main && sed -i s/old/new/ a.ts", 0, "");
+    claude.send(before).world.project.git(&["switch", "-q", "main"]);
+    world.replace("a.ts", "old", "new");
+    world.advance(1);
+    let after = HookReport { sent: Some(world.now().as_millisecond()), ..after };
+    world.advance(20);
+    world.owner(after);
+    assert_eq!(claude.session("Switch").turns[0].unknown_files, ["a.ts"]);
+}
