@@ -26,7 +26,7 @@ mod spelling;
 mod tools;
 mod verdict;
 mod view;
-mod wrappers;
+pub mod wrappers;
 
 pub use check::{Check, checks, checks_in};
 pub use exit::Verdict;

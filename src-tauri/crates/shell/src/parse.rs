@@ -6,7 +6,7 @@
 
 use std::{cell::Cell, ops::ControlFlow};
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
 
 /// Room for a source file in a here-document. A longer line is read up to here, and is not exact.
 const LONGEST_LINE: usize = 128 * 1024;
@@ -36,6 +36,17 @@ pub struct Part {
     pub redirects: Vec<Redirect>,
     /// What ties it to the next part. Pipes bind tightest, then `&&` and `||`, as in the shell.
     pub join: Join,
+    /// The text of its here-document, or the word of its here-string.
+    pub input: Option<String>,
+    pub heading: Option<Heading>,
+}
+
+/// What stands before the body of a compound command.
+#[derive(Debug, PartialEq)]
+pub enum Heading {
+    /// The words are as written.
+    For { variable: String, words: Vec<String> },
+    Function { name: String },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,13 +85,13 @@ pub fn parse(line: &str) -> Script {
     let text = line[..line.floor_char_boundary(LONGEST_LINE)].replace("\r\n", "\n");
     // PowerShell's call operator.
     let text = text.trim_start_matches('\u{feff}').trim_start().trim_start_matches("& ");
-    let Some(tree) = syntax_tree(text) else { return Script::default() };
+    let Some(tree) = syntax_tree(text, &tree_sitter_bash::LANGUAGE.into()) else { return Script::default() };
     let mut reader = Reader { text, exact: line.len() <= LONGEST_LINE && !tree.root_node().has_error() };
     Script { parts: reader.parts(tree.root_node(), 0), exact: reader.exact }
 }
 
 /// None if it takes too much work.
-fn syntax_tree(text: &str) -> Option<Tree> {
+pub fn syntax_tree(text: &str, language: &Language) -> Option<Tree> {
     // The grammar's C scanner hands characters to `isdigit`, which reads out of bounds beyond ASCII. The stand-in has
     // the same offsets, so words are taken from the real text.
     let stand_in = |byte: u8| if byte.is_ascii_graphic() || b" \t\n".contains(&byte) { byte } else { b'x' };
@@ -97,7 +108,7 @@ fn syntax_tree(text: &str) -> Option<Tree> {
     let mut progress =
         |_: &ParseState| if spend(WORK_PER_REPORT) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
     let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("the grammar fits the parser");
+    parser.set_language(language).expect("the grammar fits the parser");
     let options = ParseOptions::new().progress_callback(&mut progress);
     parser.parse_with_options(&mut read, None, Some(options)).filter(|_| spend(0))
 }
@@ -129,7 +140,7 @@ impl Reader<'_> {
             self.exact = false;
             return parts;
         }
-        let mut negated = false;
+        let (mut negated, mut reads_document) = (false, 0);
         let mut pending: Vec<_> = children(parent).rev().collect();
         while let Some(node) = pending.pop() {
             let first_new = parts.len();
@@ -167,7 +178,13 @@ impl Reader<'_> {
                 }
                 "file_redirect" => self.add_redirect(&mut parts, node, depth),
                 // A here-document's text, or the words that a loop runs over.
-                _ => {
+                kind => {
+                    let text = || Some(self.source(node.start_byte(), node.end_byte()).into());
+                    if let Some(part) = parts.get_mut(reads_document).filter(|_| kind == "heredoc_body") {
+                        part.input = text();
+                    } else if kind == "heredoc_start" {
+                        reads_document = parts.len().saturating_sub(1);
+                    }
                     let found = self.substitutions(node, depth);
                     match parts.last_mut() {
                         Some(Part { command: Command::Simple { substitutions, .. }, .. }) => {
@@ -179,9 +196,22 @@ impl Reader<'_> {
             }
             if let Some(part) = parts.get_mut(first_new) {
                 part.negated = std::mem::take(&mut negated);
+                part.heading = self.heading(node);
             }
         }
         parts
+    }
+
+    fn heading(&self, node: Node<'_>) -> Option<Heading> {
+        let text = |node: Node<'_>| self.source(node.start_byte(), node.end_byte()).to_owned();
+        match node.kind() {
+            "for_statement" => Some(Heading::For {
+                variable: text(node.child_by_field_name("variable")?),
+                words: node.children_by_field_name("value", &mut node.walk()).map(text).collect(),
+            }),
+            "function_definition" => Some(Heading::Function { name: text(node.child_by_field_name("name")?) }),
+            _ => None,
+        }
     }
 
     /// Adds to the last part, whose text so far ends at `end`.
@@ -219,6 +249,9 @@ impl Reader<'_> {
                     self.exact &= kind != "subshell" && !word.starts_with('\n') && !is_keyword;
                 }
                 _ => self.exact = false,
+            }
+            if let Some(part) = parts.last_mut().filter(|_| node.kind() == "herestring_redirect") {
+                part.input = Some(unquoted(self.source(node.start_byte(), end).trim_start_matches('<').trim()));
             }
         }
     }
@@ -265,7 +298,7 @@ impl Command {
 
 impl Part {
     fn of(command: Command) -> Self {
-        Self { command, negated: false, redirects: Vec::new(), join: Join::Next }
+        Self { command, negated: false, redirects: Vec::new(), join: Join::Next, input: None, heading: None }
     }
 
     fn end(&mut self, operator: &str) {
@@ -281,6 +314,6 @@ impl Part {
     }
 }
 
-fn children(node: Node<'_>) -> std::vec::IntoIter<Node<'_>> {
+pub fn children(node: Node<'_>) -> std::vec::IntoIter<Node<'_>> {
     node.children(&mut node.walk()).collect::<Vec<_>>().into_iter()
 }
