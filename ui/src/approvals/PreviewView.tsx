@@ -1,6 +1,6 @@
 import "./approvals.css";
 import type { ReactNode } from "react";
-import type { Preview } from "../api/types";
+import type { CommandPreview, Preview } from "../api/types";
 import { DiffView } from "../diff/DiffView";
 import { count } from "../format/amounts";
 import { Badge } from "../parts/figures";
@@ -15,23 +15,15 @@ type Props = {
   children?: ReactNode;
 };
 
-/** Exactly what would happen: warnings first, then commands, then files. */
+/** Exactly what would happen: an assistant's own command, then warnings, then Belay's commands, then files. */
 export function PreviewView({ preview, leftOut, onLeaveOut, children }: Props) {
   const { warnings, commands, left_alone: leftAlone, uncertain, by_command: byCommand } = preview;
   const lead = (warnings.length > 0 || commands.length > 0 || leftAlone.length > 0 || children) && (
     <div className="stack preview-lead">
       {children}
+      {commands.filter(({ program }) => !program).map(commandView)}
       <Notices tone="warn" texts={warnings} />
-      {commands.map(({ command, program, cwd }) => (
-        <div key={command} className="command">
-          <pre>
-            <Plain oneLine>{command}</Plain>
-          </pre>
-          <p className="small muted">
-            Runs <Plain oneLine>{program}</Plain> in <Plain oneLine>{cwd}</Plain>
-          </p>
-        </div>
-      ))}
+      {commands.filter(({ program }) => program).map(commandView)}
       {leftAlone.length > 0 && (
         <details open={leftAlone.length <= 3}>
           <summary>{count(leftAlone.length, "file")} will be left alone</summary>
@@ -65,5 +57,19 @@ export function PreviewView({ preview, leftOut, onLeaveOut, children }: Props) {
         </>
       )}
     />
+  );
+}
+
+/** A line for an assistant's own shell names no program, and keeps its line breaks. */
+function commandView({ command, program, cwd }: CommandPreview) {
+  return (
+    <div key={command} className="command">
+      <pre>
+        <Plain oneLine={program !== ""}>{command}</Plain>
+      </pre>
+      <p className="small muted">
+        Runs <Plain oneLine>{program}</Plain> in <Plain oneLine>{cwd}</Plain>
+      </p>
+    </div>
   );
 }

@@ -17,12 +17,16 @@ import { STATES } from "./states";
 /** A longer summary would push the preview out of a small prompt, so the whole of it goes into the preview. */
 const LONGEST_HEADING = 140;
 
+/** The preview shows the command or the diff, and under it what would be lost, so the heading repeats neither. */
+const OWN_TOOLS: Record<string, string> = { own_command: "Let it run this command?", own_edit: "Let it make this edit?" };
+
 type Props = { request: Request; controls?: ReactNode; onDecided: () => void };
 
 /** Give it the token as its `key`: what was typed or ticked for one request must not carry over to the next. */
 export function RequestCard({ request, controls, onDecided }: Props) {
-  const { confirm_token, summary, state } = request;
+  const { confirm_token, state } = request;
   const waiting = state === "pending";
+  const summary = (waiting && OWN_TOOLS[request.tool]) || request.summary;
   const preview = useCall("preview", { confirm_token });
   const [leftOut, leaveOut] = useSet<string>();
   const long = summary.length > LONGEST_HEADING;

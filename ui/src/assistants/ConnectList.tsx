@@ -1,11 +1,17 @@
 import { useState } from "react";
-import { ON_EACH_VIEW, useAction, useCall } from "../api/queries";
+import { ON_EACH_VIEW, useAction, useCall, useCallAction } from "../api/queries";
 import { call } from "../api/tauri";
-import type { Assistant } from "../api/types";
+import type { Assistant, GuardLevel } from "../api/types";
 import { dayAndClock } from "../format/time";
-import { Button, Check } from "../parts/controls";
+import { Button, Check, Choice } from "../parts/controls";
 import { Badge } from "../parts/figures";
 import { Notice, Notices, Problem } from "../parts/Notice";
+
+const GUARD_LEVELS: [GuardLevel, string][] = [
+  ["off", "Guard off"],
+  ["loss", "Ask before a loss"],
+  ["all", "Ask before a loss, and its own questions"],
+];
 
 /** The assistants that Belay can set up by itself, those on this machine first. */
 export function ConnectList() {
@@ -41,8 +47,12 @@ function AssistantRow({ assistant }: { assistant: Assistant }) {
   const { name, title, connected, problem, outdated, left_to_do, supports_hooks, last_call } = assistant;
   const [wantsHooks, setWantsHooks] = useState(true);
   const hooks = connected ? assistant.hooks : supports_hooks && wantsHooks;
+  const [wantsGuard, setWantsGuard] = useState(true);
+  const offersGuard = !connected && hooks && assistant.guard !== null;
+  const guard = offersGuard ? (wantsGuard ? "loss" : "off") : null;
+  const setGuard = useCallAction("set_guard");
   const change = useAction((connect: boolean) =>
-    connect ? call("connect", { assistant: name, hooks, print: false }) : call("disconnect", { assistant: name }),
+    connect ? call("connect", { assistant: name, hooks, guard, print: false }) : call("disconnect", { assistant: name }),
   );
   const notes = change.data?.notes.filter((note) => !left_to_do.includes(note)) ?? [];
   return (
@@ -70,6 +80,21 @@ function AssistantRow({ assistant }: { assistant: Assistant }) {
           {connected ? "Disconnect" : "Connect"}
         </Button>
       </div>
+      {offersGuard && (
+        <Check checked={wantsGuard} onChange={setWantsGuard}>
+          Ask me before it destroys what Belay could not bring back
+        </Check>
+      )}
+      {connected && hooks && assistant.guard && (
+        <div className="row">
+          <Choice
+            label="Guard"
+            value={assistant.guard}
+            options={GUARD_LEVELS}
+            onChange={(level) => setGuard.mutate({ name, level })}
+          />
+        </div>
+      )}
       {problem && (
         <Notice tone="warn" action={connected && <Button onClick={() => change.mutate(true)}>Repair</Button>}>
           {problem}
@@ -81,7 +106,8 @@ function AssistantRow({ assistant }: { assistant: Assistant }) {
         </Notice>
       )}
       <Notices tone="warn" texts={left_to_do} />
-      <Problem error={change.error} />
+      <Problem error={change.error ?? setGuard.error} />
+      <Notices texts={setGuard.data?.notes.filter((note) => !left_to_do.includes(note)) ?? []} />
       {!last_call && <Notices texts={notes} />}
     </li>
   );

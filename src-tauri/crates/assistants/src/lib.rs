@@ -10,6 +10,7 @@
 
 mod error;
 mod events;
+mod guard;
 mod machine;
 mod notebook;
 mod product;
@@ -20,6 +21,7 @@ pub use error::{Error, Result};
 pub use events::{
     HOOK_PATIENCE, Heard, HookAnswer, HookEvent, HookMoment, HookReport, ReportedEdit, Unreadable, read_hook,
 };
+pub use guard::{GuardLevel, Guarding, Ruling, ShellSetting};
 pub use machine::Machine;
 pub use notebook::Notebook;
 pub use product::{Link, Product};

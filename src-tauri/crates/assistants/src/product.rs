@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::Machine;
 use crate::events::{Heard, Unreadable};
 use crate::settings::{Hooks, Rule};
+use crate::{GuardLevel, Guarding, Machine, Ruling};
 
 /// How an assistant reaches this Belay.
 #[derive(Clone, Copy)]
@@ -58,8 +58,27 @@ pub trait Product: Sync {
     }
 
     /// The settings that make it run `belay hook`.
-    fn hooks(&self, _: &Machine) -> Option<Hooks> {
+    fn hooks(&self, _: &Machine, _: GuardLevel) -> Option<Hooks> {
         None
+    }
+
+    /// The files in which a change could switch Belay's hooks off.
+    fn hook_files(&self, machine: &Machine) -> Vec<PathBuf> {
+        match self.hooks(machine, GuardLevel::Off) {
+            Some(Hooks::Listed(list)) => vec![list.file],
+            Some(Hooks::Own { files, .. }) => files.into_iter().map(|file| file.path).collect(),
+            None => Vec::new(),
+        }
+    }
+
+    /// Nothing unless its hooks can stop a tool.
+    fn guarding(&self) -> Option<Guarding> {
+        None
+    }
+
+    /// What the hook that was given this input prints, in place of [`Self::reply`].
+    fn rule(&self, _: &Value, _: &Ruling) -> Value {
+        Value::Null
     }
 
     /// What the person must still do, as far as its settings show, before it runs the hooks that are installed.

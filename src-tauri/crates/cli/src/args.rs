@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use belay_engine::api::{Mode, ToolSet};
+use belay_engine::api::{GuardLevel, Mode, ToolSet};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
@@ -160,13 +160,16 @@ pub enum Command {
     Forget { session: String },
     /// Put Belay into an assistant's settings
     #[command(after_help = "Examples:\n  belay connect\n  \
-                            belay connect cursor --hooks\n  belay connect my-agent --print")]
+                            belay connect claude-code --hooks --guard loss\n  belay connect my-agent --print")]
     Connect {
         /// The assistant; with none, lists those that Belay knows
         client: Option<String>,
         /// Also record its prompts, edits and commands, where it has hooks
         #[arg(long, requires = "client", conflicts_with = "print")]
         hooks: bool,
+        /// Ask you before its own tools destroy what Belay could not bring back (loss), and its own questions too (all)
+        #[arg(long, requires = "client", conflicts_with = "print", value_parser = guard_level())]
+        guard: Option<GuardLevel>,
         /// `history` leaves out the write tools that it has of its own
         #[arg(long, requires = "client", value_parser = tool_set())]
         tools: Option<ToolSet>,
@@ -284,6 +287,9 @@ pub enum ClientCommand {
         /// Lift its limit to some repositories
         #[arg(long, conflicts_with = "repo")]
         all_repos: bool,
+        /// When its own tools wait for you: never, before a loss, or also where it would ask
+        #[arg(long, value_parser = guard_level())]
+        guard: Option<GuardLevel>,
     },
     /// List the clients
     List,
@@ -372,6 +378,10 @@ pub struct Consent {
     /// Do not ask first
     #[arg(short, long)]
     pub yes: bool,
+}
+
+fn guard_level() -> impl TypedValueParser<Value = GuardLevel> {
+    named(&["off", "loss", "all"])
 }
 
 fn tool_set() -> impl TypedValueParser<Value = ToolSet> {

@@ -1,4 +1,6 @@
-//! `belay hook`: passes on what an assistant reports, and never stands in its way.
+//! `belay hook`: passes on what an assistant reports, and stands in its way only as its guard says.
+
+mod guard;
 
 use std::io::{self, Read};
 use std::sync::mpsc;
@@ -24,7 +26,7 @@ const LARGEST_INPUT: u64 = 64 * 1024 * 1024;
 /// Far more than the engine keeps of any text, so the seam of a cut is never stored.
 const LONGEST_TEXT: usize = 128 * 1024;
 
-const NOT_RUNNING: &str = "Belay is not running, so this folder is not recorded and has no history to offer. \
+const NOT_RUNNING: &str = "Belay is not running, so this folder is not recorded and has no history to offer, and its guard blocks nothing. \
                            The person can open the Belay app or run `belay serve`.";
 
 pub fn run(home: Home, assistant: &str) {
@@ -34,16 +36,29 @@ pub fn run(home: Home, assistant: &str) {
         Ok(read) => read,
         Err(error) => return log.failure(format_args!("{error:#}")),
     };
-    heard.reports.iter_mut().for_each(|report| report.sent = Some(began));
+    heard.reports.iter_mut().for_each(guard::add_variables);
+    // The tool's step begins only after this, so that what the person saves while they are asked stays theirs.
+    let asked = std::time::Instant::now();
+    match guard::ruling(&home, assistant, sender, &heard, &log) {
+        Some(ruling) => return print(&sender.rule(&input, &ruling), &log),
+        None if heard.is_question => return,
+        None => {}
+    }
+    let sent = began.saturating_add_unsigned(asked.elapsed().as_millis().try_into().unwrap_or_default());
+    heard.reports.iter_mut().for_each(|report| report.sent = Some(sent));
     let patience = if heard.is_the_end() { PATIENCE_AT_END } else { HOOK_PATIENCE };
     let delivery_log = log.clone();
     let context = within(patience, move || deliver(&home, sender, heard, &delivery_log)).unwrap_or_else(|| {
         log.failure(format_args!("Belay did not answer within {patience:?}"));
         None
     });
-    if let Some(reply) = sender.reply(&input, context.as_deref())
-        && let Err(error) = output::bytes(format!("{reply}\n").as_bytes())
-    {
+    if let Some(reply) = sender.reply(&input, context.as_deref()) {
+        print(&reply, &log);
+    }
+}
+
+fn print(reply: &Value, log: &Log) {
+    if let Err(error) = output::bytes(format!("{reply}\n").as_bytes()) {
         log.failure(format_args!("could not reply: {error}"));
     }
 }

@@ -97,7 +97,13 @@ impl Rehearsal<'_> {
         }
     }
 
-    fn repeat<'p>(&mut self, body: &'p [Part], variable: &str, values: Vec<String>, functions: &mut Functions<'p>) -> Printed {
+    fn repeat<'p>(
+        &mut self,
+        body: &'p [Part],
+        variable: &str,
+        values: Vec<String>,
+        functions: &mut Functions<'p>,
+    ) -> Printed {
         for value in values {
             if self.has_time() {
                 self.set(variable, vec![value]);

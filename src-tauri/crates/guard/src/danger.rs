@@ -85,7 +85,13 @@ impl<'a> Scales<'a> {
     fn new(surroundings: &'a Surroundings, holdings: &'a dyn Holdings) -> Self {
         let real = |paths: &[PathBuf]| paths.iter().map(|path| real_path(path)).collect::<Vec<_>>();
         let homes = [holdings.roots(), vec![real_path(&surroundings.user_home)]].concat();
-        Self { surroundings, holdings, protected: real(&surroundings.protected), temporary: real(&surroundings.temporary), homes }
+        Self {
+            surroundings,
+            holdings,
+            protected: real(&surroundings.protected),
+            temporary: real(&surroundings.temporary),
+            homes,
+        }
     }
 
     fn is_temporary(&self, path: &Path) -> bool {
@@ -136,12 +142,16 @@ pub fn weigh(effects: &[Effect], surroundings: &Surroundings, holdings: &dyn Hol
     }
     let scales = Scales::new(surroundings, holdings);
     let (mut deleted, mut overwritten, mut others) = (LostFiles::default(), LostFiles::default(), Vec::new());
-    let doomed: BTreeSet<_> = effects.iter().filter_map(|it| if let Effect::Delete(path) = it { Some(&**path) } else { None }).collect();
+    let doomed: BTreeSet<_> =
+        effects.iter().filter_map(|it| if let Effect::Delete(path) = it { Some(&**path) } else { None }).collect();
     for effect in effects {
         let danger = match effect {
             Effect::Delete(path) | Effect::Overwrite(path) | Effect::Alter(path) => {
                 let is_counted = |skipped| path.ancestors().skip(skipped).any(|folder| doomed.contains(folder));
-                let own = scales.protected.iter().find(|own| path.starts_with(own) || (own.starts_with(path) && own.exists()));
+                let own = scales
+                    .protected
+                    .iter()
+                    .find(|own| path.starts_with(own) || (own.starts_with(path) && own.exists()));
                 match effect {
                     _ if own.is_some_and(|own| path.starts_with(own)) => {}
                     Effect::Delete(_) if !is_counted(1) => scales.add_losses(path, &mut deleted),
@@ -167,6 +177,9 @@ pub fn weigh(effects: &[Effect], surroundings: &Surroundings, holdings: &dyn Hol
     if deleted.count == 0 && deleted.is_partial {
         others.push(Danger::Unclear("this command".into()));
     }
-    let files = [(deleted.count > 0).then_some(Danger::Deletes(deleted)), (overwritten.count > 0).then_some(Danger::Overwrites(overwritten))];
+    let files = [
+        (deleted.count > 0).then_some(Danger::Deletes(deleted)),
+        (overwritten.count > 0).then_some(Danger::Overwrites(overwritten)),
+    ];
     files.into_iter().flatten().chain(others).collect()
 }

@@ -58,7 +58,10 @@ pub enum Effect {
     /// It is added to, edited or moved away, and none of it is lost.
     Alter(PathBuf),
     /// `program` destroys something that could not be worked out, perhaps known to lie `within` a folder.
-    Unclear { program: String, within: Option<PathBuf> },
+    Unclear {
+        program: String,
+        within: Option<PathBuf>,
+    },
     /// Harm to something other than files, as a sentence.
     Harm(String),
 }

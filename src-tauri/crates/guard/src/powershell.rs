@@ -62,7 +62,12 @@ impl Rehearsal<'_> {
                 }
                 ("foreach_statement", _) => {
                     let values = self.nested(|it| it.statements(child("pipeline")?, text));
-                    self.for_each(&variable_key(source(child("variable")?, text)), values, child("statement_block")?, text);
+                    self.for_each(
+                        &variable_key(source(child("variable")?, text)),
+                        values,
+                        child("statement_block")?,
+                        text,
+                    );
                 }
                 _ => pending.extend(children(node).rev()),
             }
@@ -171,7 +176,12 @@ impl Rehearsal<'_> {
         for word in &written {
             let values = self.values(word);
             words.extend(values.clone());
-            match word.strip_prefix('-').and_then(|it| it.split(':').next()).filter(|it| !it.is_empty()).map(str::to_lowercase) {
+            match word
+                .strip_prefix('-')
+                .and_then(|it| it.split(':').next())
+                .filter(|it| !it.is_empty())
+                .map(str::to_lowercase)
+            {
                 Some(_) if word.to_lowercase().ends_with(":$false") => {}
                 Some(name) if name == "rf" => parameters.named.push(("recurse".into(), Vec::new())),
                 Some(name) if word.contains(':') || SWITCHES.split(' ').any(|switch| switch.starts_with(&name)) => {
@@ -189,22 +199,37 @@ impl Rehearsal<'_> {
 
     fn follow_cmdlet(&mut self, name: &str, mut parameters: Parameters, words: &[String], piped: Printed) -> Printed {
         let is = |names| is_among(name, names);
-        let named = ["path", "literalpath", "filepath"].iter().find_map(|name| parameters.get(name).filter(|it| it != &[""] && !it.is_empty()));
+        let named = ["path", "literalpath", "filepath"]
+            .iter()
+            .find_map(|name| parameters.get(name).filter(|it| it != &[""] && !it.is_empty()));
         let takes_piped = piped.is_some() && is("move-item mi mv move copy-item cpi cp copy");
-        let given = named.map(<[_]>::to_vec).or_else(|| (!takes_piped && !parameters.positional.is_empty()).then(|| parameters.positional.remove(0)));
-        let second = parameters.get("destination").or(parameters.get("childpath")).or(parameters.positional.first().map(|it| &it[..]));
+        let given = named
+            .map(<[_]>::to_vec)
+            .or_else(|| (!takes_piped && !parameters.positional.is_empty()).then(|| parameters.positional.remove(0)));
+        let second = parameters
+            .get("destination")
+            .or(parameters.get("childpath"))
+            .or(parameters.positional.first().map(|it| &it[..]));
         let second = second.and_then(<[_]>::first).cloned();
         let recurses = parameters.has("recurse");
-        let paths = |it: &mut Self| or_unknown(given.clone().or(piped.clone())).iter().flat_map(|word| it.wildcards(word)).collect::<Vec<_>>();
+        let paths = |it: &mut Self| {
+            or_unknown(given.clone().or(piped.clone())).iter().flat_map(|word| it.wildcards(word)).collect::<Vec<_>>()
+        };
         match () {
             () if is("remove-item ri rm del erase rd rmdir") => {
-                let is_filtered = recurses && (parameters.has("include") || parameters.get("filter").is_some_and(|it| it != [""] && !it.is_empty()));
+                let is_filtered = recurses
+                    && (parameters.has("include")
+                        || parameters.get("filter").is_some_and(|it| it != [""] && !it.is_empty()));
                 let paths = if is_filtered { self.child_items(given, &parameters) } else { paths(self) };
-                for path in paths.iter().filter(|path| parameters.admits(path) || !is_filtered && !parameters.has("exclude")) {
+                for path in
+                    paths.iter().filter(|path| parameters.admits(path) || !is_filtered && !parameters.has("exclude"))
+                {
                     self.delete("Remove-Item", path, recurses);
                 }
             }
-            () if is("get-childitem gci ls dir") => return self.may_destroy.then(|| self.child_items(given, &parameters)),
+            () if is("get-childitem gci ls dir") => {
+                return self.may_destroy.then(|| self.child_items(given, &parameters));
+            }
             () if is("get-item gi resolve-path") => return Some(paths(self)),
             () if is("where-object where ? select-object select sort-object sort") => return piped,
             () if is("join-path") => return Some(vec![format!("{}/{}", given?.first()?, second?)]),
@@ -220,10 +245,15 @@ impl Rehearsal<'_> {
             () if is("set-content out-file clear-content clc tee-object export-csv") => {
                 given.filter(|_| !parameters.has("noclobber"))?.iter().for_each(|path| self.overwrite(path))
             }
-            () if is("mkdir md") || is("new-item ni") && parameters.get("itemtype").is_some_and(|it| it.concat().eq_ignore_ascii_case("directory")) => {
+            () if is("mkdir md")
+                || is("new-item ni")
+                    && parameters.get("itemtype").is_some_and(|it| it.concat().eq_ignore_ascii_case("directory")) =>
+            {
                 given?.iter().for_each(|path| self.make_folder(path))
             }
-            () if is("new-item ni") => given.filter(|_| parameters.has("force"))?.iter().for_each(|path| self.overwrite(path)),
+            () if is("new-item ni") => {
+                given.filter(|_| parameters.has("force"))?.iter().for_each(|path| self.overwrite(path))
+            }
             () if is("move-item mi mv move copy-item cpi cp copy") => {
                 let moving = if parameters.has("force") { Transfer::Move } else { Transfer::CarefulMove };
                 let (transfer, target) = (if name.starts_with('c') { Transfer::Copy } else { moving }, second?);
@@ -247,12 +277,17 @@ impl Rehearsal<'_> {
         let mut found = Vec::new();
         for word in given.unwrap_or(vec![".".into()]) {
             for root in self.wildcards(&word) {
-                let Some(folder) = self.path(&root).filter(|path| path.is_dir() && (root == word || parameters.has("recurse"))) else {
+                let Some(folder) =
+                    self.path(&root).filter(|path| path.is_dir() && (root == word || parameters.has("recurse")))
+                else {
                     found.push(root);
                     continue;
                 };
                 let saw_all = disk::walk(&folder, self.surroundings.deadline, |path, kind| {
-                    let is_unwanted = parameters.named.iter().any(|(name, _)| name == if kind.is_dir() { "file" } else { "directory" });
+                    let is_unwanted = parameters
+                        .named
+                        .iter()
+                        .any(|(name, _)| name == if kind.is_dir() { "file" } else { "directory" });
                     found.extend((!is_unwanted).then(|| format!("{}/{path}", text_of(&folder))));
                     parameters.has("recurse")
                 });
@@ -268,7 +303,8 @@ impl Rehearsal<'_> {
         for command in line.replace('\\', "/").split('&') {
             let words = shell_words::split(command).unwrap_or_default();
             let Some((program, rest)) = words.split_first() else { continue };
-            let (switches, operands): (Vec<_>, Vec<_>) = rest.iter().partition(|word| word.len() == 2 && word.starts_with('/'));
+            let (switches, operands): (Vec<_>, Vec<_>) =
+                rest.iter().partition(|word| word.len() == 2 && word.starts_with('/'));
             let recurses = switches.iter().any(|switch| switch.eq_ignore_ascii_case("/s"));
             for operand in operands {
                 let operand = if operand.contains('%') { UNKNOWN } else { operand };

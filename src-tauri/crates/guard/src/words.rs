@@ -117,7 +117,11 @@ impl Rehearsal<'_> {
             true => bracketed(text, '{', '}'),
             false => text.split_at(name_length(text)),
         };
-        if inside.is_empty() { (vec!["$".into()], rest) } else { (or_unknown(self.nested(|it| it.parameter(inside))), rest) }
+        if inside.is_empty() {
+            (vec!["$".into()], rest)
+        } else {
+            (or_unknown(self.nested(|it| it.parameter(inside))), rest)
+        }
     }
 
     /// What stands between `${` and `}`.
@@ -128,7 +132,9 @@ impl Rehearsal<'_> {
             _ => self.scope.variables.get(name).cloned(),
         };
         if let Some(default) = operation.trim_start_matches(':').strip_prefix(['-', '=']) {
-            return values.filter(|values| !values.concat().is_empty()).or_else(|| Some(vec![self.expand_whole(default)]));
+            return values
+                .filter(|values| !values.concat().is_empty())
+                .or_else(|| Some(vec![self.expand_whole(default)]));
         }
         if matches!(operation, "" | "[@]" | "[*]") || operation.trim_start_matches(':').starts_with('?') {
             return values;
@@ -189,7 +195,9 @@ fn alternatives(word: &str) -> Vec<String> {
     let (mut done, mut pending) = (Vec::new(), vec![word.to_owned()]);
     while let Some(word) = pending.pop() {
         match first_choice(&word) {
-            Some(marks) if done.len() + pending.len() + marks.len() > MOST_ALTERNATIVES || word.len() > LONGEST_PATH => {
+            Some(marks)
+                if done.len() + pending.len() + marks.len() > MOST_ALTERNATIVES || word.len() > LONGEST_PATH =>
+            {
                 return vec![UNKNOWN.into()];
             }
             Some(marks) => {
@@ -210,7 +218,9 @@ fn first_choice(word: &str) -> Option<Vec<usize>> {
             '{' => open.push(vec![at]),
             ',' => open.last_mut().into_iter().for_each(|marks| marks.push(at)),
             '}' => match open.pop() {
-                Some(marks) if marks.len() > 1 && !word[..marks[0]].ends_with('$') => return Some([marks, vec![at]].concat()),
+                Some(marks) if marks.len() > 1 && !word[..marks[0]].ends_with('$') => {
+                    return Some([marks, vec![at]].concat());
+                }
                 _ => {}
             },
             _ => {}

@@ -45,8 +45,13 @@ pub struct Part {
 #[derive(Debug, PartialEq)]
 pub enum Heading {
     /// The words are as written.
-    For { variable: String, words: Vec<String> },
-    Function { name: String },
+    For {
+        variable: String,
+        words: Vec<String>,
+    },
+    Function {
+        name: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

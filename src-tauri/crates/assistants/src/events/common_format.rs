@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Briefing, Heard, Stage, Unreadable, folders, text};
-use crate::Product;
+use crate::{Product, Ruling};
 
 /// One event about a tool.
 pub(crate) struct ToolCall<'a> {
@@ -41,6 +41,10 @@ pub(crate) fn read(
     let mut heard = begin(sender, input)?;
     match text(input, "hook_event_name")? {
         "PreToolUse" => tool(&mut heard, ToolCall::of(input, Stage::Before)?)?,
+        "PermissionRequest" => {
+            heard.is_question = true;
+            tool(&mut heard, ToolCall::of(input, Stage::Before)?)?
+        }
         "PostToolUse" => tool(&mut heard, ToolCall::of(input, Stage::Done)?)?,
         "PostToolUseFailure" => tool(&mut heard, ToolCall::of(input, Stage::Failed)?)?,
         _ if input["agent_id"].is_string() => {}
@@ -55,4 +59,18 @@ pub(crate) fn read(
 
 pub(crate) fn reply(input: &Value, context: Option<&str>) -> Option<Value> {
     Some(json!({ "hookSpecificOutput": { "hookEventName": input["hook_event_name"], "additionalContext": context? } }))
+}
+
+pub(crate) fn rule(input: &Value, ruling: &Ruling) -> Value {
+    let event = &input["hook_event_name"];
+    let output = match ruling {
+        Ruling::Allow => json!({ "hookEventName": event, "decision": { "behavior": "allow" } }),
+        Ruling::Refuse(why) if event == "PermissionRequest" => {
+            json!({ "hookEventName": event, "decision": { "behavior": "deny", "message": why } })
+        }
+        Ruling::Refuse(why) => {
+            json!({ "hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": why })
+        }
+    };
+    json!({ "hookSpecificOutput": output })
 }

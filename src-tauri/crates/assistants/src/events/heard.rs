@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use super::{Edit, HookAnswer, HookEvent, HookMoment, HookReport, Outcome, ReportedEdit, Stage};
-use crate::{Notebook, Product};
+use crate::{Notebook, Product, ShellSetting};
 
 /// An edit's text is held in memory and sent to the engine while the assistant waits. A larger one goes by its paths.
 const MOST_EDITED_BYTES: usize = 1024 * 1024;
@@ -30,6 +30,10 @@ pub struct Heard {
     pub(crate) briefing: Briefing,
     /// Tells the prompt in `reports` from the conversation's others, where several hooks may find the same one.
     pub(crate) prompt_number: Option<usize>,
+    /// Its commands are for PowerShell.
+    pub(crate) is_powershell: bool,
+    /// The assistant is asking the person about the tool in `reports`, which an earlier hook has reported.
+    pub is_question: bool,
     pub reports: Vec<HookReport>,
 }
 
@@ -42,13 +46,20 @@ impl Heard {
             start: HookEvent { assistant, conversation, folders, moment: HookMoment::Start },
             briefing: Briefing::NotHere,
             prompt_number: None,
+            is_powershell: cfg!(windows),
+            is_question: false,
             reports: Vec::new(),
         }
     }
 
     fn add(&mut self, moment: HookMoment, step: Option<&str>, edits: Vec<ReportedEdit>) {
         let event = HookEvent { moment, ..self.start.clone() };
-        self.reports.push(HookReport { event, step: step.map(str::to_owned), edits, sent: None });
+        let shell = matches!(event.moment, HookMoment::BeforeCommand { .. }).then(|| ShellSetting {
+            cwd: self.cwd.clone(),
+            is_powershell: self.is_powershell,
+            ..ShellSetting::default()
+        });
+        self.reports.push(HookReport { step: step.map(str::to_owned), edits, shell, ..event.into() });
     }
 
     /// Takes the person's own words. Where there are none, there was no prompt.
@@ -56,6 +67,11 @@ impl Heard {
         if !words.trim().is_empty() {
             self.add(HookMoment::Prompt { prompt: words.into() }, None, Vec::new());
         }
+    }
+
+    /// For a tool that can be told in which folder to run its command.
+    pub(crate) fn runs_in(&mut self, folder: &serde_json::Value) {
+        self.cwd.extend(folder.as_str());
     }
 
     pub(crate) fn before_command(&mut self, step: Option<&str>, command: &str) {

@@ -6,6 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::ShellSetting;
+
 /// What an assistant's hook reported, in terms common to all assistants.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct HookEvent {
@@ -65,11 +67,14 @@ pub struct HookReport {
     /// When the hook began, in milliseconds since 1970. By it the engine tells that it has come to the event late.
     #[serde(default)]
     pub sent: Option<i64>,
+    /// Before a command.
+    #[serde(default)]
+    pub shell: Option<ShellSetting>,
 }
 
 impl From<HookEvent> for HookReport {
     fn from(event: HookEvent) -> Self {
-        Self { event, step: None, edits: Vec::new(), sent: None }
+        Self { event, step: None, edits: Vec::new(), sent: None, shell: None }
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::events::common_format::{self, ToolCall};
 use crate::events::{Edit, Heard, Outcome, Stage, Unreadable, number_after, text, without_blocks};
 use crate::settings::{ENTRY_NAME, HookList, Hooks, Rule, TIMEOUT_SECONDS, peek};
-use crate::{Link, Machine, Product};
+use crate::{GuardLevel, Guarding, Link, Machine, Product, Ruling};
 
 pub struct ClaudeCode;
 
@@ -62,18 +62,19 @@ impl Product for ClaudeCode {
         Some(tools.iter().map(rule).collect())
     }
 
-    fn hooks(&self, machine: &Machine) -> Option<Hooks> {
-        let timeout = Some(TIMEOUT_SECONDS);
-        let wanted = [
+    fn hooks(&self, machine: &Machine, guard: GuardLevel) -> Option<Hooks> {
+        let (timeout, waiting) = (Some(TIMEOUT_SECONDS), Some(guard.timeout_seconds()));
+        let mut wanted = vec![
             ("SessionStart", "", timeout),
             ("UserPromptSubmit", "", timeout),
-            ("PreToolUse", TOOLS, timeout),
+            ("PreToolUse", TOOLS, waiting),
             ("PostToolUse", TOOLS, timeout),
             ("PostToolUseFailure", TOOLS, timeout),
             ("Stop", "", timeout),
             // The end of a conversation has a short limit of its own.
             ("SessionEnd", "", None),
         ];
+        wanted.extend((guard == GuardLevel::All).then_some(("PermissionRequest", TOOLS, waiting)));
         Some(Hooks::Listed(HookList::grouped(self.settings_file(machine), machine.hook_line(self.name()), &wanted)))
     }
 
@@ -90,6 +91,7 @@ impl Product for ClaudeCode {
             let edit = match call.name {
                 "Bash" | "PowerShell" => {
                     let command = text(arguments, "command")?;
+                    heard.is_powershell = call.name == "PowerShell";
                     match call.stage {
                         Stage::Before => heard.before_command(call.step, command),
                         Stage::Done => heard.after_command(call.step, command, success(&call)),
@@ -106,6 +108,14 @@ impl Product for ClaudeCode {
             heard.edit(call.step, call.stage, edit);
             Ok(())
         })
+    }
+
+    fn guarding(&self) -> Option<Guarding> {
+        Some(Guarding { passes_on_questions: true, ..Guarding::USUAL })
+    }
+
+    fn rule(&self, input: &Value, ruling: &Ruling) -> Value {
+        common_format::rule(input, ruling)
     }
 
     fn reply(&self, input: &Value, context: Option<&str>) -> Option<Value> {

@@ -1,5 +1,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -8,7 +9,7 @@ use crate::events::{
     Briefing, Edit, Heard, Outcome, Stage, Unreadable, folders, number_after, one_or_many, text, without_blocks,
 };
 use crate::settings::{ENTRY_NAME, Hooks, OwnFile, Rule, SIGNATURE};
-use crate::{Link, Machine, Product};
+use crate::{GuardLevel, Guarding, Link, Machine, Product, Ruling};
 
 pub struct Cline;
 
@@ -66,7 +67,7 @@ impl Product for Cline {
         Some(tools.iter().map(|tool| Rule::item(&file, &keys, (*tool).to_owned())).collect())
     }
 
-    fn hooks(&self, machine: &Machine) -> Option<Hooks> {
+    fn hooks(&self, machine: &Machine, _: GuardLevel) -> Option<Hooks> {
         let command = machine.hook_line_for_powershell(self.name());
         let text = if cfg!(windows) {
             format!("# {SIGNATURE}\n{command}\n")
@@ -111,6 +112,18 @@ impl Product for Cline {
             _ => {}
         }
         Ok(heard)
+    }
+
+    /// It gives a hook two minutes, and has no setting for that.
+    fn guarding(&self) -> Option<Guarding> {
+        Some(Guarding { longest_wait: Duration::from_secs(90), ..Guarding::USUAL })
+    }
+
+    /// `cancel` would end the whole run, and tell the model nothing. So the tool gets an input with which it only fails.
+    fn rule(&self, input: &Value, ruling: &Ruling) -> Value {
+        let Ruling::Refuse(why) = ruling else { return Value::Null };
+        let is_command = input["tool_call"]["name"] == "run_commands";
+        json!({ "overrideInput": if is_command { json!({ "commands": ["exit 1"] }) } else { json!({}) }, "contextModification": why })
     }
 
     fn reply(&self, _: &Value, context: Option<&str>) -> Option<Value> {

@@ -6,7 +6,7 @@ use crate::events::{
     Edit, Heard, Outcome, Stage, Unreadable, common_format, number_after, text, transcript, without_blocks,
 };
 use crate::settings::{ENTRY_NAME, HookList, Hooks, Rule, TIMEOUT_SECONDS, hooks, peek};
-use crate::{Link, Machine, Product};
+use crate::{GuardLevel, Guarding, Link, Machine, Product, Ruling};
 
 pub struct Codex;
 
@@ -55,20 +55,26 @@ impl Product for Codex {
         Some(tools.iter().map(rule).collect())
     }
 
-    fn hooks(&self, machine: &Machine) -> Option<Hooks> {
-        let timeout = Some(TIMEOUT_SECONDS);
+    fn hooks(&self, machine: &Machine, guard: GuardLevel) -> Option<Hooks> {
+        let (timeout, waiting) = (Some(TIMEOUT_SECONDS), Some(guard.timeout_seconds()));
         // The person's trust is in a hook as it stands. To hear more, add one, and the others keep running.
-        let wanted = [
+        let mut wanted = vec![
             ("SessionStart", "", timeout),
             ("UserPromptSubmit", "", timeout),
-            ("PreToolUse", "Bash", timeout),
-            ("PreToolUse", "apply_patch", timeout),
+            ("PreToolUse", "Bash", waiting),
+            ("PreToolUse", "apply_patch", waiting),
             ("PostToolUse", "Bash|apply_patch", timeout),
             ("Stop", "", timeout),
             // The end of a conversation has a short limit of its own, and Codex warns about a longer one.
             ("SessionEnd", "", None),
         ];
+        wanted.extend((guard == GuardLevel::All).then_some(("PermissionRequest", "Bash|apply_patch", waiting)));
         Some(Hooks::Listed(HookList::grouped(self.hooks_file(machine), machine.hook_line(self.name()), &wanted)))
+    }
+
+    /// Its settings hold the trust in the hooks.
+    fn hook_files(&self, machine: &Machine) -> Vec<PathBuf> {
+        vec![self.hooks_file(machine), self.servers_file(machine)]
     }
 
     /// It skips an untrusted hook without a word. Trust is the person's to give, so Belay only looks.
@@ -98,6 +104,7 @@ impl Product for Codex {
     fn read(&self, _: &Machine, input: &Value) -> Result<Heard, Unreadable> {
         common_format::read(self, input, own_words, |heard, call| {
             let command = || text(call.arguments, "command");
+            heard.runs_in(&call.arguments["workdir"]);
             match (call.name, call.stage) {
                 ("Bash", Stage::Before) => heard.before_command(call.step, command()?),
                 ("Bash", _) => {
@@ -114,6 +121,14 @@ impl Product for Codex {
             }
             Ok(())
         })
+    }
+
+    fn guarding(&self) -> Option<Guarding> {
+        Some(Guarding { passes_on_questions: true, ..Guarding::USUAL })
+    }
+
+    fn rule(&self, input: &Value, ruling: &Ruling) -> Value {
+        common_format::rule(input, ruling)
     }
 
     fn reply(&self, input: &Value, context: Option<&str>) -> Option<Value> {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::events::{Briefing, Edit, Heard, Outcome, Stage, Unreadable, folders, text, transcript, without_blocks};
 use crate::settings::{ENTRY_NAME, Hooks, NEVER_FAIL, OwnFile, Rule, SIGNATURE, TIMEOUT_SECONDS, peek};
-use crate::{Link, Machine, Product};
+use crate::{GuardLevel, Guarding, Link, Machine, Product, Ruling};
 
 pub struct Copilot;
 
@@ -19,11 +19,19 @@ const LONGEST_WAIT_FOR_TRANSCRIPT: Duration = Duration::from_secs(2);
 
 impl Copilot {
     /// It reads every file in its folder of hooks. An event's matcher is empty for all tools.
-    fn hooks_file(&self, machine: &Machine, name: &str, handler: &Value, events: &[(&str, &str)]) -> OwnFile {
+    fn hooks_file(
+        &self,
+        machine: &Machine,
+        name: &str,
+        handler: &Value,
+        events: &[(&str, &str)],
+        guard: GuardLevel,
+    ) -> OwnFile {
         let listed = |(event, matcher): &(&str, &str)| {
             let mut handler = handler.clone();
             handler["type"] = json!("command");
-            handler["timeoutSec"] = json!(TIMEOUT_SECONDS);
+            handler["timeoutSec"] =
+                json!(if *event == "preToolUse" { guard.timeout_seconds() } else { TIMEOUT_SECONDS });
             if !matcher.is_empty() {
                 handler["matcher"] = json!(matcher);
             }
@@ -70,10 +78,11 @@ impl Product for Copilot {
             "belay-tools.json",
             &handler,
             &[("permissionRequest", &matcher)],
+            GuardLevel::Off,
         ))])
     }
 
-    fn hooks(&self, machine: &Machine) -> Option<Hooks> {
+    fn hooks(&self, machine: &Machine, guard: GuardLevel) -> Option<Hooks> {
         let command = machine.hook_line_for_powershell(self.name()) + NEVER_FAIL;
         let events = [
             ("sessionStart", ""),
@@ -84,7 +93,7 @@ impl Product for Copilot {
             ("agentStop", ""),
             ("sessionEnd", ""),
         ];
-        let files = vec![self.hooks_file(machine, "belay.json", &json!({ "command": command }), &events)];
+        let files = vec![self.hooks_file(machine, "belay.json", &json!({ "command": command }), &events, guard)];
         Some(Hooks::Own { files, command: json!(command).to_string() })
     }
 
@@ -115,6 +124,16 @@ impl Product for Copilot {
         Ok(heard)
     }
 
+    /// Its `permissionRequest` also fires where it would not have asked, so its questions stay its own.
+    fn guarding(&self) -> Option<Guarding> {
+        Some(Guarding::USUAL)
+    }
+
+    fn rule(&self, _: &Value, ruling: &Ruling) -> Value {
+        let Ruling::Refuse(why) = ruling else { return Value::Null };
+        json!({ "permissionDecision": "deny", "permissionDecisionReason": why })
+    }
+
     fn reply(&self, _: &Value, context: Option<&str>) -> Option<Value> {
         Some(json!({ "additionalContext": context? }))
     }
@@ -128,6 +147,7 @@ fn tool(heard: &mut Heard, input: &Value, stage: Stage) -> Result<(), Unreadable
     let edit = match text(input, "toolName")? {
         "bash" | "powershell" => {
             let command = text(arguments, "command")?;
+            heard.is_powershell = input["toolName"] == "powershell";
             match stage {
                 Stage::Before => heard.before_command(None, command),
                 // The tool itself failed or was refused: a command that fails is a success to it.

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::events::common_format::ToolCall;
 use crate::events::{Briefing, Edit, Heard, Outcome, Stage, Unreadable, folders, number_after, text};
 use crate::settings::{ENTRY_NAME, HookList, Hooks, Rule, TIMEOUT_SECONDS, peek};
-use crate::{Link, Machine, Product};
+use crate::{GuardLevel, Link, Machine, Product};
 
 pub struct Cursor;
 
@@ -37,8 +37,8 @@ impl Product for Cursor {
         peek(&file)["mcpAllowlist"].is_array().then(|| tools.iter().map(rule).collect())
     }
 
-    /// There is none before a tool: that hook is asked for a permission decision, which Belay never gives.
-    fn hooks(&self, machine: &Machine) -> Option<Hooks> {
+    /// There is none before a tool: that hook is asked for a permission decision, and "allow" would skip its own question.
+    fn hooks(&self, machine: &Machine, _: GuardLevel) -> Option<Hooks> {
         let timeout = Some(TIMEOUT_SECONDS);
         let wanted = [
             ("sessionStart", "", timeout),

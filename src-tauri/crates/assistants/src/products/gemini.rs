@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::events::common_format::{self, ToolCall};
 use crate::events::{Briefing, Edit, Heard, Outcome, Stage, Unreadable, number_after, text, without_blocks};
 use crate::settings::{ENTRY_NAME, HookList, Hooks, NEVER_FAIL, OwnFile, Rule, SIGNATURE, TIMEOUT_SECONDS, peek};
-use crate::{Link, Machine, Product};
+use crate::{GuardLevel, Guarding, Link, Machine, Product, Ruling};
 
 pub struct Gemini;
 
@@ -50,12 +50,12 @@ impl Product for Gemini {
         Some(vec![Rule::Own(OwnFile { path: self.folder(machine).join("policies").join("belay.toml"), text })])
     }
 
-    fn hooks(&self, machine: &Machine) -> Option<Hooks> {
+    fn hooks(&self, machine: &Machine, guard: GuardLevel) -> Option<Hooks> {
         let timeout = Some(TIMEOUT_SECONDS * 1000);
         let wanted = [
             ("SessionStart", "", timeout),
             ("BeforeAgent", "", timeout),
-            ("BeforeTool", TOOLS, timeout),
+            ("BeforeTool", TOOLS, Some(guard.timeout_seconds() * 1000)),
             ("AfterTool", TOOLS, timeout),
             ("AfterAgent", "", timeout),
             ("SessionEnd", "", None),
@@ -93,6 +93,15 @@ impl Product for Gemini {
         Ok(heard)
     }
 
+    fn guarding(&self) -> Option<Guarding> {
+        Some(Guarding::USUAL)
+    }
+
+    fn rule(&self, _: &Value, ruling: &Ruling) -> Value {
+        let Ruling::Refuse(why) = ruling else { return Value::Null };
+        json!({ "decision": "deny", "reason": why })
+    }
+
     fn reply(&self, input: &Value, context: Option<&str>) -> Option<Value> {
         common_format::reply(input, context)
     }
@@ -106,6 +115,7 @@ fn own_words(prompt: &str) -> &str {
 fn tool(heard: &mut Heard, call: ToolCall<'_>) -> Result<(), Unreadable> {
     let ToolCall { stage, step, arguments, .. } = call;
     let file = || Edit::of(arguments, "file_path");
+    heard.runs_in(&arguments["dir_path"]);
     match call.name {
         "run_shell_command" if stage == Stage::Before => heard.before_command(step, text(arguments, "command")?),
         "run_shell_command" => heard.after_command(step, text(arguments, "command")?, outcome(&call)),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::events::{Briefing, Edit, Heard, Outcome, Stage, Unreadable, folders, one_or_many, text};
 use crate::settings::{ENTRY_NAME, Hooks, OwnFile, Rule, SIGNATURE, peek};
-use crate::{Link, Machine, Product};
+use crate::{GuardLevel, Guarding, Link, Machine, Product, Ruling};
 
 pub struct Opencode;
 
@@ -55,10 +55,11 @@ impl Product for Opencode {
         (!is_settled).then(|| tools.iter().filter(|_| permission["*"] == "ask").map(rule).collect())
     }
 
-    fn hooks(&self, machine: &Machine) -> Option<Hooks> {
+    fn hooks(&self, machine: &Machine, guard: GuardLevel) -> Option<Hooks> {
         let command = json!(machine.hook_words(self.name())).to_string();
         let plugin =
             PLUGIN.replacen(r#"["TOOLS"]"#, &json!(TOOLS).to_string(), 1).replacen(r#"["COMMAND"]"#, &command, 1);
+        let plugin = plugin.replacen("10_000", &format!("{}_000", guard.timeout_seconds()), 1);
         let path = self.folder(machine).join("plugins").join("belay.ts");
         Some(Hooks::Own { files: vec![OwnFile { path, text: format!("// {SIGNATURE}\n{plugin}") }], command })
     }
@@ -80,6 +81,15 @@ impl Product for Opencode {
             _ => {}
         }
         Ok(heard)
+    }
+
+    fn guarding(&self) -> Option<Guarding> {
+        Some(Guarding::USUAL)
+    }
+
+    fn rule(&self, _: &Value, ruling: &Ruling) -> Value {
+        let Ruling::Refuse(why) = ruling else { return Value::Null };
+        json!({ "refusal": why })
     }
 
     fn reply(&self, _: &Value, context: Option<&str>) -> Option<Value> {
@@ -104,6 +114,8 @@ fn tool(heard: &mut Heard, call: &Value, arguments: &Value, stage: Stage, result
     let edit = match text(call, "tool")? {
         "bash" => {
             let command = text(arguments, "command")?;
+            heard.is_powershell = false;
+            heard.runs_in(&arguments["workdir"]);
             match stage {
                 Stage::Before => heard.before_command(step, command),
                 _ => heard.after_command(

@@ -8,23 +8,24 @@ const TIMEOUT_MS = 10_000;
 
 type Input = { sessionID: string; tool?: string };
 type Part = Input & { state?: { status: string } };
+type Reply = { context?: string; refusal?: string };
 type Event = { type: string; properties: { sessionID?: string; part?: Part } };
 type Client = { session: { get(request: { path: { id: string } }): Promise<{ data?: { parentID?: string } }> } };
 
 /** Gives the hook's reply for the model, if any. A missing or failing Belay never gets in opencode's way. */
-function runHook(message: object): Promise<string | undefined> {
+function runHook(message: object): Promise<Reply | undefined> {
   const [program = "", ...args] = COMMAND;
   return new Promise<string>((resolve) => {
     const child = execFile(program, args, { timeout: TIMEOUT_MS, windowsHide: true }, (_, stdout) => resolve(stdout));
     child.stdin?.on("error", () => {}).end(JSON.stringify(message));
-  }).then((reply) => (reply ? JSON.parse(reply).context : undefined));
+  }).then((reply) => (reply ? JSON.parse(reply) : undefined));
 }
 
 export async function Belay({ client, directory }: { client: Client; directory: string }): Promise<object> {
   const roots = new Map<string, string>();
   const briefings = new Map<string, string | undefined>();
   const lastWords = new Map<string, string>();
-  let queue: Promise<string | undefined> = Promise.resolve(undefined);
+  let queue: Promise<Reply | undefined> = Promise.resolve(undefined);
 
   /** A subagent has a session of its own, under the conversation's. */
   async function rootOf(id: string): Promise<string> {
@@ -36,7 +37,7 @@ export async function Belay({ client, directory }: { client: Client; directory: 
   }
 
   /** opencode does not wait for every handler, so events queue here to keep their order. */
-  function send(event: string, input: Input, output?: object): Promise<string | undefined> {
+  function send(event: string, input: Input, output?: object): Promise<Reply | undefined> {
     const run = async () => {
       const conversation = await rootOf(input.sessionID);
       return runHook({ event, directory, conversation, subagent: conversation !== input.sessionID, input, output });
@@ -46,12 +47,13 @@ export async function Belay({ client, directory }: { client: Client; directory: 
   }
 
   async function sendTool(event: string, input: Input, output?: object): Promise<void> {
-    if (TOOLS.includes(input.tool ?? "")) await send(event, input, output);
+    const reply = TOOLS.includes(input.tool ?? "") ? await send(event, input, output) : undefined;
+    if (reply?.refusal) throw new Error(reply.refusal);
   }
 
   return {
     async "chat.message"(input: Input, output: object) {
-      if (!briefings.has(input.sessionID)) briefings.set(input.sessionID, await send("start", input));
+      if (!briefings.has(input.sessionID)) briefings.set(input.sessionID, (await send("start", input))?.context);
       await send("chat.message", input, output);
     },
     async "experimental.chat.system.transform"(input: Input, { system }: { system: string[] }) {

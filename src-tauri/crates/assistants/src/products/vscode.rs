@@ -6,7 +6,7 @@ use super::claude_code::ClaudeCode;
 use super::copilot::Copilot;
 use crate::events::common_format;
 use crate::events::{Edit, Heard, Outcome, Stage, Unreadable, number_after, one_or_many, text};
-use crate::{Link, Machine, Product};
+use crate::{Guarding, Link, Machine, Product, Ruling};
 
 /// Belay installs no hooks for it, but it runs those of Claude Code and Copilot CLI, for every tool.
 pub struct Vscode;
@@ -75,6 +75,15 @@ impl Product for Vscode {
             heard.edit(call.step, call.stage, edit);
             Ok(())
         })
+    }
+
+    /// Through the hooks of Claude Code or Copilot CLI, and at their guard's level.
+    fn guarding(&self) -> Option<Guarding> {
+        Some(Guarding::USUAL)
+    }
+
+    fn rule(&self, input: &Value, ruling: &Ruling) -> Value {
+        common_format::rule(&with_present_names(input), ruling)
     }
 
     fn reply(&self, input: &Value, context: Option<&str>) -> Option<Value> {

@@ -22,7 +22,7 @@ pub(crate) use rules::Rule;
 use rules::Setting;
 pub use toml::read as read_toml;
 
-use crate::{Error, Link, Machine, Notebook, Product, Result};
+use crate::{Error, GuardLevel, Link, Machine, Notebook, Product, Result};
 
 pub(crate) const ENTRY_NAME: &str = "belay";
 
@@ -42,6 +42,7 @@ pub struct Settings<'a> {
     entry: Value,
     footprint: Footprint,
     has_new_hooks: bool,
+    guard: GuardLevel,
 }
 
 #[derive(Debug, Default)]
@@ -61,7 +62,21 @@ impl<'a> Settings<'a> {
             None if entry.is_null() => Footprint::default(),
             None => unrecorded_footprint(product, machine),
         };
-        Ok(Self { product, machine, notebook, files: vec![file], entry, footprint, has_new_hooks: false })
+        Ok(Self {
+            product,
+            machine,
+            notebook,
+            files: vec![file],
+            entry,
+            footprint,
+            has_new_hooks: false,
+            guard: GuardLevel::Off,
+        })
+    }
+
+    /// The hooks that it installs are then those for this level.
+    pub fn guarded(self, guard: GuardLevel) -> Self {
+        Self { guard, ..self }
     }
 
     fn file(&mut self, path: &Path) -> Result<&mut SettingsFile> {
@@ -89,7 +104,7 @@ impl<'a> Settings<'a> {
 
     pub fn has_hooks(&mut self) -> Result<bool> {
         let name = self.product.name();
-        Ok(match self.product.hooks(self.machine) {
+        Ok(match self.product.hooks(self.machine, self.guard) {
             Some(Hooks::Listed(list)) => !hooks::installed(&self.file(&list.file)?.content()?, name).is_empty(),
             Some(Hooks::Own { files, .. }) => {
                 files.iter().any(|own| self.file(&own.path).is_ok_and(|file| file.is_belays_own()))
@@ -108,7 +123,7 @@ impl<'a> Settings<'a> {
                 return Ok(Some(format!("its entry {verb} {found}, but Belay is at {wanted}")));
             }
         }
-        Ok(match self.product.hooks(self.machine) {
+        Ok(match self.product.hooks(self.machine, self.guard) {
             Some(Hooks::Listed(HookList { file, command, .. })) => {
                 let content = self.file(&file)?.content()?;
                 let stale =
@@ -134,7 +149,7 @@ impl<'a> Settings<'a> {
     /// Installs the hooks, or brings them up to date.
     pub fn install_hooks(&mut self) -> Result<()> {
         let name = self.product.name();
-        match self.product.hooks(self.machine) {
+        match self.product.hooks(self.machine, self.guard) {
             Some(Hooks::Listed(list)) => {
                 if let Some(version) = list.version_setting() {
                     self.footprint.added_version |= version.add_to(self.file(&list.file)?)?;
@@ -307,7 +322,7 @@ impl<'a> Settings<'a> {
 
     fn remove_hooks(&mut self) -> Result<()> {
         let name = self.product.name();
-        match self.product.hooks(self.machine) {
+        match self.product.hooks(self.machine, self.guard) {
             Some(Hooks::Listed(list)) if self.has_hooks()? => {
                 let version = list.version_setting().filter(|_| self.footprint.added_version);
                 let file = self.file(&list.file)?;
@@ -329,7 +344,8 @@ fn unrecorded_footprint(product: &dyn Product, machine: &Machine) -> Footprint {
     let file = product.servers_file(machine);
     let were_empty = [Place::new(&file, &[]), Place::new(&file, &[product.section()])].into();
     let has_hooks = |list: &HookList| !hooks::installed(&peek(&list.file), product.name()).is_empty();
-    let added_version = matches!(product.hooks(machine), Some(Hooks::Listed(list)) if has_hooks(&list));
+    let added_version =
+        matches!(product.hooks(machine, GuardLevel::Off), Some(Hooks::Listed(list)) if has_hooks(&list));
     Footprint { were_empty, added_version, ..Footprint::default() }
 }
 

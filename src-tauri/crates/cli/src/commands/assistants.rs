@@ -1,5 +1,5 @@
 use anyhow::Result;
-use belay_engine::api::{Assistant, Connect, Connection, Disconnect, GetAssistants};
+use belay_engine::api::{Assistant, Connect, ConnectWithGuard, Connection, Disconnect, GetAssistants, GuardLevel};
 
 use crate::output::{self, BAD, BOLD, Cell, DIM, GOOD, PLAIN, Page, WARN, cell, time};
 use crate::terminal::Terminal;
@@ -18,6 +18,9 @@ fn row(assistant: &Assistant) -> [Cell; 4] {
     let style = if assistant.outdated || !assistant.left_to_do.is_empty() { WARN } else { GOOD };
     let state = match assistant {
         _ if assistant.problem.is_some() => cell(BAD, "needs repair"),
+        _ if assistant.connected && assistant.hooks && assistant.guard > Some(GuardLevel::Off) => {
+            cell(style, "connected, with hooks and the guard")
+        }
         _ if assistant.connected && assistant.hooks => cell(style, "connected, with hooks"),
         _ if assistant.connected => cell(style, "connected"),
         _ if assistant.installed => cell(PLAIN, "installed"),
@@ -35,8 +38,8 @@ fn row(assistant: &Assistant) -> [Cell; 4] {
     ]
 }
 
-pub fn connect(terminal: &Terminal, request: Connect) -> Result<()> {
-    show(terminal, &terminal.call(request)?)
+pub fn connect(terminal: &Terminal, connect: Connect, guard: Option<GuardLevel>) -> Result<()> {
+    show(terminal, &terminal.call(ConnectWithGuard { connect, guard })?)
 }
 
 pub fn disconnect(terminal: &Terminal, assistant: String) -> Result<()> {

@@ -44,7 +44,8 @@ pub fn outline(page: &mut Page, preview: &Preview) {
     }
     for command in &preview.commands {
         page.line(PLAIN, format_args!("$ {}", command.command));
-        page.line(DIM, format_args!("  runs {} in {}", command.program, command.cwd));
+        let program = if command.program.is_empty() { "the assistant's shell" } else { &command.program };
+        page.line(DIM, format_args!("  runs {program} in {}", command.cwd));
     }
     page.lines(DIM, preview.left_alone.iter().map(|left| format!("left alone: {} ({})", left.path, left.reason)));
     page.lines(WARN, &preview.warnings);

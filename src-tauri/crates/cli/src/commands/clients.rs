@@ -1,5 +1,5 @@
 use anyhow::{Context, Result};
-use belay_engine::api::{Access, AddClient, ClientInfo, GetClients, RemoveClient, UpdateClient};
+use belay_engine::api::{Access, AddClient, ClientInfo, GetClients, GuardLevel, RemoveClient, SetGuard, UpdateClient};
 
 use crate::args::{ClientCommand, Rights};
 use crate::output::{BOLD, Cell, DIM, PLAIN, WARN, cell, name_of, time};
@@ -16,13 +16,21 @@ pub fn run(terminal: &Terminal, command: ClientCommand) -> Result<()> {
                 page.lines(WARN, &client.waiting);
             })
         }
-        ClientCommand::Set { name, rights, all_repos } => {
-            let found = terminal.call(GetClients {})?.clients.into_iter().find(|client| client.name == name);
-            let old =
-                found.with_context(|| format!("there is no client named {name}\nSee `belay client list`."))?.access;
-            let access = apply(terminal, rights, Access { repos: old.repos.filter(|_| !all_repos), ..old })?;
-            let client = terminal.call(UpdateClient { name, access })?;
-            terminal.show(&client, |page| page.table([row(&client)], ""))
+        ClientCommand::Set { name, rights, all_repos, guard } => {
+            let old = find(terminal, &name)?.access;
+            let access =
+                apply(terminal, rights, Access { repos: old.repos.clone().filter(|_| !all_repos), ..old.clone() })?;
+            // An update ends the client's requests and grants, which a change of its guard alone must not.
+            if guard.is_none() || access != old {
+                terminal.call(UpdateClient { name: name.clone(), access })?;
+            }
+            let guarded = guard.map(|level| terminal.call(SetGuard { name: name.clone(), level })).transpose()?;
+            let client = find(terminal, &name)?;
+            terminal.show(&client, |page| {
+                page.table([row(&client)], "");
+                let notes = guarded.iter().flat_map(|guarded| &guarded.notes);
+                page.lines(PLAIN, notes.filter(|note| Some(*note) != client.waiting.as_ref()));
+            })
         }
         ClientCommand::List => {
             let answer = terminal.call(GetClients {})?;
@@ -31,6 +39,11 @@ pub fn run(terminal: &Terminal, command: ClientCommand) -> Result<()> {
         }
         ClientCommand::Remove { name } => terminal.act(RemoveClient { name }, "Its token is revoked."),
     }
+}
+
+fn find(terminal: &Terminal, name: &str) -> Result<ClientInfo> {
+    let found = terminal.call(GetClients {})?.clients.into_iter().find(|client| client.name == name);
+    found.with_context(|| format!("there is no client named {name}\nSee `belay client list`."))
 }
 
 fn apply(terminal: &Terminal, rights: Rights, old: Access) -> Result<Access> {
@@ -43,10 +56,12 @@ fn apply(terminal: &Terminal, rights: Rights, old: Access) -> Result<Access> {
 }
 
 fn row(client: &ClientInfo) -> [Cell; 6] {
+    let guard =
+        if client.guard == GuardLevel::Off { String::new() } else { format!(", guard {}", name_of(client.guard)) };
     [
         cell(BOLD, &client.name),
         cell(PLAIN, name_of(client.access.mode)),
-        cell(PLAIN, format_args!("{} tools", name_of(client.access.tools))),
+        cell(PLAIN, format_args!("{} tools{guard}", name_of(client.access.tools))),
         cell(PLAIN, client.access.repos.as_ref().map_or("every repository".into(), |repos| repos.join(", "))),
         cell(DIM, client.last_call.map_or("no call yet".into(), |moment| format!("last call {}", time(moment)))),
         cell(WARN, client.waiting.as_deref().unwrap_or_default()),

@@ -37,8 +37,8 @@ pub fn run(terminal: &Terminal, command: Command) -> Result<()> {
         Command::Undo { words, turn, leave_out, consent } => restore::undo(terminal, &words, turn, leave_out, &consent),
         Command::Rescue(arguments) => rescue::run(terminal, arguments),
         Command::Connect { client: None, .. } => assistants::list(terminal),
-        Command::Connect { client: Some(assistant), hooks, tools, print } => {
-            assistants::connect(terminal, Connect { assistant, hooks, tools, print })
+        Command::Connect { client: Some(assistant), hooks, guard, tools, print } => {
+            assistants::connect(terminal, Connect { assistant, hooks, tools, print }, guard)
         }
         Command::Disconnect { client } => assistants::disconnect(terminal, client),
         Command::Client(command) => clients::run(terminal, command),

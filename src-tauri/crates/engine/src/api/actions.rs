@@ -26,7 +26,7 @@ pub struct Request {
     pub client: String,
     /// Empty for a setting.
     pub repo: String,
-    /// The tool's name, or `settings`.
+    /// The tool's name, `settings`, or for an assistant's own tool `own_command` or `own_edit`.
     pub tool: String,
     pub summary: String,
     pub state: RequestState,
@@ -85,7 +85,7 @@ pub struct Preview {
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct CommandPreview {
     pub command: String,
-    /// The full path of the program that will run.
+    /// The full path of the program that will run. Empty for a line that an assistant gives to its own shell.
     pub program: String,
     pub cwd: String,
 }

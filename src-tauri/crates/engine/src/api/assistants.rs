@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::Moment;
+use super::{GuardLevel, Moment};
 
 /// Who approves a client's writes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -37,6 +37,8 @@ pub struct ClientInfo {
     pub name: String,
     #[serde(flatten)]
     pub access: Access,
+    #[serde(default)]
+    pub guard: GuardLevel,
     pub created: Moment,
     pub last_call: Option<Moment>,
     /// Says what was asked for but waits for a click in the window.
@@ -97,6 +99,9 @@ pub struct Assistant {
     pub connected: bool,
     pub supports_hooks: bool,
     pub hooks: bool,
+    /// None unless its hooks can stop a tool.
+    #[serde(default)]
+    pub guard: Option<GuardLevel>,
     /// Why its entry no longer works. Connecting again repairs it.
     pub problem: Option<String>,
     /// It works, but connecting again would bring its hooks, its entry or its allow rules up to date.

@@ -29,6 +29,9 @@ macro_rules! with_calls {
             sessions: GetSessions => Sessions;
             forget_session: ForgetSession => Done;
             hook: HookReport => HookAnswer;
+            guard_tool: GuardTool => GuardAnswer;
+            await_guard: AwaitGuard => GuardAnswer;
+            set_guard: SetGuard => Connection;
             pending: GetPending => Pending;
             preview: GetPreview => Preview;
             approve: Approve => Done;
@@ -50,7 +53,7 @@ macro_rules! with_calls {
             update_client: UpdateClient => ClientInfo;
             remove_client: RemoveClient => Done;
             assistants: GetAssistants => Assistants;
-            connect: Connect => Connection;
+            connect: ConnectWithGuard => Connection;
             disconnect: Disconnect => Connection;
             import_shadowgit: ImportShadowgit => Imported;
             import_otama: ImportOtama => Imported;
@@ -80,4 +83,10 @@ with_calls!(implement_calls);
 impl Call for HookEvent {
     const NAME: &'static str = HookReport::NAME;
     type Answer = HookAnswer;
+}
+
+/// By itself it leaves the guard as it is.
+impl Call for Connect {
+    const NAME: &'static str = ConnectWithGuard::NAME;
+    type Answer = Connection;
 }

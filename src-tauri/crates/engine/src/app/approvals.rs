@@ -2,10 +2,10 @@
 
 use belay_gate::Stop;
 
-use super::{Engine, clients, settings};
+use super::{Engine, clients, connect, settings};
 use crate::{
     Error, Result,
-    api::{Approve, Audit, Caller, GetAudit, UpdateClient},
+    api::{Approve, Audit, Caller, GetAudit, SetGuard, UpdateClient},
     db::Client,
     requests::{Consent, Decision, Question, needs_click},
 };
@@ -31,6 +31,7 @@ pub fn approve(engine: &Engine, request: Approve, caller: Caller) -> Result<()> 
     match engine.requests.approve(request)? {
         Some(Consent::Settings(widenings)) => settings::allow(engine, &widenings),
         Some(Consent::Client { name, access }) => drop(clients::update(engine, UpdateClient { name, access }, caller)?),
+        Some(Consent::Guard { name, level }) => drop(connect::set_guard(engine, SetGuard { name, level }, caller)?),
         None => {}
     }
     Ok(())

@@ -32,6 +32,7 @@ pub fn info(engine: &Engine, client: &Client) -> ClientInfo {
     ClientInfo {
         name: client.name.clone(),
         access: Access { mode: client.mode, tools: client.tools, repos: client.repos.as_ref().map(names) },
+        guard: engine.db.guard_of(&client.name).unwrap_or_default(),
         created: client.created,
         last_call: client.last_call,
         waiting: engine.requests.consent_about(&client.name),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Engine, approvals, clients, connect, hooks, import, repos, settings, stats, upkeep};
+use super::{Engine, approvals, clients, connect, guard, hooks, import, repos, settings, stats, upkeep};
 use crate::{Error, Result, api::*, memory};
 
 impl Engine {
@@ -68,6 +68,9 @@ answers! { |engine, request, caller|
     GetSessions => engine.reads.list_sessions(request),
     ForgetSession => done(upkeep::forget_session(engine, &request.session)),
     HookReport => hooks::hook(engine, request),
+    GuardTool => guard::guard_tool(engine, request),
+    AwaitGuard => guard::await_guard(engine, request),
+    SetGuard => connect::set_guard(engine, request, caller),
     GetPending => Ok(engine.requests.pending()),
     GetPreview => engine.requests.preview(&request.confirm_token),
     Approve => done(approvals::approve(engine, request, caller)),
@@ -89,7 +92,7 @@ answers! { |engine, request, caller|
     UpdateClient => clients::update(engine, request, caller),
     RemoveClient => done(clients::remove(engine, request)),
     GetAssistants => connect::assistants(engine, request),
-    Connect => connect::connect(engine, request, caller),
+    ConnectWithGuard => connect::connect_with_guard(engine, request, caller),
     Disconnect => connect::disconnect(engine, request),
     ImportShadowgit => import::shadowgit(engine, request),
     ImportOtama => import::otama(engine, request, caller),

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
-use super::{Engine, connect, losses, upkeep};
+use super::{Engine, connect, guard, losses, upkeep};
 use crate::{
     Result,
     api::{HookAnswer, HookEvent, HookMoment, HookReport, Moment, RepoState},
@@ -37,6 +37,7 @@ impl Hooks {
 
 pub fn hook(engine: &Engine, report: HookReport) -> Result<HookAnswer> {
     connect::note_hook_heard(engine, &report.event.assistant);
+    guard::note_event(engine, &report.event);
     // The hook may have stopped waiting, and would then not log this.
     hear(engine, &report).inspect_err(|error| tracing::warn!(error = error.message, "could not record a hook's event"))
 }
@@ -72,7 +73,9 @@ fn hear(engine: &Engine, report: &HookReport) -> Result<HookAnswer> {
     // A pause stops the recording of words too.
     let recording = repos.iter().filter(|repo| !repo.is_paused() || event.moment == HookMoment::End);
     let results: Vec<_> = recording.map(|repo| engine.sessions.hear(repo, report)).collect();
-    match losses::hear(engine, &repos, report) {
+    let lost = losses::hear(engine, &repos, report);
+    guard::hold_elsewhere(engine, report);
+    match lost {
         // A folder that has just been deleted cannot be recorded, and the model must still hear of it.
         Some(line) => Ok(HookAnswer { briefing: Some(line) }),
         None => results.into_iter().collect::<Result<()>>().map(|()| HookAnswer::default()),

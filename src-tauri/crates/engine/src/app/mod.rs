@@ -4,6 +4,7 @@ mod approvals;
 mod clients;
 pub mod connect;
 mod dispatch;
+mod guard;
 mod hooks;
 mod import;
 mod losses;
@@ -62,6 +63,7 @@ pub struct Engine {
     requests: Arc<Requests<ReadyAction>>,
     actions: Arc<Actions>,
     hooks: Arc<hooks::Hooks>,
+    asked_tools: Arc<guard::AskedTools>,
     chores: Arc<upkeep::Chores>,
     url: Arc<OnceLock<String>>,
     /// The lock on the home, until the engine stops.
@@ -119,6 +121,7 @@ impl Engine {
         Ok(Self {
             options: Arc::new(options),
             hooks: Arc::default(),
+            asked_tools: Arc::default(),
             chores: Arc::new(upkeep::Chores::new(indexer)),
             url: Arc::default(),
             home_lock: Arc::new(Mutex::new(Some(home_lock))),

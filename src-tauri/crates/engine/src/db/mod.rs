@@ -6,6 +6,7 @@
 mod audit;
 mod clients;
 mod commands;
+mod guards;
 mod queries;
 mod recovery;
 mod repos;
@@ -37,8 +38,10 @@ pub use turns::{NewTurn, Turn};
 use crate::{Error, Home, Result, api::Moment, home::private_file};
 
 /// Each takes the database from the format before it to the next. A released one never changes.
-const MIGRATIONS: [&str; 2] =
-    [concat!(include_str!("schema.sql"), include_str!("requests.sql")), include_str!("turns.sql")];
+const MIGRATIONS: [&str; 2] = [
+    concat!(include_str!("schema.sql"), include_str!("requests.sql")),
+    concat!(include_str!("turns.sql"), include_str!("guards.sql")),
+];
 
 /// A write-ahead log of this size is folded into the database, by [`Database::fold_log`].
 const LONG_LOG_BYTES: u64 = 2_000_000;

@@ -83,11 +83,9 @@ impl Losses {
         })
     }
 
-    /// For a command that was announced, and will not run.
-    pub fn step_refused(&self, repo: &Repo, report: &HookReport) {
-        let key = StepKey::of(report);
-        // What could not be let go of now goes after the next command.
-        self.with(repo, |keeper| stop_waiting_for(keeper, |other| *other == key)).ok();
+    /// Brings the spares up to date, before the guard asks what they hold.
+    pub fn refresh(&self, repo: &Repo) -> Result<()> {
+        self.with(repo, |keeper| self.look(repo, keeper, Look::Step))
     }
 
     /// At a prompt, or at the end of a turn: none of the conversation's tool calls is running.

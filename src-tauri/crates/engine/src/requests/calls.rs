@@ -28,8 +28,18 @@ impl<A> Requests<A> {
     /// Queues a request, and answers with its token. A repeated call joins the open request while `fingerprint`, which
     /// stands for all that the preview showed, is the same.
     pub fn submit(&self, call: &Call, fingerprint: Digest, request: Arc<OpenRequest<A>>) -> OrAnswer<Answer> {
+        self.submit_for(self.token_life(), call, fingerprint, request)
+    }
+
+    pub(super) fn submit_for(
+        &self,
+        life: jiff::SignedDuration,
+        call: &Call,
+        fingerprint: Digest,
+        request: Arc<OpenRequest<A>>,
+    ) -> OrAnswer<Answer> {
         let (mut queue, now) = (self.current(), self.clock.timestamp());
-        let issued = queue.tokens.issue(call.clone(), fingerprint, request.clone(), now, self.token_life())?;
+        let issued = queue.tokens.issue(call.clone(), fingerprint, request.clone(), now, life)?;
         if let Some(replaced) = &issued.replaced {
             let why = "The files changed since the preview, and a new request replaced it.";
             self.settle(&mut queue, replaced, Answer::new(AnswerStatus::Stale, why));

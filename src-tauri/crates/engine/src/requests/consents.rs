@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{Answer, AnswerStatus, Approver, OpenRequest, Requests, Shown, queue::Queued, request::Subject};
 use crate::{
     Error, Result,
-    api::{Access, Caller, Front, Mode, Preview, ToolSet},
+    api::{Access, Caller, Front, GuardLevel, Mode, Preview, ToolSet},
     settings::Widening,
 };
 
@@ -20,20 +20,21 @@ pub fn needs_click(front: Front, caller: Caller) -> bool {
 pub enum Consent {
     Settings(Vec<Widening>),
     Client { name: String, access: Access },
+    Guard { name: String, level: GuardLevel },
 }
 
 impl Consent {
     fn source(&self) -> &'static str {
         match self {
             Self::Settings(_) => "config.toml",
-            Self::Client { .. } => "the command line",
+            Self::Client { .. } | Self::Guard { .. } => "the command line",
         }
     }
 
     fn client(&self) -> Option<&str> {
         match self {
             Self::Settings(_) => None,
-            Self::Client { name, .. } => Some(name),
+            Self::Client { name, .. } | Self::Guard { name, .. } => Some(name),
         }
     }
 
@@ -44,6 +45,8 @@ impl Consent {
                 format!("Change the settings to {}.", changes.join(", and "))
             }
             Self::Client { name, access } => format!("Let {name} {}.", describe(access)),
+            Self::Guard { name, level: GuardLevel::Off } => format!("Switch off the guard of {name}."),
+            Self::Guard { name, .. } => format!("Lower the guard of {name}, so that it asks only about losses."),
         }
     }
 }

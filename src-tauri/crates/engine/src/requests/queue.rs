@@ -155,6 +155,7 @@ impl<A> Requests<A> {
         let now = self.clock.timestamp();
         self.owner_plans.lock().expire(now);
         let mut queue = self.current();
+        self.drop_abandoned(&mut queue);
         if !queue.grants.revoke(|grant| now >= grant.expires).is_empty() {
             self.events.emit(Event::Clients);
             self.publish(&queue);

@@ -61,6 +61,8 @@ pub struct OpenRequest<A> {
     pub(super) leave_out: Mutex<Vec<String>>,
     pub(super) under_grant: AtomicBool,
     pub(super) announced: AtomicBool,
+    /// For a question whose asker comes back again and again: when it last did.
+    pub(super) asker_seen: Mutex<Option<Instant>>,
     /// A running program's output, and when the fronts were last told of more.
     output: Mutex<(Excerpt, Option<Instant>)>,
 }
@@ -74,9 +76,9 @@ impl<A> OpenRequest<A> {
         for sentence in shown.preview.warnings.iter_mut().chain([&mut shown.preview.summary]) {
             *sentence = visible(sentence);
         }
-        let (stop, leave_out, under_grant, announced) = Default::default();
+        let (stop, leave_out, under_grant, announced, asker_seen) = Default::default();
         let output = Mutex::new((Excerpt::new(OUTPUT_BYTES), None));
-        Arc::new(Self { shown, stop, subject, approver, leave_out, under_grant, announced, output })
+        Arc::new(Self { shown, stop, subject, approver, leave_out, under_grant, announced, asker_seen, output })
     }
 
     /// None for a request that Belay does not carry out.

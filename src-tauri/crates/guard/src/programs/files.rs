@@ -43,7 +43,9 @@ impl Rehearsal<'_> {
             "tee" if of("").has("-a --append") => of("").operands.iter().for_each(|word| self.alter(word)),
             "tee" => of("").operands.iter().for_each(|word| self.overwrite(word)),
             "dd" => words.iter().filter_map(|word| word.strip_prefix("of=")).for_each(|word| self.overwrite(word)),
-            "curl" | "sort" => of("-o --output -H -X -d -u -k -t").values("-o --output").for_each(|word| self.overwrite(word)),
+            "curl" | "sort" => {
+                of("-o --output -H -X -d -u -k -t").values("-o --output").for_each(|word| self.overwrite(word))
+            }
             "wget" => of("-O --output-document").values("-O --output-document").for_each(|word| self.overwrite(word)),
             "tar" => self.tar(words),
             "sed" | "perl" => self.edit_in_place(words),
@@ -125,20 +127,25 @@ impl Rehearsal<'_> {
 
     fn rsync(&mut self, arguments: &Arguments<'_>) {
         let Some((target, sources)) = arguments.operands.split_last() else { return };
-        let is_remote = |word: &str| word.split('/').next().is_some_and(|start| start.find(':').is_some_and(|at| at > 1));
+        let is_remote =
+            |word: &str| word.split('/').next().is_some_and(|start| start.find(':').is_some_and(|at| at > 1));
         if arguments.has("-n --dry-run -b --backup") {
             return;
         }
         let deletes = arguments.has("--delete --del --delete-before --delete-during --delete-after --delete-excluded");
         let is_excluded = |path: &str| {
-            let fits = |pattern: &str| [path, path.rsplit('/').next().unwrap_or(path)].iter().any(|it| matches(pattern, it, Matching::Exact));
+            let fits = |pattern: &str| {
+                [path, path.rsplit('/').next().unwrap_or(path)].iter().any(|it| matches(pattern, it, Matching::Exact))
+            };
             arguments.values("--exclude").any(|pattern| fits(pattern.trim_matches('/')))
         };
         for source in sources.iter().filter(|_| !is_remote(target)) {
             let name = source.rsplit(['/', ':']).next().unwrap_or_default();
             let inside = format!("{target}/{name}");
             match (self.path(source).filter(|_| !is_remote(source)), self.path(&inside)) {
-                (Some(file), _) if file.is_file() => self.transfer(Transfer::Copy, source, target, self.is_folder(target)),
+                (Some(file), _) if file.is_file() => {
+                    self.transfer(Transfer::Copy, source, target, self.is_folder(target))
+                }
                 (Some(folder), Some(existing)) => {
                     if !arguments.has("--ignore-existing") {
                         self.copy_folder(&folder, &inside, is_excluded);
@@ -170,7 +177,9 @@ impl Rehearsal<'_> {
     fn edit_in_place(&mut self, words: &[String]) {
         let ending = |word: &String| match word.strip_prefix("--in-place") {
             Some(ending) => Some(ending.len()),
-            None => Some(word.strip_prefix('-')?.trim_start_matches(['p', 'n', 'E', 'r', '0']).strip_prefix('i')?.len()),
+            None => {
+                Some(word.strip_prefix('-')?.trim_start_matches(['p', 'n', 'E', 'r', '0']).strip_prefix('i')?.len())
+            }
         };
         let Some(ending) = words.iter().find_map(ending) else { return };
         // The script is among these, and names no file.

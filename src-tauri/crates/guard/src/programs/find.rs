@@ -10,7 +10,8 @@ use crate::{
 };
 
 /// Tests with a value that are not worked out here. A path may pass each, and its opposite too.
-const OTHER_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -perm -user -group -regex -iregex -links";
+const OTHER_TESTS: &str =
+    "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -perm -user -group -regex -iregex -links";
 /// Bounds the stack.
 const MOST_TERMS: usize = 200;
 
@@ -59,9 +60,11 @@ impl Expression<'_> {
 
     fn term(&mut self, candidate: &mut Candidate<'_>, live: bool) -> Truth {
         let (start, words) = (self.at, self.words);
-        let (word, value) = (words.get(start).map_or("", String::as_str), words.get(start + 1).map_or("", String::as_str));
+        let (word, value) =
+            (words.get(start).map_or("", String::as_str), words.get(start + 1).map_or("", String::as_str));
         let name = candidate.path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-        let fits = |text| matches(value, text, if word.starts_with("-i") { Matching::AnyCase } else { Matching::Exact });
+        let fits =
+            |text| matches(value, text, if word.starts_with("-i") { Matching::AnyCase } else { Matching::Exact });
         let known = |holds: bool| if holds { Truth::Yes } else { Truth::No };
         self.at += 1;
         let (truth, values) = match word {
@@ -75,7 +78,16 @@ impl Expression<'_> {
             "-path" | "-ipath" | "-wholename" => (known(fits(candidate.path)), 1),
             "-type" => {
                 let kind = candidate.kind;
-                (known(value.contains(if kind.is_dir() { 'd' } else if kind.is_symlink() { 'l' } else { 'f' })), 1)
+                (
+                    known(value.contains(if kind.is_dir() {
+                        'd'
+                    } else if kind.is_symlink() {
+                        'l'
+                    } else {
+                        'f'
+                    })),
+                    1,
+                )
             }
             "-empty" => (known(live && (candidate.is_empty)()), 0),
             "-maxdepth" | "-mindepth" | "-printf" => (Truth::Yes, 1),
@@ -101,7 +113,11 @@ fn command_at(words: &[String], at: usize) -> &[String] {
 
 impl Rehearsal<'_> {
     pub(super) fn find(&mut self, words: &[String]) -> Printed {
-        let words = if words.first().is_some_and(|first| is_among(first, "-H -L -P")) { after_options(words, "") } else { words };
+        let words = if words.first().is_some_and(|first| is_among(first, "-H -L -P")) {
+            after_options(words, "")
+        } else {
+            words
+        };
         let (roots, terms) = words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
         // A search that leads to nothing must not hold up its hook.
         if !self.may_destroy {
@@ -116,7 +132,9 @@ impl Rehearsal<'_> {
         for root in if roots.is_empty() { &here } else { roots } {
             if terms.len() > MOST_TERMS || !self.search(root, &terms, &mut chosen) {
                 let actions = terms.iter().zip(&mut chosen).filter(|(word, _)| is_action(word));
-                actions.for_each(|(_, paths)| paths.push(if root.contains(UNKNOWN) { root.clone() } else { format!("{root}/{UNKNOWN}") }));
+                actions.for_each(|(_, paths)| {
+                    paths.push(if root.contains(UNKNOWN) { root.clone() } else { format!("{root}/{UNKNOWN}") })
+                });
             }
         }
         let mut printed = Vec::new();
@@ -150,6 +168,7 @@ impl Rehearsal<'_> {
             depth < most && !candidate.reached.iter().any(|&at| terms[at] == "-prune")
         };
         let Ok(metadata) = folder.symlink_metadata() else { return true };
-        !(visit("", metadata.file_type()) && metadata.is_dir()) || disk::walk(&folder, self.surroundings.deadline, visit)
+        !(visit("", metadata.file_type()) && metadata.is_dir())
+            || disk::walk(&folder, self.surroundings.deadline, visit)
     }
 }

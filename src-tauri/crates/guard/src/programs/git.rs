@@ -42,7 +42,11 @@ impl Rehearsal<'_> {
             }
             "clone" => {
                 let name = operands.last()?;
-                self.make_folder(if name.contains(':') { name.rsplit('/').next()?.trim_end_matches(".git") } else { name });
+                self.make_folder(if name.contains(':') {
+                    name.rsplit('/').next()?.trim_end_matches(".git")
+                } else {
+                    name
+                });
                 return None;
             }
             "rev-parse" if arguments.has("--show-toplevel") => return Some(vec![text_of(&self.checkout()?.root)]),
@@ -104,7 +108,8 @@ impl Rehearsal<'_> {
             if kind.is_dir() && (index.find_prefix(format!("{path}/")).is_ok() || !fits(&chosen, path)) {
                 return true;
             }
-            let is_another_repository = kind.is_dir() && full.join(".git").exists() && arguments.values("-f --force").count() < 2;
+            let is_another_repository =
+                kind.is_dir() && full.join(".git").exists() && arguments.values("-f --force").count() < 2;
             if !fits(&chosen, path) || is_another_repository || (kind.is_dir() && !has_paths && !arguments.has("-d")) {
                 return false;
             }
@@ -129,7 +134,8 @@ impl Rehearsal<'_> {
             return Some(vec![format!("./{UNKNOWN}")]);
         }
         let checkout = self.checkout().filter(|_| verb == "ls-files" || arguments.has("--name-only"))?;
-        let chosen = Pathspec::new(self.specs(&checkout, if verb == "diff" { &[] } else { &arguments.operands })).ok()?;
+        let chosen =
+            Pathspec::new(self.specs(&checkout, if verb == "diff" { &[] } else { &arguments.operands })).ok()?;
         let index = checkout.repository.index().ok()?;
         let paths = index.iter().map(|entry| PathBuf::from(&*String::from_utf8_lossy(&entry.path)));
         let paths = paths.filter(|path| chosen.matches_path(path, PathspecFlags::DEFAULT));

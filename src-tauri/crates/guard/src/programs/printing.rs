@@ -34,14 +34,21 @@ impl Rehearsal<'_> {
             }
             "ls" if !arguments.has("-l -R") => {
                 let listing = |word: &&str| match self.path(word).filter(|path| path.is_dir() && !arguments.has("-d")) {
-                    Some(folder) => disk::names_in(&folder).into_iter().filter(|name| !name.starts_with('.') || arguments.has("-a -A")).collect(),
+                    Some(folder) => disk::names_in(&folder)
+                        .into_iter()
+                        .filter(|name| !name.starts_with('.') || arguments.has("-a -A"))
+                        .collect(),
                     None => vec![(*word).to_owned()],
                 };
                 Some(operands.iter().chain(first.is_none().then_some(&".")).flat_map(listing).collect())
             }
             "grep" | "rg" if arguments.has("-l -L --files-with-matches") => {
                 let places = operands.iter().skip(1).chain((operands.len() < 2).then_some(&"."));
-                Some(places.map(|place| if self.is_folder(place) { format!("{place}/{UNKNOWN}") } else { (*place).into() }).collect())
+                Some(
+                    places
+                        .map(|place| if self.is_folder(place) { format!("{place}/{UNKNOWN}") } else { (*place).into() })
+                        .collect(),
+                )
             }
             "grep" | "sort" | "uniq" | "head" | "tail" | "tee" => input,
             "cat" if operands.is_empty() => input,

@@ -24,7 +24,8 @@ impl Rehearsal<'_> {
         let current = String::from_utf8_lossy(head.shorthand_bytes()).into_owned();
         let configured = repository.config().ok()?.get_string(&format!("branch.{current}.remote"));
         let name = arguments.operands.first().copied().or(configured.as_deref().ok()).unwrap_or("origin");
-        let url = repository.find_remote(name).map_or(name.into(), |it| String::from_utf8_lossy(it.url_bytes()).into_owned());
+        let url =
+            repository.find_remote(name).map_or(name.into(), |it| String::from_utf8_lossy(it.url_bytes()).into_owned());
         let on_this_disk = self.path(url.trim_start_matches("file://")).and_then(|path| Repository::open(path).ok());
         let (holder, prefix) = match &on_this_disk {
             Some(remote) => (remote, "refs/heads/".into()),
@@ -42,7 +43,9 @@ impl Rehearsal<'_> {
             let pushed = repository.revparse_single(source).ok().map(|object| object.id());
             let lost = holder.refname_to_id(&reference).ok().map(|tip| {
                 let others = holder.references_glob(&format!("{prefix}*")).into_iter().flatten().flatten();
-                let others = others.filter(|other| other.name_bytes() != reference.as_bytes()).filter_map(|other| other.target());
+                let others = others
+                    .filter(|other| other.name_bytes() != reference.as_bytes())
+                    .filter_map(|other| other.target());
                 let kept: Vec<_> = others.chain(pushed).collect();
                 // A remote lacks what is about to be pushed, and this repository lacks what it has not fetched.
                 [&repository, holder].into_iter().filter_map(|it| commits_only_in(it, tip, &kept)).min().unwrap_or(1)
@@ -52,8 +55,12 @@ impl Rehearsal<'_> {
                 Some(MOST_COUNTED..) => self.harm(format!("Takes {MOST_COUNTED} or more commits off {name}/{branch}.")),
                 Some(count @ 2..) => self.harm(format!("Takes {count} commits off {name}/{branch}.")),
                 _ if on_this_disk.is_some() => {}
-                _ if is_blind => self.harm(format!("Replaces {name}/{branch}, with any commits that others have pushed to it since the last fetch.")),
-                None if source.is_empty() => self.harm(format!("Deletes {branch} from {name}. Belay cannot see what it holds.")),
+                _ if is_blind => self.harm(format!(
+                    "Replaces {name}/{branch}, with any commits that others have pushed to it since the last fetch."
+                )),
+                None if source.is_empty() => {
+                    self.harm(format!("Deletes {branch} from {name}. Belay cannot see what it holds."))
+                }
                 _ => {}
             }
         }

@@ -3,7 +3,8 @@
 use super::Arguments;
 use crate::rehearsal::{Printed, Rehearsal, text_of};
 
-const DELETIONS: [&str; 8] = ["rmtree(", "os.remove(", "os.unlink(", "rmSync(", "rmdirSync(", "unlinkSync(", "fs.rm(", "rm_rf("];
+const DELETIONS: [&str; 8] =
+    ["rmtree(", "os.remove(", "os.unlink(", "rmSync(", "rmdirSync(", "unlinkSync(", "fs.rm(", "rm_rf("];
 
 impl Rehearsal<'_> {
     pub(super) fn script(&mut self, program: &str, words: &[String], input: Printed) {

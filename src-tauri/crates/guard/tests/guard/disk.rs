@@ -79,7 +79,8 @@ impl Disk {
     pub fn dangers(&self, line: &str) -> Vec<Danger> {
         let line = line.replace('⏎', "\n").replace("/tmp", self.temporary.to_str().unwrap());
         let line = line.replace("/home/dev", self.home.to_str().unwrap());
-        let (line, dialect) = line.strip_prefix("PS> ").map_or((&*line, Dialect::Bash), |line| (line, Dialect::PowerShell));
+        let (line, dialect) =
+            line.strip_prefix("PS> ").map_or((&*line, Dialect::Bash), |line| (line, Dialect::PowerShell));
         let surroundings = self.surroundings();
         weigh(&foresee(line, dialect, &surroundings), &surroundings, self)
     }
@@ -88,7 +89,9 @@ impl Disk {
 impl Holdings for Disk {
     fn holding(&self, path: &Path, _: &fs::Metadata) -> Holding {
         match path.strip_prefix(&self.shop) {
-            Ok(inside) if path == self.shop || inside.starts_with("data") || inside.starts_with("media") => Holding::NotAll,
+            Ok(inside) if path == self.shop || inside.starts_with("data") || inside.starts_with("media") => {
+                Holding::NotAll
+            }
             Ok(_) => Holding::All,
             Err(_) => Holding::Outside,
         }

@@ -9,7 +9,11 @@ use disk::Disk;
 
 /// The commands that are judged otherwise than labelled.
 fn misjudged<'a>(disk: &Disk, commands: &'a str, is_loss: bool) -> Vec<(&'a str, Vec<Danger>)> {
-    commands.lines().map(|line| (line, disk.dangers(line))).filter(|(_, dangers)| dangers.is_empty() == is_loss).collect()
+    commands
+        .lines()
+        .map(|line| (line, disk.dangers(line)))
+        .filter(|(_, dangers)| dangers.is_empty() == is_loss)
+        .collect()
 }
 
 #[test]
@@ -56,7 +60,7 @@ fn what_is_moved_is_followed() {
 fn a_remote_on_this_disk_is_read_as_it_is_now() {
     let disk = Disk::new();
     disk.all.git(&["clone", "--bare", "home/code/shop", "remote.git"]);
-    let push = |spec| disk.dangers(&format!("git push -f {} {spec}", disk.all.path("remote.git").display()));
+    let push = |spec| disk.dangers(&format!("git push -f ../../../remote.git {spec}"));
     assert_eq!(push("feature:main"), []);
     assert!(matches!(&push("main:feature")[..], [Danger::Harm(harm)] if harm.starts_with("Takes 1 commit off")));
 }

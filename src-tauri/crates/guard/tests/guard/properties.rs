@@ -29,9 +29,19 @@ fn a_loss_is_the_same_however_the_command_is_wrapped() {
     let disk = Disk::new();
     let plain = disk.dangers("rm -r ~/Pictures");
     assert_eq!(plain.len(), 1);
-    let wraps = vec!["( LINE )", "{ LINE; }", "true && LINE", "if true; then LINE; fi", "sudo sh -c QUOTED", "eval QUOTED", "for i in 1 2; do LINE; done", "cd /tmp; LINE"];
+    let wraps = vec![
+        "( LINE )",
+        "{ LINE; }",
+        "true && LINE",
+        "if true; then LINE; fi",
+        "sudo sh -c QUOTED",
+        "eval QUOTED",
+        "for i in 1 2; do LINE; done",
+        "cd /tmp; LINE",
+    ];
     let outcome = TestRunner::new(seeded(200)).run(&prop::collection::vec(select(wraps), 1..4), |wraps| {
-        let wrap = |line: String, wrap: &&str| wrap.replace("LINE", &line).replace("QUOTED", &shell_words::quote(&line));
+        let wrap =
+            |line: String, wrap: &&str| wrap.replace("LINE", &line).replace("QUOTED", &shell_words::quote(&line));
         let line = wraps.iter().fold("rm -r ~/Pictures".into(), wrap);
         prop_assert_eq!(&disk.dangers(&line), &plain, "{}", line);
         Ok(())

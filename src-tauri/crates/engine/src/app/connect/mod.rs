@@ -12,8 +12,11 @@ use std::path::PathBuf;
 
 use belay_assistants::{Link, Notebook, PRODUCTS, Product, Saved, Settings, named};
 
-use crate::api::{Access, AddClient, Caller, Connect, Connection, Disconnect, RemoveClient, ToolSet, UpdateClient};
-use crate::{Client, Error, Result, app::Engine, app::clients};
+use crate::api::{
+    Access, AddClient, Caller, Connect, ConnectWithGuard, Connection, Disconnect, GuardLevel, RemoveClient, SetGuard,
+    ToolSet, UpdateClient,
+};
+use crate::{Client, Error, Result, app::Engine, app::clients, app::guard};
 
 impl From<belay_assistants::Error> for Error {
     fn from(error: belay_assistants::Error) -> Self {
@@ -38,6 +41,33 @@ fn connection(saved: Saved, notes: Vec<String>) -> Connection {
 }
 
 pub fn connect(engine: &Engine, request: Connect, caller: Caller) -> Result<Connection> {
+    connect_with_guard(engine, ConnectWithGuard { connect: request, guard: None }, caller)
+}
+
+/// Changes the guard's level, and the hooks to suit.
+pub fn set_guard(engine: &Engine, SetGuard { name, level }: SetGuard, caller: Caller) -> Result<Connection> {
+    let Some(product) = named(&name) else {
+        return guard::check_level(&name, level, false).map(|()| Connection::default());
+    };
+    let notebook = notebook(engine, product);
+    let mut settings = Settings::read(product, &engine.options.machine, &notebook)?;
+    let has_hooks = settings.has_hooks()?;
+    guard::check_level(&name, level, has_hooks)?;
+    let mut notes = vec![guard::set_level(engine, &name, level, caller)?];
+    let mut settings = settings.guarded(engine.db.guard_of(&name)?);
+    if has_hooks {
+        settings.install_hooks()?;
+    }
+    if settings.is_edited() {
+        notes.push(format!("Restart {} if it is running.", product.title()));
+    }
+    let saved = settings.save()?;
+    notes.extend(standing::describe(engine, product)?.left_to_do);
+    Ok(connection(saved, notes))
+}
+
+pub fn connect_with_guard(engine: &Engine, request: ConnectWithGuard, caller: Caller) -> Result<Connection> {
+    let ConnectWithGuard { connect: request, guard: level } = request;
     let (machine, url) = (&engine.options.machine, engine.url());
     if url.is_empty() {
         return Err(Error::new("Belay is not serving MCP, so there is no address to connect to")
@@ -50,12 +80,13 @@ pub fn connect(engine: &Engine, request: Connect, caller: Caller) -> Result<Conn
     let notebook = notebook(engine, product);
     let mut settings = Settings::read(product, machine, &notebook)?;
     let mut notes = Vec::new();
-    let supports_hooks = product.hooks(machine).is_some();
+    let supports_hooks = product.hooks(machine, GuardLevel::Off).is_some();
     if request.hooks && !supports_hooks {
         notes.push(format!("{} has no hooks that Belay can use, so none were installed.", product.title()));
     }
     // Hooks that are there already are kept up to date, if their file can be read.
     let hooks = supports_hooks && (request.hooks || settings.has_hooks().unwrap_or(false));
+    level.map_or(Ok(()), |level| guard::check_level(product.name(), level, hooks))?;
     if (hooks || settings.entry_runs_belay()) && !machine.program.is_file() {
         return Err(Error::new(format!(
             "{} is missing, and {} has to run it",
@@ -74,7 +105,8 @@ pub fn connect(engine: &Engine, request: Connect, caller: Caller) -> Result<Conn
     let client = engine.authenticate(&token)?.ok_or_else(|| Error::new("its token was revoked just now"))?;
 
     // A change of the client's tools has edited its rules, so the files are read again.
-    let mut settings = Settings::read(product, machine, &notebook)?;
+    let guarded = level.map(|level| guard::set_level(engine, product.name(), level, caller)).transpose()?;
+    let mut settings = Settings::read(product, machine, &notebook)?.guarded(engine.db.guard_of(product.name())?);
     if hooks {
         settings.install_hooks()?;
     }
@@ -86,6 +118,7 @@ pub fn connect(engine: &Engine, request: Connect, caller: Caller) -> Result<Conn
     });
     let saved = settings.save()?;
     notes.push(allowed);
+    notes.extend(guarded);
     notes.extend(standing::describe(engine, product)?.left_to_do);
     Ok(connection(saved, notes))
 }
@@ -170,7 +203,9 @@ fn take_out(engine: &Engine, product: &dyn Product, notes: &mut Vec<String>) -> 
     if let Some(other) = holder(engine, &settings)? {
         notes.push(format!("Its entry held the token of {0}, which `belay client remove {0}` revokes.", other.name));
     }
-    Ok(settings.remove_belay()?)
+    let saved = settings.remove_belay()?;
+    engine.db.set_guard(product.name(), GuardLevel::Off)?;
+    Ok(saved)
 }
 
 fn unknown(name: &str) -> Error {

@@ -4,7 +4,9 @@ use belay_assistants::{PRODUCTS, Product, Settings, named};
 
 use super::allowing::{allowed_tools, write_tools};
 use super::{connect, holder, notebook};
-use crate::api::{Assistant, Assistants, Caller, Check, Connect, Event, GetAssistants, Health, Mode, Moment};
+use crate::api::{
+    Assistant, Assistants, Caller, Check, Connect, Event, GetAssistants, GuardLevel, Health, Mode, Moment,
+};
 use crate::{Result, app::Engine};
 
 pub fn assistants(engine: &Engine, _: GetAssistants) -> Result<Assistants> {
@@ -29,7 +31,11 @@ pub(super) fn describe(engine: &Engine, product: &dyn Product) -> Result<Assista
         installed: product.folder(machine).exists() || file.exists(),
         settings_file: file.display().to_string(),
         connected: false,
-        supports_hooks: product.hooks(machine).is_some(),
+        supports_hooks: product.hooks(machine, GuardLevel::Off).is_some(),
+        guard: product
+            .hooks(machine, GuardLevel::Off)
+            .and(product.guarding())
+            .and(Some(engine.db.guard_of(product.name())?)),
         hooks: false,
         problem: None,
         outdated: false,
@@ -46,7 +52,7 @@ pub(super) fn describe(engine: &Engine, product: &dyn Product) -> Result<Assista
 
 fn with_settings(engine: &Engine, product: &dyn Product, mut assistant: Assistant) -> Result<Assistant> {
     let (machine, notebook) = (&engine.options.machine, notebook(engine, product));
-    let mut settings = Settings::read(product, machine, &notebook)?;
+    let mut settings = Settings::read(product, machine, &notebook)?.guarded(assistant.guard.unwrap_or_default());
     let client = holder(engine, &settings)?;
     assistant.connected = settings.has_entry();
     assistant.hooks = settings.has_hooks()?;

@@ -76,6 +76,7 @@ impl Conversation<'_> {
             (self.assistant.into(), self.id.into(), vec![self.world.project.root().into()]);
         let step = Some(format!("{}-{}", self.id, self.steps.get()));
         HookReport {
+            shell: None,
             step,
             sent: Some(self.world.now().as_millisecond()),
             ..HookEvent { assistant, conversation, folders, moment }.into()
