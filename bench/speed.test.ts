@@ -8,7 +8,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, test } from "vitest";
 import { inputOf, type Step, WORDS } from "../tests/assistants/sent.ts";
-import { Folder, ROOT, World } from "../tests/clients/belay.ts";
+import { BELAY, Folder, ROOT, World } from "../tests/clients/belay.ts";
 import { Assistant } from "../tests/clients/mcp.ts";
 import { processorMs, quantile, readMb, residentMb, sample } from "./measure.ts";
 
@@ -27,7 +27,7 @@ class Trial {
   readonly tree = new Folder(this.world.home.at(repo));
   readonly gitDir = this.world.home.at("tree.git");
   private readonly rows = new Map<string, Record<string, number[]>>();
-  private readonly sources: string[];
+  readonly sources: string[];
   private edits = 0;
 
   constructor(source: string) {
@@ -70,7 +70,9 @@ class Trial {
   };
 
   table(): string {
-    const tools = ["Belay", "git", "jj", "mcp-server-git"];
+    const tools = ["Belay", "git", "jj", "mcp-server-git", "doover", "cc-safety-net"].filter((tool) =>
+      [...this.rows.values()].some((figures) => figures[tool]),
+    );
     const figure = (value: number) => Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });
     const cell = (values: number[] = []) => {
       const [median, least, most] = [0.5, 0, 1].map((share) => figure(quantile(values, share)));
@@ -207,6 +209,77 @@ async function measureBelay(trial: Trial): Promise<void> {
   trial.note("read during a restart, MB", "Belay", read);
   await world.stop();
 }
+
+/** Other programs that run before each command, with their arguments for Claude Code's hook. */
+const HOOK_PEERS: Record<string, string[]> = { doover: ["hook", "pre"], "cc-safety-net": ["hook", "--coding-cli"] };
+/** A script that could touch anything, and a deletion that the guard has to look into. */
+const GUARDED_COMMANDS = ["python3 build.py", "rm -f scratch/*.o"];
+
+test.each(Object.entries(TREES))("%s, built: before a command", async (name, source) => {
+  const trial = new Trial(source);
+  const { world, tree } = trial;
+  const built = IS_FULL ? 30_000 : 300;
+  tree.write({ ".gitignore": `${existsSync(tree.at(".gitignore")) ? tree.read(".gitignore") : ""}\n*.o\n.env\n` });
+  for (const args of [
+    ["init", "-q"],
+    ["add", "-A"],
+    ["-c", "gc.auto=0", "commit", "-qm", "Start"],
+    ["repack", "-adq"],
+  ])
+    trial.run("git", ...args);
+  const output = "built".repeat(200);
+  for (let n = 0; n < built; n++) tree.write({ [`${trial.sources[n % trial.sources.length]}.${n}.o`]: output });
+  tree.write({ ".env": "KEY=1\n", "scratch/a.o": output });
+  await world.serve();
+  await world.ok(["add", tree.path]);
+  await world.ok(["connect", "claude-code", "--hooks", "--guard", "loss"]);
+  trial.flush();
+  await sleep(SETTLE_MS);
+
+  // Each command is only announced. A tool's after-hook runs untimed, so that none is left waiting for one.
+  let call = 0;
+  const event = (hook_event_name: string, command: string) => {
+    const tool = {
+      tool_name: "Bash",
+      tool_input: { command },
+      tool_use_id: `call-${call}`,
+      tool_response: { stdout: "" },
+    };
+    return { cwd: tree.path, input: JSON.stringify({ session_id: "one", cwd: tree.path, hook_event_name, ...tool }) };
+  };
+  const peers = IS_FULL || process.env.BENCH_PEERS ? Object.entries(HOOK_PEERS) : [];
+  for (const [tool, args] of [["Belay", ["hook", "claude-code"]] as [string, string[]], ...peers]) {
+    const program = tool === "Belay" ? BELAY : tool;
+    for (const command of GUARDED_COMMANDS) {
+      const before = async () => {
+        const { code, stdout, stderr } = await world.exec(program, args, event("PreToolUse", command));
+        expect([code, stdout.includes('"deny"')], `${tool}: ${stdout}${stderr}`).toEqual([0, false]);
+      };
+      const prepare = async (run: number) => {
+        const after = tool === "doover" ? ["hook", "post"] : args;
+        if (call > 0 && tool !== "cc-safety-net") await world.exec(program, after, event("PostToolUse", command));
+        call++;
+        trial.edit(run);
+      };
+      trial.note(
+        `before \`${command}\`, ms`,
+        tool,
+        await sample(tool === "doover" ? RESTARTS : SAVES, before, prepare),
+      );
+    }
+    if (tool !== "Belay") continue;
+    trial.note(ROWS.memory, tool, [residentMb(world.pid)]);
+    const busy = processorMs(world.pid);
+    await sleep(IDLE_MS);
+    trial.note("idle, % of a core", tool, [(100 * (processorMs(world.pid) - busy)) / IDLE_MS]);
+    rmSync(tree.at(".env"));
+    await world.exec(program, args, event("PostToolUse", GUARDED_COMMANDS[1] ?? ""));
+    await world.ok(["rescue", repo, "--all", "--yes"]);
+    expect(tree.read(".env"), "spares were kept meanwhile").toBe("KEY=1\n");
+    await world.stop();
+  }
+  if (peers.length > 0) process.stdout.write(`\n${name}, with ${built} ignored build files\n\n${trial.table()}\n`);
+});
 
 test.each(Object.entries(TREES))("%s", async (name, source) => {
   const trial = new Trial(source);

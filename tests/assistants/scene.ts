@@ -28,9 +28,9 @@ export class Scene {
   }
 
   /** All that the assistant knows of Belay is what `belay connect` wrote. */
-  async connect(product: Product): Promise<RealAssistant> {
+  async connect(product: Product, ...flags: string[]): Promise<RealAssistant> {
     const assistant = await RealAssistant.install(this.world, product);
-    await this.world.ok(["connect", product.name, "--hooks"]);
+    await this.world.ok(["connect", product.name, "--hooks", ...flags]);
     return assistant;
   }
 

@@ -18,7 +18,10 @@ import { STATES } from "./states";
 const LONGEST_HEADING = 140;
 
 /** The preview shows the command or the diff, and under it what would be lost, so the heading repeats neither. */
-const OWN_TOOLS: Record<string, string> = { own_command: "Let it run this command?", own_edit: "Let it make this edit?" };
+const OWN_TOOLS: Record<string, string> = {
+  own_command: "Let it run this command?",
+  own_edit: "Let it make this edit?",
+};
 
 type Props = { request: Request; controls?: ReactNode; onDecided: () => void };
 

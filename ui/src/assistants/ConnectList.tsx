@@ -52,7 +52,9 @@ function AssistantRow({ assistant }: { assistant: Assistant }) {
   const guard = offersGuard ? (wantsGuard ? "loss" : "off") : null;
   const setGuard = useCallAction("set_guard");
   const change = useAction((connect: boolean) =>
-    connect ? call("connect", { assistant: name, hooks, guard, print: false }) : call("disconnect", { assistant: name }),
+    connect
+      ? call("connect", { assistant: name, hooks, guard, print: false })
+      : call("disconnect", { assistant: name }),
   );
   const notes = change.data?.notes.filter((note) => !left_to_do.includes(note)) ?? [];
   return (

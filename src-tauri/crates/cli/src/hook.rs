@@ -20,6 +20,9 @@ use crate::output;
 /// Some assistants give the last hook of a conversation one second.
 const PATIENCE_AT_END: Duration = Duration::from_millis(700);
 
+/// Enough to hand an event over, for an engine that was too busy to answer the guard.
+const PATIENCE_WHEN_OVERDUE: Duration = Duration::from_millis(200);
+
 /// An edit's event holds the whole file. One past this size is dropped, not held in memory.
 const LARGEST_INPUT: u64 = 64 * 1024 * 1024;
 
@@ -30,7 +33,6 @@ const NOT_RUNNING: &str = "Belay is not running, so this folder is not recorded 
                            The person can open the Belay app or run `belay serve`.";
 
 pub fn run(home: Home, assistant: &str) {
-    let began = jiff::Timestamp::now().as_millisecond();
     let log = Log { home: home.clone(), assistant: assistant.into() };
     let (input, sender, mut heard) = match read(assistant) {
         Ok(read) => read,
@@ -38,15 +40,16 @@ pub fn run(home: Home, assistant: &str) {
     };
     heard.reports.iter_mut().for_each(guard::add_variables);
     // The tool's step begins only after this, so that what the person saves while they are asked stays theirs.
-    let asked = std::time::Instant::now();
-    match guard::ruling(&home, assistant, sender, &heard, &log) {
-        Some(ruling) => return print(&sender.rule(&input, &ruling), &log),
-        None if heard.is_question => return,
-        None => {}
-    }
-    let sent = began.saturating_add_unsigned(asked.elapsed().as_millis().try_into().unwrap_or_default());
+    let patience = match guard::ask(&home, assistant, sender, &heard, &log) {
+        guard::Outcome::Ruled(ruling) => return print(&sender.rule(&input, &ruling), &log),
+        _ if heard.is_question => return,
+        guard::Outcome::Open if heard.is_the_end() => PATIENCE_AT_END,
+        guard::Outcome::Open => HOOK_PATIENCE,
+        guard::Outcome::Overdue => PATIENCE_WHEN_OVERDUE,
+    };
+    // `sent` tells the engine when the assistant stops waiting, which is `patience` from now.
+    let sent = jiff::Timestamp::now().as_millisecond() - (HOOK_PATIENCE - patience).as_millis() as i64;
     heard.reports.iter_mut().for_each(|report| report.sent = Some(sent));
-    let patience = if heard.is_the_end() { PATIENCE_AT_END } else { HOOK_PATIENCE };
     let delivery_log = log.clone();
     let context = within(patience, move || deliver(&home, sender, heard, &delivery_log)).unwrap_or_else(|| {
         log.failure(format_args!("Belay did not answer within {patience:?}"));

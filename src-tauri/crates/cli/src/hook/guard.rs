@@ -24,15 +24,26 @@ pub fn add_variables(report: &mut HookReport) {
     }
 }
 
-/// None leaves it to the assistant, as with the guard off or Belay stopped.
-pub fn ruling(home: &Home, client: &str, sender: &dyn Product, heard: &Heard, log: &Log) -> Option<Ruling> {
-    let deadline = Instant::now() + sender.guarding()?.longest_wait;
+pub enum Outcome {
+    Ruled(Ruling),
+    /// It is left to the assistant, as with the guard off or Belay stopped.
+    Open,
+    /// The same, and the assistant has waited for a busy engine as long as it should.
+    Overdue,
+}
+
+pub fn ask(home: &Home, client: &str, sender: &dyn Product, heard: &Heard, log: &Log) -> Outcome {
+    let Some(guarding) = sender.guarding() else { return Outcome::Open };
+    let started = Instant::now();
+    let deadline = started + guarding.longest_wait;
     let is_before_tool = |report: &&HookReport| {
         matches!(report.event.moment, HookMoment::BeforeCommand { .. } | HookMoment::BeforeEdit { .. })
     };
     for report in heard.reports.iter().filter(is_before_tool) {
         let request = GuardTool { client: client.into(), report: report.clone(), is_question: heard.is_question };
-        let mut answer = call(home, request, HOOK_PATIENCE, log)?;
+        let Some(mut answer) = call(home, request, HOOK_PATIENCE, log) else {
+            return if started.elapsed() < HOOK_PATIENCE { Outcome::Open } else { Outcome::Overdue };
+        };
         let loss = if let GuardAnswer::Waiting { loss, .. } = &answer { loss.clone() } else { None };
         while let GuardAnswer::Waiting { confirm_token, .. } = answer {
             let ask = || call(home, AwaitGuard { confirm_token }, PATIENCE_WHILE_WAITING, log);
@@ -40,18 +51,18 @@ pub fn ruling(home: &Home, client: &str, sender: &dyn Product, heard: &Heard, lo
         }
         let refusal = |why: &str| {
             let what = loss.as_ref().map(|loss| format!("What it would have done: {loss}\n")).unwrap_or_default();
-            Some(Ruling::Refuse(format!("Belay stopped this before it ran. {why}\n{what}{DO_NOT_RETRY}")))
+            Outcome::Ruled(Ruling::Refuse(format!("Belay stopped this before it ran. {why}\n{what}{DO_NOT_RETRY}")))
         };
         match answer {
             GuardAnswer::Denied { told } => return refusal(&told),
             GuardAnswer::Unanswered if !heard.is_question => {
                 return refusal("The person was asked, and did not answer.");
             }
-            GuardAnswer::Approved if heard.is_question => return Some(Ruling::Allow),
+            GuardAnswer::Approved if heard.is_question => return Outcome::Ruled(Ruling::Allow),
             _ => {}
         }
     }
-    None
+    Outcome::Open
 }
 
 fn call<C>(home: &Home, request: C, patience: Duration, log: &Log) -> Option<GuardAnswer>

@@ -83,8 +83,8 @@ impl Losses {
         })
     }
 
-    /// Brings the spares up to date, before the guard asks what they hold.
-    pub fn refresh(&self, repo: &Repo) -> Result<()> {
+    /// Brings the spares up to date as far as a tool call can wait for, before the guard asks what they hold.
+    pub fn refresh_for_step(&self, repo: &Repo) -> Result<()> {
         self.with(repo, |keeper| self.look(repo, keeper, Look::Step))
     }
 

@@ -20,6 +20,8 @@ use crate::{
 
 /// The assistant waits meanwhile, and its hook gives up after three seconds.
 const LONGEST_LOOK: Duration = Duration::from_millis(1500);
+/// For handing in what was found by then.
+const LAST_GRACE: Duration = Duration::from_millis(500);
 /// In a project's own settings, this key switches off the person's hooks too.
 const HOOKS_SWITCH: &str = "disableAllHooks";
 
@@ -39,7 +41,7 @@ impl<'a> Held<'a> {
 
     fn at_risk(&self, repo: &Repo, path: &Path) -> BTreeSet<PathBuf> {
         if self.refreshed.borrow_mut().insert(repo.id)
-            && let Err(error) = repo.present().and_then(|_| self.engine.losses.refresh(repo))
+            && let Err(error) = repo.present().and_then(|_| self.engine.losses.refresh_for_step(repo))
         {
             // What could not be stored shows as at risk.
             tracing::debug!(%error, "could not bring history and spares up to date for the guard");
@@ -131,7 +133,13 @@ pub fn of(engine: &Engine, report: &HookReport) -> Vec<Danger> {
         return Vec::new();
     }
     surroundings.protected = protected(engine);
-    weigh(&effects, &surroundings, &Held::new(engine))
+    let may_destroy = effects.iter().any(|effect| !matches!(effect, Effect::Overwrite(_) | Effect::Alter(_)));
+    let (engine, deadline) = (engine.clone(), surroundings.deadline + LAST_GRACE);
+    let (sender, weighed) = crossbeam_channel::bounded(1);
+    // A repository that is busy would otherwise keep the answer back until the hook had let the command through.
+    let work = move || drop(sender.send(weigh(&effects, &surroundings, &Held::new(&engine))));
+    let dangers = std::thread::Builder::new().spawn(work).ok().and_then(|_| weighed.recv_deadline(deadline).ok());
+    dangers.unwrap_or_else(|| Vec::from_iter(may_destroy.then(|| Danger::Unclear("this command".into()))))
 }
 
 /// Takes spares of what a tool is about to destroy outside the watched folders, whatever the guard's level.
