@@ -18,6 +18,9 @@ export type Calls = {
   sessions: { request: GetSessions; answer: Sessions };
   forget_session: { request: ForgetSession; answer: Done };
   hook: { request: HookReport; answer: HookAnswer };
+  guard_tool: { request: GuardTool; answer: GuardAnswer };
+  await_guard: { request: AwaitGuard; answer: GuardAnswer };
+  set_guard: { request: SetGuard; answer: Connection };
   pending: { request: GetPending; answer: Pending };
   preview: { request: GetPreview; answer: Preview };
   approve: { request: Approve; answer: Done };
@@ -39,7 +42,7 @@ export type Calls = {
   update_client: { request: UpdateClient; answer: ClientInfo };
   remove_client: { request: RemoveClient; answer: Done };
   assistants: { request: GetAssistants; answer: Assistants };
-  connect: { request: Connect; answer: Connection };
+  connect: { request: ConnectWithGuard; answer: Connection };
   disconnect: { request: Disconnect; answer: Connection };
   import_shadowgit: { request: ImportShadowgit; answer: Imported };
   import_otama: { request: ImportOtama; answer: Imported };
@@ -101,6 +104,10 @@ export type Assistant = {
  */
 name: string, title: string, settings_file: string, installed: boolean, connected: boolean, supports_hooks: boolean, hooks: boolean, 
 /**
+ * None unless its hooks can stop a tool.
+ */
+guard: GuardLevel | null, 
+/**
  * Why its entry no longer works. Connecting again repairs it.
  */
 problem: string | null, 
@@ -131,6 +138,11 @@ export type AuditRow = { id: number, time: Moment, client: string, repo: string,
  */
 event: string, summary: string, detail: string, };
 
+/**
+ * Waits a moment for the person. A request that its hook stops asking about leaves the queue.
+ */
+export type AwaitGuard = { confirm_token: string, };
+
 export type Check = { subject: string, health: Health, detail: string, };
 
 /**
@@ -138,7 +150,7 @@ export type Check = { subject: string, health: Health, detail: string, };
  */
 export type CheckSettings = { config: Config, };
 
-export type ClientInfo = { name: string, created: Moment, last_call: Moment | null, 
+export type ClientInfo = { name: string, guard: GuardLevel, created: Moment, last_call: Moment | null, 
 /**
  * Says what was asked for but waits for a click in the window.
  */
@@ -152,7 +164,7 @@ export type Clients = { clients: Array<ClientInfo>, };
 
 export type CommandPreview = { command: string, 
 /**
- * The full path of the program that will run.
+ * The full path of the program that will run. Empty for a line that an assistant gives to its own shell.
  */
 program: string, cwd: string, };
 
@@ -179,7 +191,10 @@ export type CompactedRepo = { name: string, bytes_before: number, bytes_after: n
 
 export type Config = { projects: ProjectsConfig, history: HistoryConfig, server: ServerConfig, memory: MemoryConfig, };
 
-export type Connect = { assistant: string, hooks: boolean, tools?: ToolSet | null, 
+/**
+ * [`Connect`], and the guard for its hooks. With no `guard`, that stays as it is.
+ */
+export type ConnectWithGuard = { guard?: GuardLevel | null, assistant: string, hooks: boolean, tools?: ToolSet | null, 
 /**
  * Edit nothing, and give the snippet. Any name is taken then.
  */
@@ -426,6 +441,30 @@ export type GrantScope = { "kind": "edits" } | { "kind": "command", command: str
 
 export type Grants = { grants: Array<Grant>, };
 
+export type GuardAnswer = { "kind": "silent" } | { "kind": "waiting", confirm_token: string, loss: string | null, } | { "kind": "approved" } | { "kind": "denied", told: string, } | { "kind": "unanswered" };
+
+/**
+ * When an assistant's own tool waits for the person.
+ */
+export type GuardLevel = "off" | "loss" | "all";
+
+/**
+ * A hook asks whether a tool may run, before it reports that the tool begins.
+ */
+export type GuardTool = { 
+/**
+ * The assistant in whose settings the hook is.
+ */
+client: string, 
+/**
+ * Its moment is before a command or an edit.
+ */
+report: HookReport, 
+/**
+ * The assistant is asking the person about it.
+ */
+is_question: boolean, };
+
 export type Health = "sound" | "repaired" | "broken" | "waiting";
 
 export type HistoryConfig = { settle_ms: number, max_wait_seconds: number, group_seconds: number, group_lines: number, poll_seconds: number, max_file_mb: number, max_history_mb: number, max_total_mb: number, min_free_mb: number, session_expiry_seconds: number, 
@@ -458,6 +497,10 @@ edits: Array<ReportedEdit>,
  * When the hook began, in milliseconds since 1970. By it the engine tells that it has come to the event late.
  */
 sent: number | null, 
+/**
+ * Before a command.
+ */
+shell: ShellSetting | null, 
 /**
  * The name of the one that really sent it, whoever's hook it ran.
  */
@@ -685,7 +728,7 @@ client: string,
  */
 repo: string, 
 /**
- * The tool's name, or `settings`.
+ * The tool's name, `settings`, or for an assistant's own tool `own_command` or `own_edit`.
  */
 tool: string, summary: string, state: RequestState, folder: string, branch: string | null, 
 /**
@@ -771,6 +814,12 @@ turns: Array<TurnInfo>, };
  */
 export type Sessions = { sessions: Array<SessionInfo>, };
 
+export type SetGuard = { 
+/**
+ * The assistant's, which is also its client's.
+ */
+name: string, level: GuardLevel, };
+
 /**
  * Pauses or resumes one repository, or all of them.
  */
@@ -797,6 +846,19 @@ problem: string | null,
 waiting: Array<string>, };
 
 export type SettingsCheck = { problems: Array<SettingProblem>, };
+
+/**
+ * How a command is about to be run.
+ */
+export type ShellSetting = { 
+/**
+ * Absolute.
+ */
+cwd: string, is_powershell: boolean, 
+/**
+ * Those of the assistant's variables that the command names. They are never stored.
+ */
+variables: { [key in string]: string }, };
 
 /**
  * A stretch of time in which a file held a text.

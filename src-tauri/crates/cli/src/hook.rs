@@ -40,15 +40,14 @@ pub fn run(home: Home, assistant: &str) {
     };
     heard.reports.iter_mut().for_each(guard::add_variables);
     // The tool's step begins only after this, so that what the person saves while they are asked stays theirs.
-    let patience = match guard::ask(&home, assistant, sender, &heard, &log) {
+    let now = || jiff::Timestamp::now().as_millisecond();
+    let began = now();
+    let (sent, patience) = match guard::ask(&home, assistant, sender, &heard, &log) {
         guard::Outcome::Ruled(ruling) => return print(&sender.rule(&input, &ruling), &log),
         _ if heard.is_question => return,
-        guard::Outcome::Open if heard.is_the_end() => PATIENCE_AT_END,
-        guard::Outcome::Open => HOOK_PATIENCE,
-        guard::Outcome::Overdue => PATIENCE_WHEN_OVERDUE,
+        guard::Outcome::Open => (now(), if heard.is_the_end() { PATIENCE_AT_END } else { HOOK_PATIENCE }),
+        guard::Outcome::Overdue => (began, PATIENCE_WHEN_OVERDUE),
     };
-    // `sent` tells the engine when the assistant stops waiting, which is `patience` from now.
-    let sent = jiff::Timestamp::now().as_millisecond() - (HOOK_PATIENCE - patience).as_millis() as i64;
     heard.reports.iter_mut().for_each(|report| report.sent = Some(sent));
     let delivery_log = log.clone();
     let context = within(patience, move || deliver(&home, sender, heard, &delivery_log)).unwrap_or_else(|| {

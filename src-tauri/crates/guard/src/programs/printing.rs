@@ -18,6 +18,8 @@ impl Rehearsal<'_> {
             "echo" => Some(operands.join(" ").lines().map(String::from).collect()),
             "printf" if first?.starts_with("%s") => Some(words[1..].to_vec()),
             "pwd" => one(self.cwd_text()),
+            // A name stands for its processes' ids.
+            "pgrep" | "pidof" => one((*operands.last()?).into()),
             "whoami" => self.scope.variables.get("USER").cloned(),
             "dirname" => one(first?.trim_end_matches('/').rsplit_once('/').map_or(".", |(folder, _)| folder).into()),
             "basename" => {

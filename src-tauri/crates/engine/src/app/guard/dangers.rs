@@ -134,11 +134,11 @@ pub fn of(engine: &Engine, report: &HookReport) -> Vec<Danger> {
     }
     surroundings.protected = protected(engine);
     let may_destroy = effects.iter().any(|effect| !matches!(effect, Effect::Overwrite(_) | Effect::Alter(_)));
-    let (engine, deadline) = (engine.clone(), surroundings.deadline + LAST_GRACE);
+    let (its_engine, deadline) = (engine.clone(), surroundings.deadline + LAST_GRACE);
     let (sender, weighed) = crossbeam_channel::bounded(1);
     // A repository that is busy would otherwise keep the answer back until the hook had let the command through.
-    let work = move || drop(sender.send(weigh(&effects, &surroundings, &Held::new(&engine))));
-    let dangers = std::thread::Builder::new().spawn(work).ok().and_then(|_| weighed.recv_deadline(deadline).ok());
+    engine.threads.spawn("guard", move || drop(sender.send(weigh(&effects, &surroundings, &Held::new(&its_engine)))));
+    let dangers = weighed.recv_deadline(deadline).ok();
     dangers.unwrap_or_else(|| Vec::from_iter(may_destroy.then(|| Danger::Unclear("this command".into()))))
 }
 
