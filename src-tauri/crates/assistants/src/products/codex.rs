@@ -104,7 +104,6 @@ impl Product for Codex {
     fn read(&self, _: &Machine, input: &Value) -> Result<Heard, Unreadable> {
         common_format::read(self, input, own_words, |heard, call| {
             let command = || text(call.arguments, "command");
-            heard.runs_in(&call.arguments["workdir"]);
             match (call.name, call.stage) {
                 ("Bash", Stage::Before) => heard.before_command(call.step, command()?),
                 ("Bash", _) => {
