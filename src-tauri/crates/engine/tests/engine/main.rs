@@ -1,4 +1,5 @@
 mod actions;
+mod authors_found;
 mod bisect;
 mod database;
 mod generated;
