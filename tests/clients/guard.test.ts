@@ -65,9 +65,13 @@ test("what can come back goes unasked, and a loss waits for the person", async (
   expect(outside).toMatchObject({ tool: "own_command", can_undo: false, grantable: null });
   expect(outside.summary).toContain("Deletes 2 files (19 bytes) in ~/Documents. Belay cannot bring them back");
 
+  // Past a few paths, the guard looks at the whole project at once.
+  it.project.write(Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`a${n}.db`, "Small.\n"])));
   it.project.write({ "big.db": Buffer.alloc(2_000_000, 1) });
   const inside = await it.denied(bash("git clean -fdx"));
   expect(inside.summary).toContain("Deletes ~/code/shop/big.db (2.0 MB). Belay cannot bring it back.");
+  expect(await it.hook("PreToolUse", bash("rm a*.db"))).toBe("");
+  expect((await it.denied(bash("rm *.db"))).summary).toContain("Deletes ~/code/shop/big.db");
 
   const command = "Remove-Item -Recurse ~\\Documents\\taxes";
   expect((await it.denied({ tool_name: "PowerShell", tool_input: { command } })).summary).toContain("2025.txt");

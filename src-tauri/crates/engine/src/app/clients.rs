@@ -8,7 +8,7 @@ use crate::{
     api::*,
     db::Client,
     repos::check_name,
-    requests::{Consent, needs_click},
+    requests::{Consent, ConsentTopic, needs_click},
 };
 
 impl Engine {
@@ -35,7 +35,9 @@ pub fn info(engine: &Engine, client: &Client) -> ClientInfo {
         guard: engine.db.guard_of(&client.name).unwrap_or_default(),
         created: client.created,
         last_call: client.last_call,
-        waiting: engine.requests.consent_about(&client.name),
+        waiting: [ConsentTopic::Client(&client.name), ConsentTopic::Guard(&client.name)]
+            .into_iter()
+            .find_map(|topic| engine.requests.consent_about(topic)),
     }
 }
 
@@ -80,8 +82,10 @@ pub fn add(engine: &Engine, AddClient { name, access }: AddClient, caller: Calle
     let asked =
         if waits { engine.requests.ask_consent(Consent::Client { name: name.clone(), access }) } else { Ok(()) };
     changed(engine)?;
-    let waiting = asked
-        .map_or_else(|error| Some(format!("It is in click mode: {error}")), |()| engine.requests.consent_about(&name));
+    let waiting = asked.map_or_else(
+        |error| Some(format!("It is in click mode: {error}")),
+        |()| engine.requests.consent_about(ConsentTopic::Client(&name)),
+    );
     Ok(NewClient { url: engine.url(), token, waiting, name })
 }
 
@@ -93,7 +97,7 @@ pub fn update(engine: &Engine, UpdateClient { name, access }: UpdateClient, call
     } else {
         connect::before_mode_changes(engine, &name, after.mode)?;
         engine.db.set_client_access(&after)?;
-        engine.requests.withdraw_consent_about(&name);
+        engine.requests.withdraw_consent_about(ConsentTopic::Client(&name));
         engine.requests.forget_client(&name);
         connect::after_access_changed(engine, &after);
     }
@@ -111,7 +115,7 @@ pub fn renew_token(engine: &Engine, name: &str) -> Result<String> {
 
 pub fn remove(engine: &Engine, RemoveClient { name }: RemoveClient) -> Result<()> {
     engine.db.remove_client(&named(engine, &name)?.name)?;
-    engine.requests.withdraw_consent_about(&name);
+    engine.requests.withdraw_consent_about(ConsentTopic::Client(&name));
     engine.requests.forget_client(&name);
     changed(engine)
 }

@@ -23,6 +23,14 @@ pub enum Consent {
     Guard { name: String, level: GuardLevel },
 }
 
+/// At most one consent waits about each.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ConsentTopic<'a> {
+    Settings,
+    Client(&'a str),
+    Guard(&'a str),
+}
+
 impl Consent {
     fn source(&self) -> &'static str {
         match self {
@@ -31,10 +39,11 @@ impl Consent {
         }
     }
 
-    fn client(&self) -> Option<&str> {
+    fn topic(&self) -> ConsentTopic<'_> {
         match self {
-            Self::Settings(_) => None,
-            Self::Client { name, .. } | Self::Guard { name, .. } => Some(name),
+            Self::Settings(_) => ConsentTopic::Settings,
+            Self::Client { name, .. } => ConsentTopic::Client(name),
+            Self::Guard { name, .. } => ConsentTopic::Guard(name),
         }
     }
 
@@ -62,17 +71,16 @@ fn describe(access: &Access) -> String {
     format!("{power}, in {}{tools}", access.repos.as_ref().map_or("every repository".into(), |repos| repos.join(", ")))
 }
 
-/// Whether this is a consent about that client, or with none, about the settings.
-fn is_about<A>(queued: &Queued<A>, client: Option<&str>) -> bool {
-    queued.action.consent().is_some_and(|consent| consent.client() == client)
+fn is_about<A>(queued: &Queued<A>, topic: ConsentTopic<'_>) -> bool {
+    queued.action.consent().is_some_and(|consent| consent.topic() == topic)
 }
 
 impl<A> Requests<A> {
-    /// Replaces whatever waited about the same client, or about the settings, so a click never approves an outdated text.
+    /// Replaces whatever waited about the same topic, so a click never approves an outdated text.
     pub fn ask_consent(&self, consent: Consent) -> Result<()> {
         let mut queue = self.queue.lock();
         let outdated = Answer::new(AnswerStatus::Stale, "A later change replaced it.");
-        self.withdraw(&mut queue, &outdated, |queued| is_about(queued, consent.client()));
+        self.withdraw(&mut queue, &outdated, |queued| is_about(queued, consent.topic()));
         if matches!(&consent, Consent::Settings(widenings) if widenings.is_empty()) {
             return Ok(());
         }
@@ -94,15 +102,15 @@ impl<A> Requests<A> {
         Ok(())
     }
 
-    /// Says what waits for a click about this client.
-    pub fn consent_about(&self, client: &str) -> Option<String> {
+    /// Says what waits for a click about this.
+    pub fn consent_about(&self, topic: ConsentTopic<'_>) -> Option<String> {
         let queue = self.queue.lock();
-        let queued = queue.tokens.iter().find(|queued| is_about(queued, Some(client)))?;
+        let queued = queue.tokens.iter().find(|queued| is_about(queued, topic))?;
         Some(format!("Waits for a click in Belay's window: {}", queued.action.summary()))
     }
 
-    pub fn withdraw_consent_about(&self, client: &str) {
+    pub fn withdraw_consent_about(&self, topic: ConsentTopic<'_>) {
         let outdated = Answer::new(AnswerStatus::Stale, "The client was changed or removed.");
-        self.withdraw(&mut self.queue.lock(), &outdated, |queued| is_about(queued, Some(client)));
+        self.withdraw(&mut self.queue.lock(), &outdated, |queued| is_about(queued, topic));
     }
 }

@@ -19,7 +19,7 @@ use std::sync::Arc;
 pub use answer::{Answer, AnswerStatus, OrAnswer};
 use audit::AuditLog;
 use belay_gate::Tokens;
-pub use consents::{Consent, needs_click};
+pub use consents::{Consent, ConsentTopic, needs_click};
 use jiff::SignedDuration;
 pub use owner::OWNER;
 use parking_lot::{Condvar, Mutex};

@@ -145,3 +145,24 @@ fn under_the_desktop_app_a_chat_client_from_the_command_line_waits_for_a_click()
     assert!(world.engine.authenticate(&made.token).unwrap().is_none());
     assert!(world.owner(GetPending {}).pending.is_empty());
 }
+
+#[test]
+fn a_lower_guard_and_a_wider_mode_each_wait_for_a_click_of_their_own() {
+    let (world, name) = (desktop(), || String::from("claude-code"));
+    std::fs::write(belay_engine::connect::Machine::under(&world.project.home()).program, "").unwrap();
+    world.engine.listening_on("http://127.0.0.1:1/mcp".into());
+    let connect = Connect { assistant: name(), hooks: true, ..Connect::default() };
+    world.owner(ConnectWithGuard { connect, guard: Some(GuardLevel::Loss) });
+    let set = |level| world.engine.call(Caller::CommandLine, SetGuard { name: name(), level }).unwrap();
+    let guard = || world.owner(GetClients {}).clients.into_iter().find(|client| client.name == name()).unwrap().guard;
+
+    let access = Access { mode: Mode::Chat, ..Access::default() };
+    world.engine.call(Caller::CommandLine, UpdateClient { name: name(), access }).unwrap();
+    set(GuardLevel::All);
+    set(GuardLevel::Off);
+    let [_, lowering] = world.owner(GetPending {}).pending.try_into().unwrap();
+    assert_eq!(guard(), GuardLevel::All);
+    world.owner(approval(lowering));
+    assert_eq!(guard(), GuardLevel::Off);
+    assert!(world.only_request().summary.contains("without your click"));
+}

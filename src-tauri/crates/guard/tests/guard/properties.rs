@@ -1,3 +1,4 @@
+use belay_guard::Danger;
 use belay_testkit::seeded;
 use proptest::{prelude::*, sample::select, test_runner::TestRunner};
 
@@ -47,4 +48,16 @@ fn a_loss_is_the_same_however_the_command_is_wrapped() {
         Ok(())
     });
     outcome.unwrap();
+}
+
+#[test]
+fn a_line_that_nests_or_multiplies_without_end_is_given_up_on() {
+    let disk = Disk::new();
+    let unclear = [Danger::Unclear("this command".into())];
+    assert_eq!(disk.dangers("f() { f; }; f; rm -r dist"), unclear);
+    assert_eq!(disk.dangers(&format!("{}rm -r ~/Pictures", "eval ".repeat(100))), unclear);
+    assert_eq!(disk.dangers(&format!("rm -r {}", "{a,b}".repeat(60))), [Danger::Unclear("rm".into())]);
+    assert_eq!(disk.dangers(&format!("x=a; {}rm -r $x", "x=$x$x; ".repeat(60))), [Danger::Unclear("rm".into())]);
+    assert_ne!(disk.dangers(&format!("PS> rm {}'a'{}", "(".repeat(3000), ")".repeat(3000))), []);
+    assert_ne!(disk.dangers(&format!("find ~ {}-delete", "! ".repeat(3000))), []);
 }

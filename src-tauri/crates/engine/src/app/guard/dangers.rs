@@ -2,7 +2,7 @@
 
 use std::{
     cell::RefCell,
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
     sync::Arc,
@@ -25,37 +25,48 @@ const LAST_GRACE: Duration = Duration::from_millis(500);
 /// In a project's own settings, this key switches off the person's hooks too.
 const HOOKS_SWITCH: &str = "disableAllHooks";
 
+/// Each look goes through all that a repository leaves out, so for `rm *.o` one look at its root is quicker.
+const MOST_NARROW_LOOKS: usize = 8;
+
 /// What history and the spares hold.
 struct Held<'a> {
     engine: &'a Engine,
-    /// The last path that was looked into, and what is at risk beneath it.
-    looked_into: RefCell<Option<(PathBuf, BTreeSet<PathBuf>)>>,
-    /// The repositories whose history and spares were brought up to date.
-    refreshed: RefCell<BTreeSet<i64>>,
+    by_repo: RefCell<BTreeMap<i64, Findings>>,
+}
+
+#[derive(Default)]
+struct Findings {
+    looked_into: Vec<PathBuf>,
+    at_risk: BTreeSet<PathBuf>,
 }
 
 impl<'a> Held<'a> {
     fn new(engine: &'a Engine) -> Self {
-        Self { engine, looked_into: RefCell::default(), refreshed: RefCell::default() }
+        Self { engine, by_repo: RefCell::default() }
     }
 
-    fn at_risk(&self, repo: &Repo, path: &Path) -> BTreeSet<PathBuf> {
-        if self.refreshed.borrow_mut().insert(repo.id)
+    fn look_into(&self, repo: &Repo, path: &Path, findings: &mut Findings) {
+        if findings.looked_into.is_empty()
             && let Err(error) = repo.present().and_then(|_| self.engine.losses.refresh_for_step(repo))
         {
             // What could not be stored shows as at risk.
             tracing::debug!(%error, "could not bring history and spares up to date for the guard");
         }
-        self.engine.losses.at_risk(repo, path).into_iter().map(|risk| risk.path).collect()
+        let start = if findings.looked_into.len() < MOST_NARROW_LOOKS { path } else { &repo.root };
+        findings.at_risk.extend(self.engine.losses.at_risk(repo, start).into_iter().map(|risk| risk.path));
+        findings.looked_into.push(start.into());
     }
 }
 
 impl Holdings for Held<'_> {
     fn holding(&self, path: &Path, _: &fs::Metadata) -> Holding {
         let Some(repo) = self.engine.repos.holding(path) else { return Holding::Outside };
-        let mut looked_into = self.looked_into.borrow_mut();
-        looked_into.take_if(|(start, _)| !path.starts_with(start) || repo.root == path);
-        let (_, at_risk) = looked_into.get_or_insert_with(|| (path.into(), self.at_risk(&repo, path)));
+        let mut by_repo = self.by_repo.borrow_mut();
+        let findings = by_repo.entry(repo.id).or_default();
+        if !findings.looked_into.iter().any(|start| path.starts_with(start)) {
+            self.look_into(&repo, path, findings);
+        }
+        let at_risk = &findings.at_risk;
         let holds_one = at_risk.range(path.to_owned()..).next().is_some_and(|risk| risk.starts_with(path));
         if holds_one || path.ancestors().any(|folder| at_risk.contains(folder)) {
             Holding::NotAll

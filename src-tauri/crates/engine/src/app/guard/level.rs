@@ -6,7 +6,7 @@ use crate::{
     Error, Result,
     api::{Caller, Event, GuardLevel},
     app::Engine,
-    requests::{Consent, needs_click},
+    requests::{Consent, ConsentTopic, needs_click},
 };
 
 pub fn check_level(name: &str, level: GuardLevel, has_hooks: bool) -> Result<()> {
@@ -23,10 +23,10 @@ pub fn check_level(name: &str, level: GuardLevel, has_hooks: bool) -> Result<()>
 pub fn set_level(engine: &Engine, name: &str, level: GuardLevel, caller: Caller) -> Result<String> {
     if level < engine.db.guard_of(name)? && needs_click(engine.options.front, caller) {
         engine.requests.ask_consent(Consent::Guard { name: name.into(), level })?;
-        return Ok(engine.requests.consent_about(name).unwrap_or_default());
+        return Ok(engine.requests.consent_about(ConsentTopic::Guard(name)).unwrap_or_default());
     }
     engine.db.set_guard(name, level)?;
-    engine.requests.withdraw_consent_about(name);
+    engine.requests.withdraw_consent_about(ConsentTopic::Guard(name));
     engine.events.emit(Event::Clients);
     engine.db.back_up()?;
     let passes_on_questions = named(name).and_then(Product::guarding).is_some_and(|it| it.passes_on_questions);
