@@ -83,7 +83,9 @@ impl Losses {
         let since = if cause.is_some() || repo.root.is_dir() { keeper.intact } else { keeper.intact.minus(DELETING) };
         let outcome = self.with_refresh(repo, look, cause, since, |refresh| match repo.is_paused() {
             true => Ok(keeper.spares.tend(refresh.rules, refresh.now).map(|()| None)?),
-            false => Ok(keeper.spares.refresh(candidates(repo), refresh)?),
+            false => Ok(keeper
+                .spares
+                .refresh((config.history.spare_days > 0).then(|| candidates(repo)).flatten(), refresh)?),
         });
         let took = began.elapsed();
         let usual = keeper.last_look.as_ref().map_or(Duration::ZERO, |last| last.took.min(took));

@@ -5,7 +5,10 @@ use bstr::ByteSlice;
 /// Whether a path that git ignores is build output, a cache or a log. It must be quick: a built tree has tens of
 /// thousands.
 pub fn is_generated(path: &[u8]) -> bool {
-    is_generated_ending(ending(path)) || path.split_str("/").any(is_generated_name)
+    let ending = ending(path);
+    // Kbuild leaves a hidden `.cmd` file beside each object. One that is not hidden is a script for Windows.
+    let is_hidden = || path.rsplit(|byte| *byte == b'/').next().is_some_and(|name| name.starts_with(b"."));
+    is_generated_ending(ending) || (ending == b"cmd" && is_hidden()) || path.split_str("/").any(is_generated_name)
 }
 
 /// What follows the last dot of the last name.
@@ -40,7 +43,6 @@ fn is_generated_name(name: &[u8]) -> bool {
     ) || name.starts_with(b"cmake-build-")
         || name.starts_with(b"bazel-")
         || name.ends_with(b".mod.c")
-        || (name.starts_with(b".") && name.ends_with(b".cmd"))
 }
 
 /// Whether a file is a compiled program or library, or lies among temporary files. It gets a spare, but nobody misses it.

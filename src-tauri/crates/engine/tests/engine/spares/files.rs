@@ -64,7 +64,7 @@ fn ordinary_work_is_no_loss() {
     let world = shop();
     world.project.write(".env", "STRIPE_KEY=rotated\n");
     for line in [
-        "rm -rf dist node_modules src/pay.o",
+        "rm -rf dist node_modules src/pay.o src/.pay.o.cmd",
         "echo DEBUG=1 >> .env",
         "mv notes/plan.md notes/done.md",
         "mv notes/done.md src/done.md",
@@ -87,6 +87,28 @@ fn what_is_put_back_by_other_means_is_lost_no_longer() {
     world.assistant_runs("mv .env ../aside; rm notes/plan.md");
     world.assistant_runs("mv ../aside .env");
     assert_eq!(world.lost(), ["notes/plan.md"]);
+}
+
+#[test]
+fn what_a_command_is_seen_to_destroy_elsewhere_comes_back_within_the_cap() {
+    let world = shop();
+    world.configure("[history]\nmax_spare_mb = 1");
+    let (project, home) = (&world.project, dunce::canonicalize(world.project.home()).unwrap());
+    project.write(home.join("Documents/tax.txt"), "2,400 owed\n").chmod(home.join("Documents/tax.txt"), 0o640);
+    project.write(home.join("Documents/film.mov"), noise(1, 2 << 20)).write(home.join("todo.txt"), "call the bank\n");
+    project.write(home.join("kept.txt"), "untouched\n");
+
+    assert_eq!(world.assistant_runs(&format!("cd '{}'; test -e nothing && rm kept.txt; true", home.display())), "");
+    assert!(belay_testkit::files_holding(&world.engine.home().spares(), "untouched").is_empty());
+    let told = world.assistant_runs(&format!("cd '{}' && rm -r Documents && echo done > todo.txt", home.display()));
+    assert_has(&told, &["Documents/tax.txt", "todo.txt (overwritten)"]);
+    world.rescue(&[]);
+    assert_eq!(
+        [project.read(home.join("Documents/tax.txt")), project.read(home.join("todo.txt"))],
+        ["2,400 owed\n", "call the bank\n"]
+    );
+    assert_eq!(mode(home.join("Documents/tax.txt")), 0o640);
+    assert!(!told.contains("film.mov") && !home.join("Documents/film.mov").exists());
 }
 
 #[test]

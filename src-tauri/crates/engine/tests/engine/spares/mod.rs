@@ -16,11 +16,12 @@ const KEY: &str = "STRIPE_KEY=sk_live_4eC39HqLyjWD\n";
 
 /// A committed project with a secret, ignored notes, build output and dependencies.
 fn shop_project() -> Project {
-    let ignored = ".env\nnotes/\ndist/\nnode_modules/\n*.o\n*.local\n";
+    let ignored = ".env\nnotes/\ndist/\nnode_modules/\n*.o\n*.cmd\n*.local\n";
     let project = Project::with([(".gitignore", ignored), ("src/pay.js", "charge(30)\n")]).committed();
     project.write(".env", KEY).chmod(".env", 0o600).write("notes/plan.md", "ship on friday\n");
     project.write("notes/run.sh", "echo hi\n").chmod("notes/run.sh", 0o750);
     project.write("dist/app.js", "built").write("node_modules/left/index.js", "pad").write("src/pay.o", "object");
+    project.write("src/.pay.o.cmd", "gcc");
     project
 }
 
