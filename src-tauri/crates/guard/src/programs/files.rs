@@ -129,7 +129,7 @@ impl Rehearsal<'_> {
         let Some((target, sources)) = arguments.operands.split_last() else { return };
         let is_remote =
             |word: &str| word.split('/').next().is_some_and(|start| start.find(':').is_some_and(|at| at > 1));
-        if arguments.has("-n --dry-run -b --backup") {
+        if target.is_empty() || arguments.has("-n --dry-run -b --backup") {
             return;
         }
         let deletes = arguments.has("--delete --del --delete-before --delete-during --delete-after --delete-excluded");

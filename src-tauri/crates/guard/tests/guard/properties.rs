@@ -4,9 +4,9 @@ use proptest::{prelude::*, sample::select, test_runner::TestRunner};
 
 use crate::disk::Disk;
 
-/// No piece makes a path that leads out of the test's own folders by more than a few names.
+/// There is no `..`, and nothing that starts a path at the root: in PowerShell a backslash alone would.
 const PIECES: &str = "rm|-rf|find|-exec|-delete|-name|!|xargs|-I|git|clean|push|-f|mv|cp|rsync|--delete|cd|sh -c|eval|for x in|do|done|\
-    f()|f|x=|$x|${x%|${x:-|$(|`|(|)|{|}|,|'|\"|\\|~|*|[|]|;|&&|>|<<E|⏎|src|é|新|\0|=~|Remove-Item|gci|-Path|$_|@(|cmd /c|:|-| | | | ";
+    f()|f|x=|$x|${x%|${x:-|$(|`|(|)|{|}|,|'|\"|a\\|~|*|[|]|;|&&|>|<<E|⏎|src|é|新|\0|=~|Remove-Item|gci|-Path|$_|@(|cmd /c |:|-| | | | ";
 
 #[test]
 fn no_line_makes_it_panic_or_write() {
