@@ -139,7 +139,9 @@ pub(super) fn observe(db: &Connection, seq: i64, effect: &Effect, files: &[FileL
         }
         note_words(db, own, &files)?;
     }
-    affected.into_iter().try_fold(false, |changed, (attempt, path)| Ok(judge(db, seq, attempt, path)? || changed))
+    affected
+        .into_iter()
+        .try_fold(false, |changed, (attempt, path)| Ok(judge(db, seq, attempt, path, own == Some(attempt))? || changed))
 }
 
 fn attempt_id(db: &Connection, session: &str) -> Result<i64> {
@@ -200,8 +202,9 @@ fn reworded<'a>(removed: &Line, added: &[&'a Line]) -> Option<&'a Line> {
     scored.filter(|(score, _)| *score >= REWORDED_SIMILARITY).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, line)| line)
 }
 
-/// Four lines in five decide that a change is taken back, and it stays so until most of it is there again.
-fn judge(db: &Connection, seq: i64, attempt: i64, path: i64) -> Result<bool> {
+/// Four lines in five decide that a change is taken back, and it stays so until most of it is there again, or until
+/// the session itself works on the file anew.
+fn judge(db: &Connection, seq: i64, attempt: i64, path: i64, is_anew: bool) -> Result<bool> {
     let counts = db.first(
         "SELECT count(*) FILTER (WHERE delta > 0), count(*) FILTER (WHERE delta > 0 AND later < 0),
                 count(*) FILTER (WHERE delta < 0), count(*) FILTER (WHERE delta < 0 AND later > 0)
@@ -214,7 +217,7 @@ fn judge(db: &Connection, seq: i64, attempt: i64, path: i64) -> Result<bool> {
     let taken_back = added_gone * 5 >= added * 4 && removed_back * 5 >= removed * 4;
     let sql = "UPDATE attempt_files SET taken_back = ?1
                WHERE attempt = ?2 AND path = ?3 AND (taken_back IS NULL) != (?1 IS NULL)";
-    let changed = (stands || taken_back) && db.run(sql, (taken_back.then_some(seq), attempt, path))? > 0;
+    let changed = (stands || taken_back || is_anew) && db.run(sql, (taken_back.then_some(seq), attempt, path))? > 0;
     if changed {
         db.run("UPDATE attempts SET recalled = 0 WHERE id = ?", [attempt])?;
     }

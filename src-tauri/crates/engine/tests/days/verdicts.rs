@@ -57,10 +57,11 @@ impl Day {
     }
 
     /// A session or a turn may read `passed` only by a test run that passed, and only if its last reported one did.
+    /// A run with the work stashed away says nothing about that work.
     fn check_result(&mut self, told: Option<&CommandRun>, turns: &[TurnNumber]) {
         let Some(told) = told.filter(|told| told.result == CommandResult::Passed) else { return };
         let runs = &self.truth.runs;
-        let last = runs.iter().rfind(|run| run.reported && turns.contains(&run.turn));
+        let last = runs.iter().rfind(|run| run.reported && turns.contains(&run.turn) && !run.command.contains("stash"));
         if !runs.iter().any(|run| run.command == told.command && run.passed) || last.is_some_and(|run| !run.passed) {
             self.fault(Fault::FalsePassed, format!("the result of turns {turns:?} is {}", told.command));
         }

@@ -1,5 +1,4 @@
 mod actions;
-mod authors_found;
 mod bisect;
 mod database;
 mod generated;

@@ -159,7 +159,9 @@ impl Course<'_> {
         let Merged::Clean(merged) = self.merge([base, held, theirs]) else {
             // A reset makes git forget that result, and leaves it in the file.
             let written = auto_merge.or(is_likely.then_some(seen));
-            return written.filter(|it| *it == theirs || self.has_new_markers(held, *it));
+            // A merge driver such as `union` leaves no markers.
+            let is_by_driver = auto_merge == Some(seen);
+            return written.filter(|it| is_by_driver || *it == theirs || self.has_new_markers(held, *it));
         };
         let is_nearer = || self.contents.distance(merged, seen) < self.contents.distance(held, seen);
         (seen != held && (merged == seen || auto_merge == Some(merged) || (is_likely && is_nearer()))).then_some(merged)

@@ -34,6 +34,8 @@ pub(super) struct Edited {
     pub is_reported: bool,
     /// History has lost a version that the undo would need.
     pub is_thinned: bool,
+    /// Some of it was taken back, and someone else has made the same change since.
+    pub is_partly_redone: bool,
 }
 
 impl Edited {
@@ -51,18 +53,17 @@ impl Edited {
         }
     }
 
-    /// Keeps these changes to lines out of the undo.
-    fn leave_out(&mut self, store: &Store, others: &HashSet<u32>) -> Result<()> {
-        for mut run in std::mem::take(&mut self.runs) {
+    /// Takes in that these changes to its lines are now someone else's.
+    fn note_redone(&mut self, store: &Store, others: &HashSet<u32>) -> Result<()> {
+        let mut own = HashSet::new();
+        for run in &self.runs {
             let changed = changed_lines(store, run.before, run.after)?.into_iter();
-            let own = changed.filter(|(line, delta)| run.lines.has(line, *delta > 0));
-            let own: HashSet<_> = own.map(|(line, delta)| Lines::hash(&line, delta > 0)).collect();
-            if !own.is_disjoint(others) {
-                run.lines = Lines::Only(&own - others);
-            }
-            if run.lines != Lines::Only(HashSet::new()) {
-                self.runs.push(run);
-            }
+            let changed = changed.filter(|(line, delta)| run.lines.has(line, *delta > 0));
+            own.extend(changed.map(|(line, delta)| Lines::hash(&line, delta > 0)));
+        }
+        self.is_partly_redone = !own.is_disjoint(others);
+        if self.is_partly_redone && own.is_subset(others) {
+            self.runs.clear();
         }
         Ok(())
     }
@@ -100,7 +101,7 @@ impl Edits {
         edits.files.values_mut().for_each(|file| file.runs.retain(|run| run.before != run.after));
         for (path, lines) in redone::by_others(workspace, work, &edits.files.keys().collect())? {
             if let Some(file) = edits.files.get_mut(&path) {
-                file.leave_out(&workspace.recorder.store(), &lines)?;
+                file.note_redone(&workspace.recorder.store(), &lines)?;
             }
         }
         edits.files.retain(|_, file| !file.runs.is_empty());

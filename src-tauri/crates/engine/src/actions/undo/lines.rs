@@ -63,13 +63,21 @@ fn has_in_order(lines: &[&[u8]], wanted: &[&[u8]]) -> bool {
     wanted.iter().all(|wanted| lines.any(|line| line == wanted))
 }
 
+/// Braces and blank lines are alike everywhere, so by themselves they do not show that a change still stands.
+fn has_words(line: &[u8]) -> bool {
+    line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
+}
+
 /// `present` without the change from `before` to `after`, or the conflict that stands in the way.
 pub(super) fn revert(before: &[u8], after: &[u8], present: &[u8]) -> Result<Vec<u8>, String> {
     let [old, new, now] = [before, after, present].map(split);
     let (new_bare, now_bare) = (bare(&new), bare(&now));
     let places = follow(&new_bare, &now_bare);
-    let (mut is_dropped, mut inserted) = (vec![false; now.len()], vec![Vec::new(); now.len() + 1]);
+    let (mut is_dropped, mut inserted) = (vec![false; now.len()], vec![Vec::<&[u8]>::new(); now.len() + 1]);
+    let mut had_words = false;
     for (removed, added) in hunks(&old, &new) {
+        let adds_words = new[added.clone()].iter().any(|line| has_words(line));
+        had_words |= adds_words || old[removed.clone()].iter().any(|line| has_words(line));
         // Where the hunk lies now: between the nearest lines around it that are still there.
         let start = places[..added.start].iter().rev().flatten().next().map_or(0, |place| place + 1);
         let end = places[added.end..].iter().flatten().next().copied().unwrap_or(now.len());
@@ -80,12 +88,15 @@ pub(super) fn revert(before: &[u8], after: &[u8], present: &[u8]) -> Result<Vec<
         {
             standing = (at..at + added.len()).collect();
         }
+        let is_gone = adds_words && standing.len() == end - start && !standing.iter().any(|at| has_words(now[*at]));
+        if is_gone && removed.is_empty() {
+            continue;
+        }
         let others: Vec<_> =
             (start..end).filter(|at| standing.binary_search(at).is_err()).map(|at| now_bare[at]).collect();
         let (is_whole, removed) = (standing.len() == added.len(), &old[removed]);
         let is_back = !removed.is_empty() && has_in_order(&others, &bare(removed));
-        let is_partly_back =
-            bare(removed).iter().any(|line| line.iter().any(u8::is_ascii_alphanumeric) && others.contains(line));
+        let is_partly_back = bare(removed).iter().any(|line| has_words(line) && others.contains(line));
         let has_line_before = added.start == 0 || places[added.start - 1].is_some();
         let has_line_after = places.get(added.end).is_none_or(Option::is_some);
         let place = match standing.first() {
@@ -99,6 +110,10 @@ pub(super) fn revert(before: &[u8], after: &[u8], present: &[u8]) -> Result<Vec<
         };
         standing.into_iter().for_each(|at| is_dropped[at] = true);
         place.inspect(|place| inserted[*place].extend(removed));
+    }
+    let dropped = now.iter().zip(&is_dropped).filter_map(|(line, is_dropped)| is_dropped.then_some(line));
+    if had_words && !dropped.chain(inserted.iter().flatten()).any(|line| has_words(line)) {
+        return Ok(present.into());
     }
     let mut lines = Vec::with_capacity(now.len());
     for (at, inserted) in inserted.into_iter().enumerate() {
@@ -153,6 +168,8 @@ mod tests {
             ("a", "a x", "A x", "A"),
             ("a } z ", "a } f } z ", "A } f } mine } Z ", "A } mine } Z "),
             ("a b c ", "a B c ", "A b c ", "A b c "),
+            ("a z ", "a f } z ", "A a } z ", "A a } z "),
+            ("a m z ", "a f m } z ", "a m } z mine ", "a m } z mine "),
         ] {
             assert_eq!(reverted(before, after, present).as_deref(), Ok(wanted), "{before}| {after}| {present}");
         }

@@ -85,6 +85,8 @@ impl Reversal {
     fn take_back(&mut self, store: &Store, edited: &Edited, mut present: Option<Version>) -> Result<Reverted> {
         if edited.is_thinned {
             return Ok(Err("history was thinned, and no longer holds the version to go back to".into()));
+        } else if edited.is_partly_redone {
+            return Ok(Err("someone else has made some of the same changes since".into()));
         }
         for Run { before, after, lines, between, .. } in edited.runs.iter().rev() {
             let mut reverted = self.revert_one(store, [*before, *after, present], lines)?;
