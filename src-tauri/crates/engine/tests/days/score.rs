@@ -53,7 +53,7 @@ const SHARES: [(&str, Count, Count, usize); 7] = [
     ("a turn's lines that its undo removes, right after it", Count::LinesUndone, Count::LinesToUndo, 50),
     ("runs that passed and read `passed`", Count::PassesFound, Count::RunsPassed, 50),
     ("other runs that read `failed`", Count::FailuresFound, Count::RunsNotPassed, 50),
-    ("sessions wholly taken back that read `reverted`", Count::RevertedFound, Count::SessionsReverted, 50),
+    ("ended sessions wholly taken back that read `reverted`", Count::RevertedFound, Count::SessionsReverted, 50),
 ];
 
 #[derive(Default)]

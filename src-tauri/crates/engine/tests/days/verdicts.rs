@@ -78,10 +78,11 @@ impl Day {
         }
     }
 
+    /// An open session never reads `reverted`, since it may only be between two attempts.
     pub fn count_reverted(&mut self) {
         for session in self.stage.sessions() {
             self.score.count(Count::Sessions, 1);
-            if self.remains_of(&session).is_wholly_reverted() {
+            if session.ended.is_some() && self.remains_of(&session).is_wholly_reverted() {
                 self.score.count(Count::SessionsReverted, 1);
                 self.score.count(Count::RevertedFound, usize::from(session.reverted));
                 if !session.reverted {

@@ -95,13 +95,13 @@ fn a_bisection_starts_where_the_piped_check_last_passed_and_names_the_turn() {
 fn a_session_that_works_on_a_file_again_after_an_undo_is_no_longer_reverted() {
     let world = world_with(&[("a.ts", "start();\n")]);
     let codex = world.conversation("codex", "one");
-    codex.asked("Try").edits("a.ts", "start();\n", "start();\nfirst();\nsecond();\n").says("Done.");
+    codex.asked("Try").edits("a.ts", "start();\n", "start();\nfirst();\nsecond();\n").says("Done.").ends();
     let is_reverted = || {
         world.recall("try");
         codex.session("Try").reverted
     };
     world.undo(&codex.session("Try").id);
     assert!(is_reverted());
-    codex.asked("Again").edits("a.ts", "start();\n", "start();\nanother(way);\n").says("Done.");
+    codex.asked("Again").edits("a.ts", "start();\n", "start();\nanother(way);\n").says("Done.").ends();
     assert!(!is_reverted());
 }
