@@ -14,6 +14,8 @@ export const KEYS = {
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
 type Element = { [ELEMENT]: string };
 
+const MOVING = Symbol("moving");
+
 const CONTROLS = "button, a, input, textarea, select, summary, [role=treeitem], [role=slider]";
 
 /** Runs in the page. An open dialog hides the rest; an exact name beats one that only holds the text. */
@@ -26,6 +28,13 @@ const FIND = `
   if (!found || found.disabled) return null;
   found.scrollIntoView({ block: "nearest" });
   return found;`;
+
+/** Runs in the page. Asks whether a press on the control would count yet, and notes if the next click is turned away. */
+const HAS_SETTLED = `
+  window.turnedAway = false;
+  window.noteClick ??= (event) => { window.turnedAway ||= event.defaultPrevented; };
+  addEventListener("click", noteClick, true);
+  return arguments[0].dispatchEvent(new MouseEvent("mousedown", { detail: 1, cancelable: true }));`;
 
 export class Session {
   private constructor(private readonly url: string) {}
@@ -99,11 +108,11 @@ export class Page {
     const attempt = async () => {
       const element = await this.find(name, kinds, within);
       if (!element) return `no “${name}” to use in: ${await this.texts("body")}`;
-      await act(element).catch((error: Error) => {
+      const outcome = await act(element).catch((error: Error) => {
         // The control has closed its own window, before the driver could answer.
         if (!error.message.includes("no such window")) throw error;
       });
-      return "used";
+      return outcome === MOVING ? `“${name}” does not stay in its place` : "used";
     };
     await expect.poll(attempt).toBe("used");
   }
@@ -112,8 +121,28 @@ export class Page {
     return this.send(`/element/${element[ELEMENT]}/${command}`, body);
   }
 
+  /** A control takes no click until it has been in its place for a moment, so this waits for that too. */
   click(name: string, within?: string): Promise<void> {
-    return this.use(name, CONTROLS, (element) => this.tell(element, "click"), within);
+    const click = async (element: Element) => {
+      if (!(await this.run(HAS_SETTLED, element))) return MOVING;
+      await this.tell(element, "click");
+      // The click has happened, so a window that is closing must not lead to another.
+      return (await this.run("return window.turnedAway").catch(() => false)) ? MOVING : undefined;
+    };
+    return this.use(name, CONTROLS, click, within);
+  }
+
+  /** Clicks, waits for what that brings about, and clicks the same spot again as the second half of a double click. */
+  async doubleClick(name: string, between: () => Promise<unknown>, within?: string): Promise<void> {
+    await this.run("addEventListener('click', (event) => { window.firstClick = event; }, true)");
+    await this.click(name, within);
+    await between();
+    await this.run(`
+      const { clientX, clientY } = firstClick;
+      for (const type of ["mousedown", "mouseup", "click"]) {
+        const event = new MouseEvent(type, { clientX, clientY, detail: 2, bubbles: true, cancelable: true });
+        document.elementFromPoint(clientX, clientY).dispatchEvent(event);
+      }`);
   }
 
   /** Replaces the field's text. */
