@@ -467,6 +467,21 @@ is_question: boolean, };
 
 export type Health = "sound" | "repaired" | "broken" | "waiting";
 
+/**
+ * What Belay told an assistant, unasked, through a hook.
+ */
+export type HintInfo = { kind: HintKind, 
+/**
+ * As the model got it, unless it has been deleted since.
+ */
+text: string, time: Moment, 
+/**
+ * The id of the turn that it names.
+ */
+about: string | null, };
+
+export type HintKind = "repeated_attempt" | "mended_before" | "changed_meanwhile" | "passed_earlier";
+
 export type HistoryConfig = { settle_ms: number, max_wait_seconds: number, group_seconds: number, group_lines: number, poll_seconds: number, max_file_mb: number, max_history_mb: number, max_total_mb: number, min_free_mb: number, session_expiry_seconds: number, 
 /**
  * How long a spare outlives its original. With 0, none is kept.
@@ -571,7 +586,11 @@ export type MemoryConfig = {
 /**
  * Whether the prompts that assistants' hooks report are kept as sessions' goals.
  */
-store_prompts: boolean, };
+store_prompts: boolean, 
+/**
+ * Whether a hooked assistant is told, unasked, what it needs to know just then.
+ */
+hints: boolean, };
 
 /**
  * Who approves a client's writes.
@@ -674,7 +693,7 @@ export type RemoveRepo = { repo: string, delete_history: boolean, };
 
 export type RepoState = "reading" | "watching" | "polling" | "paused" | "offline" | "failing";
 
-export type RepoStats = { name: string, snapshots: number, sessions: number, disk_bytes: number, };
+export type RepoStats = { name: string, snapshots: number, sessions: number, disk_bytes: number, hints: number, };
 
 export type RepoStatus = { name: string, path: string, state: RepoState, git_dir: string, left_out: Array<LeftOut>, branch: string | null, 
 /**
@@ -950,7 +969,11 @@ unknown_files: Array<string>,
 /**
  * The run that says how its tests and builds stand.
  */
-result: CommandRun | null, };
+result: CommandRun | null, 
+/**
+ * What Belay told it unasked, oldest first.
+ */
+hints: Array<HintInfo>, };
 
 export type UpdateClient = { name: string, access: Access, };
 

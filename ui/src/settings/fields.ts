@@ -91,6 +91,11 @@ export const FIELDS: Record<Key, Field> = {
     label: "Keep prompts",
     about: "A prompt that a hook reports becomes its session's goal.",
   },
+  "memory.hints": {
+    group: ASSISTANTS,
+    label: "Give hints",
+    about: "Tell an assistant when it repeats a failed attempt, or meets a failure that was mended before.",
+  },
   "history.max_file_mb": {
     group: DISK,
     label: "Largest file recorded",

@@ -56,6 +56,8 @@ pub struct ServerConfig {
 pub struct MemoryConfig {
     /// Whether the prompts that assistants' hooks report are kept as sessions' goals.
     pub store_prompts: bool,
+    /// Whether a hooked assistant is told, unasked, what it needs to know just then.
+    pub hints: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -107,7 +109,7 @@ impl Default for ServerConfig {
 
 impl Default for MemoryConfig {
     fn default() -> Self {
-        Self { store_prompts: true }
+        Self { store_prompts: true, hints: true }
     }
 }
 

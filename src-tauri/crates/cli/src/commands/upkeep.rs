@@ -75,6 +75,7 @@ pub fn stats(terminal: &Terminal, repo: Option<String>) -> Result<()> {
                 cell(BOLD, &repo.name),
                 cell(PLAIN, counted(repo.snapshots, "snapshot")),
                 cell(PLAIN, counted(repo.sessions, "session")),
+                cell(PLAIN, counted(repo.hints, "hint")),
                 cell(PLAIN, HumanBytes(repo.disk_bytes)),
             ]
         });

@@ -2,7 +2,7 @@ pub use belay_assistants::{HookAnswer, HookEvent, HookMoment, HookReport, Report
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{CommandRun, Entry, Moment};
+use super::{CommandRun, Entry, HintInfo, Moment};
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct SessionInfo {
@@ -47,6 +47,9 @@ pub struct TurnInfo {
     pub unknown_files: Vec<String>,
     /// The run that says how its tests and builds stand.
     pub result: Option<CommandRun>,
+    /// What Belay told it unasked, oldest first.
+    #[serde(default)]
+    pub hints: Vec<HintInfo>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -82,6 +82,8 @@ pub struct RepoStats {
     pub snapshots: u64,
     pub sessions: u64,
     pub disk_bytes: u64,
+    #[serde(default)]
+    pub hints: u64,
 }
 
 /// Tokens are an estimate: one for each 4 bytes.

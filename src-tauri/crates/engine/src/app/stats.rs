@@ -30,5 +30,6 @@ fn of_repo(engine: &Engine, repo: &Repo) -> Result<RepoStats> {
         snapshots: index.snapshot_count().unwrap_or(0),
         sessions: engine.db.count_sessions_from(repo.id, 0)?,
         disk_bytes: repo.store().map_or(0, |store| store.disk_bytes()) + index.bytes(),
+        hints: engine.db.count_hints(repo.id)?,
     })
 }

@@ -7,6 +7,7 @@ mod audit;
 mod clients;
 mod commands;
 mod guards;
+mod hints;
 mod queries;
 mod recovery;
 mod repos;
@@ -40,7 +41,7 @@ use crate::{Error, Home, Result, api::Moment, home::private_file};
 /// Each takes the database from the format before it to the next. A released one never changes.
 const MIGRATIONS: [&str; 2] = [
     concat!(include_str!("schema.sql"), include_str!("requests.sql")),
-    concat!(include_str!("turns.sql"), include_str!("guards.sql")),
+    concat!(include_str!("turns.sql"), include_str!("guards.sql"), include_str!("hints.sql")),
 ];
 
 /// A write-ahead log of this size is folded into the database, by [`Database::fold_log`].

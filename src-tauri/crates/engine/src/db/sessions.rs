@@ -251,7 +251,9 @@ impl Database {
         };
         let key = (repo, path.as_bytes(), [path.as_bytes(), b"/"].concat());
         self.durably(|db| {
-            ["edits", "claims"].into_iter().try_for_each(|table| db.run(&delete(table), key.clone()).map(drop))
+            ["edits", "claims", "trials"]
+                .into_iter()
+                .try_for_each(|table| db.run(&delete(table), key.clone()).map(drop))
         })
     }
 }

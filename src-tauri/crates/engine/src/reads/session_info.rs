@@ -3,7 +3,7 @@
 use super::Reads;
 use crate::{
     Result,
-    api::{GetSessions, SessionInfo, Sessions, TurnInfo},
+    api::{GetSessions, HintInfo, SessionInfo, Sessions, TurnInfo},
     db::{Session, StoredCommand, Turn},
     repos::Repo,
     sessions::{ChangedFiles, standing},
@@ -17,6 +17,7 @@ pub struct TurnFacts {
     pub turn: Turn,
     pub files: ChangedFiles,
     pub result: Option<StoredCommand>,
+    pub hints: Vec<HintInfo>,
 }
 
 impl Reads {
@@ -38,6 +39,7 @@ impl Reads {
                 id: format!("{}/{}", session.id, turn.number),
                 files: index.files_of_turn(session, &turn)?,
                 result,
+                hints: self.db.hints_of_turn(&turn)?,
                 turn,
             })
         };
@@ -76,7 +78,7 @@ impl Reads {
 }
 
 impl From<TurnFacts> for TurnInfo {
-    fn from(TurnFacts { id, turn, files, result }: TurnFacts) -> Self {
+    fn from(TurnFacts { id, turn, files, result, hints }: TurnFacts) -> Self {
         Self {
             id,
             prompt: turn.prompt,
@@ -87,6 +89,7 @@ impl From<TurnFacts> for TurnInfo {
             swept: files.swept.into_iter().collect(),
             unknown_files: files.unknown.into_iter().collect(),
             result: result.map(|command| command.run),
+            hints,
         }
     }
 }

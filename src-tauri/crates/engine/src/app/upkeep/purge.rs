@@ -22,6 +22,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
         snapshots_rewritten += purged?;
         had_spare |= engine.losses.purge(&member, &path, || Ok(recorder.note_purged(&path)?))?;
         engine.db.delete_edits_under(member.id, &path)?;
+        engine.db.delete_hint_text_in(member.id)?;
     }
     engine.chores.indexer.ring();
     if snapshots_rewritten == 0 && !had_spare {
@@ -48,6 +49,7 @@ pub fn forget_session(engine: &Engine, id: &str) -> Result<()> {
         Some(turn) => engine.db.delete_turn_text(&turn)?,
         None => engine.db.delete_session_text(session.number)?,
     }
+    engine.db.delete_hint_text_about(session.number, &session.id)?;
     engine.sessions.revised(&session)?;
     if let Some(repo) = engine.repos.by_id(session.repo) {
         engine.reads.indexes.of(&repo).forget_words()?;
