@@ -9,49 +9,11 @@ const FILLER: &str = "a about after again against all already also an and any an
     there these they thing things this those to too up us very was wasn way we were what when where whether which \
     while who whom why will with would you your";
 
-/// Nearly every session could be described by them, so they only break ties.
-const COMMON: &str = "add added adding approach attempt attempted attempts broke broken bug bugs cause caused change changed \
-    changes code fail failed failing fails failure file files fix fixed fixes fixing happen happened help helped issue \
-    issues made make problem problems solve solved tried try trying use used using work worked working works";
+/// Everyday words, with which any question may be put. They count for less, and do not say what it is about.
+const COMMON: &str = include_str!("vocabulary/everyday.txt");
 
-/// Words that programmers use for one another.
-const KINDRED: &[&str] = &[
-    "login logon signin authenticate authentication auth",
-    "logout signout",
-    "signup register registration",
-    "timeout deadline expire expiry expiration",
-    "slow performance perf latency speed fast faster sluggish optimise optimize",
-    "crash panic exception segfault throw",
-    "error exception",
-    "hang freeze stuck deadlock stall",
-    "database db sql",
-    "config configuration setting option preference",
-    "remove delete drop",
-    "revert undo undone rollback backout",
-    "upgrade bump update",
-    "dependency dep package library lib",
-    "docs documentation readme",
-    "flaky intermittent sporadic randomly",
-    "duplicate twice double dedupe deduplicate",
-    "cache memoize memoise",
-    "memory ram leak oom heap",
-    "race concurrent concurrency parallel simultaneous",
-    "limit throttle cap quota",
-    "raise increase longer bump",
-    "lower decrease reduce shorter shrink",
-    "email mail",
-    "image picture photo",
-    "permission authorization authorisation access",
-    "validate validation check verify",
-    "translate translation locale i18n localization localisation",
-    "encoding unicode utf8 charset",
-    "paginate pagination paging page",
-    "sort order",
-    "refactor restructure cleanup tidy",
-    "endpoint route",
-    "log logger logging",
-    "user account",
-];
+/// On each line, words that programmers use for one another.
+const KINDRED: &str = include_str!("vocabulary/kindred.txt");
 
 /// The second half of a verb that is also written as one word, as in "time out" and "sign in".
 const PARTICLES: [&str; 7] = ["back", "down", "in", "off", "on", "out", "up"];
@@ -113,13 +75,15 @@ pub fn words(text: &str) -> Vec<String> {
 pub struct QueryWord {
     pub word: String,
     pub common: bool,
+    /// It has a capital letter, and starts no sentence.
+    pub is_name: bool,
     pub spellings: Vec<String>,
     pub kindred: Vec<&'static str>,
 }
 
 pub fn query_words(question: &str) -> Vec<QueryWord> {
     let listed = |list: &str, word: &str| list.split_whitespace().any(|listed| listed == word);
-    let parts = parts(question);
+    let (parts, names) = (parts(question), names(question));
     let mut query_words: Vec<QueryWord> = Vec::new();
     for (at, word) in parts.iter().enumerate().filter(|(_, word)| !listed(FILLER, word)) {
         if query_words.iter().any(|known| known.word == *word) {
@@ -132,10 +96,14 @@ pub fn query_words(question: &str) -> Vec<QueryWord> {
         spellings.extend(parts[..at].last().map(|previous| format!("{previous}{word}")));
         let is_form_of = |base: &str| spellings.iter().any(|word| same_root(word, base));
         let kindred =
-            KINDRED.iter().filter(|group| group.split(' ').any(is_form_of)).flat_map(|group| group.split(' '));
+            KINDRED.lines().filter(|group| group.split(' ').any(is_form_of)).flat_map(|group| group.split(' '));
         query_words.push(QueryWord {
             word: word.clone(),
-            common: listed(COMMON, word),
+            // A user or a finder is no form of an everyday verb.
+            common: COMMON
+                .split_whitespace()
+                .any(|base| word == base || (same_root(word, base) && !word.ends_with("er"))),
+            is_name: names.contains(word),
             kindred: kindred.collect(),
             spellings,
         });
@@ -143,8 +111,21 @@ pub fn query_words(question: &str) -> Vec<QueryWord> {
     query_words
 }
 
+fn names(question: &str) -> Vec<String> {
+    let spaced: Vec<_> = question.split_whitespace().collect();
+    let is_name = |pair: &&[&str]| !pair[0].ends_with(['.', '?', '!', ':']) && pair[1].contains(char::is_uppercase);
+    spaced.windows(2).filter(is_name).flat_map(|pair| parts(pair[1])).collect()
+}
+
 fn same_root(word: &str, base: &str) -> bool {
-    let ending = word.strip_prefix(base.trim_end_matches(['e', 'y']));
+    let is_base = |stem: &str, ending: &str| match base.strip_prefix(stem) {
+        Some(rest) => matches!(rest, "" | "e") || (rest == "y" && ending.starts_with('i')),
+        // As in "stopped".
+        None => stem.strip_prefix(base).is_some_and(|rest| rest.len() == 1 && base.ends_with(rest)),
+    };
+    let endings = ["s", "es", "ies", "ed", "ied", "ing", "ly", "er", "ier", "ness"];
     word == base
-        || ending.is_some_and(|ending| ["s", "es", "ies", "ed", "ied", "ing", "ly", "er", "ness"].contains(&ending))
+        || endings
+            .iter()
+            .any(|ending| word.strip_suffix(ending).is_some_and(|stem| stem.len() > 1 && is_base(stem, ending)))
 }

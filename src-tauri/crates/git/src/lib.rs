@@ -2,6 +2,7 @@
 //!
 //! - [`Git`] does all of it, through the system's git.
 //! - A [`Command`] is a read that the allow-list has passed. A [`Reader`] says where it runs, and what is hidden.
+//! - A [`ProjectLog`] gives a project's commits as data, for an index.
 //! - A [`CommitPreview`] shows a commit, and writes nothing. [`Git::commit`] makes it, and takes the gate's permit.
 //!
 //! Only a commit changes a project, or runs its hooks and filters. This crate holds no lock; git takes its own.
@@ -15,4 +16,4 @@ mod read;
 pub use commit::{CommitFile, CommitPreview, Committed, Content};
 pub use error::GitError;
 pub use program::Git;
-pub use read::{Command, IdMap, Output, Reader, Source};
+pub use read::{Command, IdMap, LoggedCommit, LoggedFile, Output, ProjectLog, Reader, Source};

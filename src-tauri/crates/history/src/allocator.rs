@@ -17,7 +17,8 @@ pub fn tune_allocator() {
     }
 }
 
-pub(crate) fn trim() {
+/// For the end of work that has freed much.
+pub fn give_back_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: `malloc_trim` has no preconditions, and takes the allocator's own locks.
     unsafe {

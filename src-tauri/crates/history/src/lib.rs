@@ -31,7 +31,7 @@ mod upkeep;
 mod watch;
 pub mod worktrees;
 
-pub use allocator::tune_allocator;
+pub use allocator::{give_back_memory, tune_allocator};
 pub use error::{Error, Result};
 pub use folder::read::is_binary;
 pub use folder::rules::is_dependency_folder;

@@ -26,6 +26,17 @@ pub struct SessionInfo {
     /// Oldest first. A session whose assistant has no hooks has none.
     #[serde(default)]
     pub turns: Vec<TurnInfo>,
+    /// The project's own commits that hold its work, oldest first.
+    #[serde(default)]
+    pub commits: Vec<CommitInfo>,
+}
+
+/// A commit in the project's own repository.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct CommitInfo {
+    pub id: String,
+    pub subject: String,
+    pub time: Moment,
 }
 
 /// One prompt, and the work that answered it.

@@ -23,6 +23,11 @@ impl Moment {
         Self(self.0.saturating_sub(milliseconds(duration)))
     }
 
+    /// The start of its second, which is as exactly as git dates a commit.
+    pub fn whole_second(self) -> Self {
+        Self(self.0.saturating_sub(self.0.rem_euclid(1000)))
+    }
+
     /// How long after `earlier` this is; zero if it is not later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))

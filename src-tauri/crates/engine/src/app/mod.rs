@@ -33,7 +33,7 @@ use crate::{
     config::Config,
     db::Database,
     events::Events,
-    index::Indexes,
+    index::{CommitIndexes, Indexes},
     logs,
     losses::Losses,
     reads::Reads,
@@ -100,6 +100,7 @@ impl Engine {
             Arc::new(SessionStore::new(db.clone(), repos.clone(), settings.clone(), events.clone(), clock.clone()));
         let reads = Arc::new(Reads {
             indexes: Indexes::new(options.home.indexes(), sessions.clone(), settings.clone(), events.clone()),
+            commit_indexes: CommitIndexes::new(git.clone(), repos.clone()),
             db: db.clone(),
             settings: settings.clone(),
             repos: repos.clone(),
@@ -180,6 +181,7 @@ impl Engine {
     pub fn stop(&self) {
         let Some(lock) = self.home_lock.lock().take() else { return };
         self.threads.stop();
+        self.reads.commit_indexes.stop.stop();
         self.actions.shut_down();
         self.repos.stop_all();
         self.threads.join();

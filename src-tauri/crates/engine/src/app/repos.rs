@@ -58,6 +58,7 @@ fn clear_away(engine: &Engine, repo: &Repo, delete_history: bool) -> Result<()> 
     engine.requests.forget_repo(repo);
     repo.stop("it was removed");
     engine.reads.indexes.of(repo).discard()?;
+    engine.reads.commit_indexes.discard(&engine.reads.indexes, repo)?;
     engine.losses.forget(repo, delete_history)?;
     if !delete_history {
         return Ok(());

@@ -5,28 +5,33 @@
 
 mod attempts;
 mod changes;
+mod commits;
 mod judging;
 mod recall;
 mod search;
+mod session_lines;
 mod snapshots;
 mod trigrams;
 mod turns;
+mod words;
 
 use std::{
     collections::HashMap,
     fs, io,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, Instant},
 };
 
 pub use attempts::Attempt;
 pub use changes::MOST_FIRST_FILES;
+pub use commits::{Commit, CommitIndexes, Commits, LineMark};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
-pub use recall::{SessionWords, TurnWords, WordPlace};
+pub use recall::{SessionWords, TurnWords};
 use rusqlite::Connection;
 pub use search::MOST_CANDIDATES;
 pub use snapshots::{Filter, Place};
+pub use words::{WordMatch, WordPlace};
 
 use crate::{
     Error, Result,
@@ -40,6 +45,7 @@ use crate::{
 
 /// An index of any other format is built again.
 const FORMAT: i64 = 3;
+const SCHEMA: &str = concat!(include_str!("schema.sql"), include_str!("words.sql"));
 /// How long a query helps the index along before it answers with what there is.
 const PATIENCE: Duration = Duration::from_secs(3);
 
@@ -77,10 +83,44 @@ impl Indexes {
     }
 
     pub fn of<'a>(&'a self, repo: &'a Repo) -> Index<'a> {
-        let path = self.folder.join(repo.git_dir.file_name().unwrap_or_default()).with_extension("db");
+        let path = self.path_of(repo);
         let new = |path: &PathBuf| Arc::new(IndexFile { path: path.clone(), ..IndexFile::default() });
         Index { indexes: self, repo, file: self.files.lock().entry(path).or_insert_with_key(new).clone() }
     }
+
+    fn path_of(&self, repo: &Repo) -> PathBuf {
+        self.folder.join(repo.git_dir.file_name().unwrap_or_default()).with_extension("db")
+    }
+}
+
+/// The connection to an index's file. One that cannot be opened is made anew.
+fn opened<'a>(
+    connection: &'a Mutex<Option<Connection>>,
+    path: &Path,
+    schema: &str,
+) -> Result<MappedMutexGuard<'a, Connection>> {
+    let mut connection = connection.lock();
+    if connection.is_none() {
+        *connection = Some(open(path, schema).or_else(|_| delete_files(path).and_then(|()| open(path, schema)))?);
+    }
+    Ok(MutexGuard::map(connection, |connection| connection.as_mut().expect("it was just opened")))
+}
+
+fn open(path: &Path, schema: &str) -> Result<Connection> {
+    let connection = db::open_private(path)?;
+    match connection.value("PRAGMA user_version", [])? {
+        Some(FORMAT) => {}
+        Some(0) => connection.execute_batch(&format!("BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT"))?,
+        _ => return Err(Error::new("the index has another format")),
+    }
+    Ok(connection)
+}
+
+fn delete_files(path: &Path) -> Result<()> {
+    db::files_of(path).iter().try_for_each(|file| match fs::remove_file(file) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file("delete", file)(error)),
+        _ => Ok(()),
+    })
 }
 
 impl Index<'_> {
@@ -90,24 +130,7 @@ impl Index<'_> {
 
     /// As it is; [`Self::listed`] brings it up to date first.
     fn db(&self) -> Result<MappedMutexGuard<'_, Connection>> {
-        let mut connection = self.file.connection.lock();
-        if connection.is_none() {
-            *connection = Some(self.open().or_else(|_| self.delete_files().and_then(|()| self.open()))?);
-        }
-        Ok(MutexGuard::map(connection, |connection| connection.as_mut().expect("it was just opened")))
-    }
-
-    fn open(&self) -> Result<Connection> {
-        let connection = db::open_private(&self.file.path)?;
-        match connection.value("PRAGMA user_version", [])? {
-            Some(FORMAT) => {}
-            Some(0) => connection.execute_batch(&format!(
-                "BEGIN; {} PRAGMA user_version = {FORMAT}; COMMIT",
-                include_str!("schema.sql")
-            ))?,
-            _ => return Err(Error::new("the index has another format")),
-        }
-        Ok(connection)
+        opened(&self.file.connection, &self.file.path, SCHEMA)
     }
 
     /// Deletes the index, and with it every trace of a purged file. It is built again when it is next needed.
@@ -115,14 +138,7 @@ impl Index<'_> {
         let mut reader = self.file.reader.lock();
         let mut connection = self.file.connection.lock();
         (*reader, *connection) = Default::default();
-        self.delete_files()
-    }
-
-    fn delete_files(&self) -> Result<()> {
-        db::files_of(&self.file.path).iter().try_for_each(|file| match fs::remove_file(file) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file("delete", file)(error)),
-            _ => Ok(()),
-        })
+        delete_files(&self.file.path)
     }
 
     /// Whether SQLite finds it sound.

@@ -5,35 +5,15 @@ use std::collections::BTreeMap;
 use belay_history::RepoPath;
 use rusqlite::named_params;
 
-use super::{Index, UNDER_PATH};
+use super::{
+    Index, UNDER_PATH,
+    words::{self, WordMatch, WordPlace, WordsByPlace, any_of},
+};
 use crate::{Result, db::Queries};
-
-/// From what a session was for, down to its commands and code.
-#[derive(Clone, Copy)]
-pub enum WordPlace {
-    Goal,
-    Said,
-    Files,
-    Work,
-}
-
-impl WordPlace {
-    pub const ALL: [Self; 4] = [Self::Goal, Self::Said, Self::Files, Self::Work];
-
-    pub(super) fn table(self) -> &'static str {
-        match self {
-            Self::Goal => "recall_goal",
-            Self::Said => "recall_said",
-            Self::Files => "recall_files",
-            Self::Work => "recall_work",
-        }
-    }
-}
 
 pub struct SessionWords {
     pub session: i64,
-    /// In the order of [`WordPlace::ALL`].
-    pub by_place: [String; WordPlace::ALL.len()],
+    pub by_place: WordsByPlace,
     pub turns: Vec<TurnWords>,
 }
 
@@ -47,10 +27,6 @@ pub struct TurnWords {
 /// The row of `recall_turns` for a turn's prompt. The next row is for its work, and a session's rows lie together.
 fn turn_row(session: i64, turn: i64) -> i64 {
     (session << 24) + 2 * turn
-}
-
-fn any_of(words: &[&str]) -> String {
-    words.iter().map(|word| format!("\"{}\"", word.replace('"', "\"\""))).collect::<Vec<_>>().join(" OR ")
 }
 
 impl Index<'_> {
@@ -73,15 +49,13 @@ impl Index<'_> {
     pub fn store_words(&self, sessions: &[SessionWords], known: i64, reached: i64) -> Result<()> {
         let mut db = self.db()?;
         let db = db.transaction()?;
-        for SessionWords { session, by_place, turns } in sessions {
+        for SessionWords { session, turns, .. } in sessions {
             for TurnWords { number, prompt, work } in turns {
                 let row = turn_row(*session, *number);
                 db.run("REPLACE INTO recall_turns (rowid, words) VALUES (?, ?), (?, ?)", (row, prompt, row + 1, work))?;
             }
-            for (place, words) in WordPlace::ALL.iter().zip(by_place) {
-                db.run(&format!("REPLACE INTO {} (rowid, words) VALUES (?, ?)", place.table()), (session, words))?;
-            }
         }
+        words::store(&db, &sessions.iter().map(|it| (it.session, &it.by_place)).collect::<Vec<_>>())?;
         db.run("UPDATE progress SET revision = ? WHERE revision = ?", (reached, known))?;
         Ok(db.commit()?)
     }
@@ -95,10 +69,9 @@ impl Index<'_> {
         Ok(self.db()?.execute_batch(&sql)?)
     }
 
-    /// The numbers of the newest sessions that have any of these words in one place, newest first.
-    pub fn sessions_with_any(&self, words: &[&str], place: WordPlace, most: i64) -> Result<Vec<i64>> {
-        let sql = format!("SELECT rowid FROM {0} WHERE {0} MATCH ? ORDER BY rowid DESC LIMIT ?", place.table());
-        self.db()?.column(&sql, (any_of(words), most))
+    /// The newest sessions that have any of these words in one place, newest first.
+    pub fn sessions_with_any(&self, terms: &[&str], place: WordPlace, most: i64) -> Result<Vec<WordMatch>> {
+        words::with_any(&*self.db()?, terms, place, most)
     }
 
     /// The number of each of a session's turns that has any of these words, and whether its prompt does.

@@ -56,13 +56,6 @@ CREATE TABLE attempt_lines (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX lines_by_attempt ON attempt_lines (attempt, origin);
 
--- A session's words by its number, in a table for each place. As columns of one table, the few goals that have a word
--- could be found only by reading past all the code that has it.
-CREATE VIRTUAL TABLE recall_goal USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
-CREATE VIRTUAL TABLE recall_said USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
-CREATE VIRTUAL TABLE recall_files USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
-CREATE VIRTUAL TABLE recall_work USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
-
 -- Each turn's words in two rows, those of its prompt and the rest. `recall.rs` says how the rowid names them.
 CREATE VIRTUAL TABLE recall_turns USING fts5(words, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
 

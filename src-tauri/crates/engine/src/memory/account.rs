@@ -142,6 +142,10 @@ impl<'a> Account<'a> {
         let own = attempted.chain(recent.into_iter().map(|path| one_line(path, 120))).collect();
         let mut seen = files_told(own, &self.turns.iter().map(|it| &it.files).collect::<Vec<_>>(), detail);
         seen.extend(commands_told(&self.commands, detail));
+        let commits = self.reads.commits_holding(self.repo, self.session);
+        let commits: Vec<_> =
+            commits.iter().map(|it| format!("{} {}", it.short_id(), detail.briefer().quote(it.subject()))).collect();
+        seen.extend((!commits.is_empty()).then(|| format!("committed in {}", detail.some(&commits, ", "))));
         if let Some(seq) = self.reverted_at {
             let place = self.reads.indexes.of(self.repo).place(seq)?;
             seen.push(format!("reverted on {} ({})", self.reads.clock.local(place.time), place.id.short()));

@@ -18,7 +18,7 @@ use crate::{
 
 /// A whole function fits; more would be a file, for which `git log` is the tool.
 const LONGEST_TEXT: usize = 4000;
-const PATIENCE: Duration = Duration::from_secs(5);
+pub const PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Wanted<'a> {
     pub text: &'a str,
@@ -80,11 +80,7 @@ impl Files<'_> {
         let line = content[..found.start].matches('\n').count();
         let column = found.start - content[..found.start].rfind('\n').map_or(0, |end| end + 1);
         let first = line.saturating_sub(1);
-        let shown = |(at, text): (usize, &str)| {
-            // In a minified file the text may be far along its line.
-            let from = if at == line && column > 100 { text.floor_char_boundary(column - 40) } else { 0 };
-            format!("{}{}", if from > 0 { "…" } else { "" }, text::clip(&text[from..], 160))
-        };
+        let shown = |(at, text): (usize, &str)| excerpt_line(text, if at == line { column } else { 0 });
         Ok(Stretch {
             excerpt: content.lines().enumerate().skip(first).take(line - first + 3).map(shown).collect(),
             line: first as u64 + 1,
@@ -97,8 +93,14 @@ impl Files<'_> {
     }
 }
 
+/// The start of a line, or the part around `column`: in a minified file a text may be far along its line.
+pub fn excerpt_line(line: &str, column: usize) -> String {
+    let from = if column > 100 { line.floor_char_boundary(column - 40) } else { 0 };
+    format!("{}{}", if from > 0 { "…" } else { "" }, text::clip(&line[from..], 160))
+}
+
 /// Literal, but that a line break matches either kind, and that a text in lower case matches any case.
-fn pattern(text: &str) -> Result<Regex> {
+pub fn pattern(text: &str) -> Result<Regex> {
     if text.trim().is_empty() || text.len() > LONGEST_TEXT {
         return Err(Error::new(format!("the text to search for is blank, or longer than {LONGEST_TEXT} bytes"))
             .next("Give an identifier, or a distinctive part of a line."));

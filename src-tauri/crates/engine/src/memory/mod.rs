@@ -3,8 +3,11 @@
 mod account;
 mod appearances;
 mod briefing;
+mod commits;
+mod findings;
 mod ranking;
 mod recall;
+mod scoring;
 mod search;
 mod wording;
 

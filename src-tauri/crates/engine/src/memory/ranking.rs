@@ -1,42 +1,27 @@
-//! Which sessions a question is about.
-//!
-//! A session scores, for each word of the question, the word's rarity times the weight of the best place where it
-//! occurs. FTS5's own ranking cannot count a word and its other spellings as one, nor compare across worktrees.
+//! The words of sessions, and which sessions and turns a question is about.
 
 use std::{collections::HashMap, sync::Arc};
 
+use super::scoring::{self, KINDRED_WEIGHT, MOST_WORDS, Ranking, Records, Weighting, best_first};
 use crate::{
     Result,
     api::{CommandResult, Outcome},
     db::{Remark, Session, StoredCommand},
-    index::{SessionWords, TurnWords, WordPlace},
+    index::{SessionWords, TurnWords, WordMatch, WordPlace},
     reads::{Reads, TurnFacts},
     repos::Repo,
-    vocabulary::{QueryWord, query_words, words},
+    vocabulary::{query_words, words},
 };
 
-/// In the order of [`WordPlace::ALL`].
-const PLACE_WEIGHTS: [f64; WordPlace::ALL.len()] = [1.0, 0.8, 0.6, 0.45];
-/// A word that runs through a session's goal, notes and code is more its subject than one that occurs once.
-const FURTHER_PLACE_WEIGHT: f64 = 0.25;
-const KINDRED_WEIGHT: f64 = 0.7;
+/// Among the turns of one session, an everyday word only breaks ties.
 const COMMON_WEIGHT: f64 = 0.2;
-/// A session that scores less than this share of the best one is about something else.
-const RELEVANT_SHARE: f64 = 0.3;
-/// A question has no more words that matter; a pasted log would only be slow.
-const MOST_WORDS: usize = 40;
+/// What a word counts for in a turn's work, beside one in its prompt.
+const TURN_WORK_WEIGHT: f64 = 0.6;
 /// In each place, a word counts for the newest so many sessions only. One that is commoner says little about any, and
 /// reading all its matches would make a question slower with every year of history.
 const MOST_MATCHES: i64 = 200;
 /// Of the sessions most like a failed one, the one that came soonest after it is taken for its sequel.
 const SEQUEL_CANDIDATES: usize = 4;
-
-pub struct Ranking {
-    /// Sessions' numbers, best first.
-    pub sessions: Vec<i64>,
-    /// Words of the question that occur in no session.
-    pub unknown: Vec<String>,
-}
 
 /// Brings the index's words up to date with the sessions that changed, in their text or in their files.
 pub fn index_sessions(reads: &Reads, repo: &Repo) -> Result<()> {
@@ -99,50 +84,21 @@ pub fn best_turns(reads: &Reads, repo: &Repo, session: &Session, question: &str)
             let turns = reads.indexes.of(repo).turns_with_any(session.number, terms)?;
             let weight = strength * if word.common { COMMON_WEIGHT } else { 1.0 } / turns.len() as f64;
             for (turn, is_in_prompt) in turns {
-                *scores.entry(turn).or_default() += weight * PLACE_WEIGHTS[if is_in_prompt { 0 } else { 2 }];
+                *scores.entry(turn).or_default() += weight * if is_in_prompt { 1.0 } else { TURN_WORK_WEIGHT };
             }
         }
     }
-    Ok(best_first(scores))
-}
-
-/// Of those that score near the best. Of equals, the newer comes first.
-fn best_first(scores: HashMap<i64, f64>) -> Vec<i64> {
-    let best = scores.values().copied().fold(0.0, f64::max);
-    let mut ranked: Vec<_> = scores.into_iter().filter(|(_, score)| *score >= best * RELEVANT_SHARE).collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
-    ranked.into_iter().map(|(number, _)| number).collect()
+    Ok(best_first(scores, Sessions::RELEVANT_SHARE).into_iter().map(|(turn, _)| turn).collect())
 }
 
 /// Ranks all sessions, or only those `among` these. Gives none for a question with no word to go by.
 pub fn rank(reads: &Reads, family: &[Arc<Repo>], question: &str, among: Option<&[i64]>) -> Result<Option<Ranking>> {
-    let mut asked = query_words(question);
-    asked.truncate(MOST_WORDS);
-    if asked.is_empty() {
-        return Ok(None);
+    if !query_words(question).is_empty() {
+        family.iter().try_for_each(|repo| index_sessions(reads, repo))?;
     }
-    family.iter().try_for_each(|repo| index_sessions(reads, repo))?;
-    let only_common = asked.iter().all(|word| word.common);
-    asked.sort_by_key(|word| word.common);
-    let (mut scores, mut unknown) = (HashMap::<i64, f64>::new(), Vec::new());
-    for word in asked {
-        // The sessions of one path are few, and may all be old.
-        let found = Occurrences::of(reads, family, &word, if among.is_some() { i64::MAX } else { MOST_MATCHES })?;
-        let (rarity, weights) = (found.rarity(reads, family)?, found.weights);
-        let breaks_ties = word.common && !only_common;
-        if weights.is_empty() && !breaks_ties {
-            unknown.push(word.word);
-        }
-        for (session, weight) in weights {
-            if breaks_ties {
-                scores.entry(session).and_modify(|score| *score += rarity * weight * COMMON_WEIGHT);
-            } else {
-                *scores.entry(session).or_default() += rarity * weight;
-            }
-        }
-    }
-    scores.retain(|session, _| among.is_none_or(|among| among.contains(session)));
-    Ok(Some(Ranking { sessions: best_first(scores), unknown }))
+    // The sessions of one path are few, and may all be old.
+    let most = if among.is_some() { i64::MAX } else { MOST_MATCHES };
+    scoring::rank(&Sessions { reads, family, most }, question, among)
 }
 
 /// For an attempt that failed or was reverted, the next session that is about the same goal: likely its fix.
@@ -152,49 +108,40 @@ pub fn sequel(reads: &Reads, family: &[Arc<Repo>], repo: &Repo, session: &Sessio
     {
         return Ok(None);
     }
-    let alike = rank(reads, family, &session.goal, None)?.map(|ranking| ranking.sessions).unwrap_or_default();
-    Ok(alike.into_iter().filter(|other| *other > session.number).take(SEQUEL_CANDIDATES).min())
+    let alike = rank(reads, family, &session.goal, None)?.unwrap_or_default();
+    Ok(alike.numbers().filter(|other| *other > session.number).take(SEQUEL_CANDIDATES).min())
 }
 
-struct Occurrences {
-    /// For each session in which the word occurs, how strongly it does.
-    weights: HashMap<i64, f64>,
-    /// From the session with this number on, none was passed over.
-    complete_from: i64,
+/// The sessions of a repository and its worktrees.
+struct Sessions<'a> {
+    reads: &'a Reads,
+    family: &'a [Arc<Repo>],
+    /// Of those that have a word in one place.
+    most: i64,
 }
 
-impl Occurrences {
-    fn of(reads: &Reads, family: &[Arc<Repo>], word: &QueryWord, most: i64) -> Result<Self> {
-        let spellings: Vec<&str> = word.spellings.iter().map(String::as_str).collect();
-        let (mut by_place, mut complete_from) = (HashMap::<i64, [f64; PLACE_WEIGHTS.len()]>::new(), 0);
-        for (terms, strength) in [(&word.kindred, KINDRED_WEIGHT), (&spellings, 1.0)] {
-            if terms.is_empty() {
-                continue;
+impl Records for Sessions<'_> {
+    const PLACES: [Weighting; WordPlace::ALL.len()] = [
+        Weighting { weight: 1.0, usual_words: 60.0, damping: 0.3 },
+        Weighting { weight: 0.8, usual_words: 100.0, damping: 0.3 },
+        Weighting { weight: 0.6, usual_words: 20.0, damping: 0.3 },
+        Weighting { weight: 0.45, usual_words: 100.0, damping: 0.3 },
+    ];
+    const RELEVANT_SHARE: f64 = 0.3;
+
+    fn with_any(&self, terms: &[&str], place: WordPlace) -> Result<(Vec<WordMatch>, i64)> {
+        let (mut matches, mut complete_from) = (Vec::new(), 0);
+        for repo in self.family {
+            let found = self.reads.indexes.of(repo).sessions_with_any(terms, place, self.most)?;
+            if let Some(oldest) = found.last().filter(|_| found.len() as i64 == self.most) {
+                complete_from = complete_from.max(oldest.number);
             }
-            for (at, (place, weight)) in WordPlace::ALL.into_iter().zip(PLACE_WEIGHTS).enumerate() {
-                for repo in family {
-                    let sessions = reads.indexes.of(repo).sessions_with_any(terms, place, most)?;
-                    if let Some(oldest) = sessions.last().filter(|_| sessions.len() as i64 == most) {
-                        complete_from = complete_from.max(*oldest);
-                    }
-                    for session in sessions {
-                        by_place.entry(session).or_default()[at] = weight * strength;
-                    }
-                }
-            }
+            matches.extend(found);
         }
-        let combined = |weights: [f64; PLACE_WEIGHTS.len()]| {
-            let best = weights.into_iter().fold(0.0, f64::max);
-            best + (weights.iter().sum::<f64>() - best) * FURTHER_PLACE_WEIGHT
-        };
-        let weights = by_place.into_iter().map(|(session, weights)| (session, combined(weights))).collect();
-        Ok(Self { weights, complete_from })
+        Ok((matches, complete_from))
     }
 
-    fn rarity(&self, reads: &Reads, family: &[Arc<Repo>]) -> Result<f64> {
-        let counts = family.iter().map(|repo| reads.db.count_sessions_from(repo.id, self.complete_from));
-        let all = counts.sum::<Result<u64>>()? as f64;
-        let matching = self.weights.keys().filter(|session| **session >= self.complete_from).count();
-        Ok((1.0 + all / matching.max(1) as f64).ln())
+    fn count_from(&self, number: i64) -> Result<u64> {
+        self.family.iter().map(|repo| self.reads.db.count_sessions_from(repo.id, number)).sum()
     }
 }

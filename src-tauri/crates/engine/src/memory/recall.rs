@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use belay_history::RepoPath;
-
 use super::{
     account::{Account, PREAMBLE},
     briefing::briefing,
-    ranking::{best_turns, rank, sequel},
+    commits::{self, WAIT_FOR_COMMITS},
+    findings::{Finding, Findings, Question},
+    ranking::{best_turns, sequel},
     search::{open_path, with_notes},
     wording::Detail,
 };
@@ -22,14 +22,14 @@ use crate::{
 
 /// An answer is read at the start of a task, so it is short unless `max_tokens` asks for more.
 const USUAL_TOKENS: u64 = 600;
-/// Sessions are told in full while this share of the budget lasts; the rest gives the next ones a line each.
+/// Findings are told in full while this share of the budget lasts; the rest gives the next ones a line each.
 const TOLD_SHARE: f64 = 0.8;
-const MOST_SESSIONS: usize = 50;
+const MOST_FINDINGS: usize = 50;
 /// Of each session, the turns that are told beside it. Its id as the query gives them all.
 const MOST_TURNS: usize = 2;
 
 tool! {
-    /// Call this before fixing or redesigning something. Finds earlier sessions of any assistant for a question in
+    /// Call this before fixing or redesigning something. Finds earlier sessions of any assistant, and commits, for a question in
     /// plain words, or for a path: the goal, what was tried, what failed, what worked, test results, and whether it
     /// was reverted. With no query, a briefing on recent work.
     #[tool("recall", Read)]
@@ -56,15 +56,27 @@ impl ReadTool for Recall {
             .sessions
             .find_work(query.trim())?
             .and_then(|work| Some((with_repo(&family, work.session)?, work.turn)));
-        let text = match named {
-            Some(((member, session), turn)) => with_notes(Budget::new(max_tokens)?, &notes, |budget| {
-                let told = Account::of(reads, member, &session)?.whole(turn.map(|turn| turn.number))?;
+        let whole = match named {
+            Some(((member, session), turn)) => {
+                reads.ask_commits(repo, WAIT_FOR_COMMITS, &mut Vec::new(), |_| Ok(()));
+                Some(Account::of(reads, member, &session)?.whole(turn.map(|turn| turn.number))?)
+            }
+            None => commit_named(reads, repo, &family, &query)?,
+        };
+        let text = if let Some(told) = whole {
+            with_notes(Budget::new(max_tokens)?, &notes, |budget| {
                 Ok(budget.cut(format!("{PREAMBLE}\n{told}\n"), "Cut: raise max_tokens for the rest."))
-            }),
-            None => with_notes(Budget::new(max_tokens.or(Some(USUAL_TOKENS)))?, &notes, |budget| {
-                answer(reads, repo, &family, &query, path.as_ref(), budget)
-            }),
-        }?;
+            })?
+        } else {
+            let budget = Budget::new(max_tokens.or(Some(USUAL_TOKENS)))?;
+            let question = Question { reads, repo, family: &family, query: &query, path: path.as_ref() };
+            let findings = question.findings(&mut notes)?;
+            with_notes(budget, &notes, |budget| match findings {
+                None => briefing(reads, repo, &family, budget),
+                Some(findings) if findings.found.is_empty() => Ok(budget.cut(nothing(&question, &findings), "Cut.")),
+                Some(findings) => answer(&question, findings, budget),
+            })?
+        };
         Ok(Reading { text, whole_file_bytes: 0 })
     }
 }
@@ -73,74 +85,107 @@ fn with_repo(family: &[Arc<Repo>], session: Session) -> Option<(&Repo, Session)>
     Some((family.iter().find(|member| member.id == session.repo)?, session))
 }
 
-fn answer(
-    reads: &Reads,
-    repo: &Repo,
-    family: &[Arc<Repo>],
-    query: &str,
-    path: Option<&RepoPath>,
-    budget: Budget,
-) -> Result<String> {
-    let touching = path.map(|path| touching(reads, family, path)).transpose()?;
-    let (mut found, unknown) = match (rank(reads, family, query, touching.as_deref())?, touching) {
-        (None, None) => return briefing(reads, repo, family, budget),
-        (None, Some(touching)) => (touching, Vec::new()),
-        (Some(ranking), _) => (ranking.sessions, ranking.unknown),
-    };
-    if found.is_empty() {
-        let query = (!query.trim().is_empty()).then(|| format!(" matches {:?}", one_line(query, 200)));
-        let asked: Vec<_> = query.into_iter().chain(path.map(|path| format!(" changed {path}"))).collect();
-        let next = "`search_history` finds code that once existed, and `what_changed` shows the person's own edits.";
-        return Ok(budget.cut(format!("No session in {}{}. {next}\n", repo.name, asked.join(" and")), "Cut."));
-    }
-    let numbered = |number: i64| -> Result<_> {
-        Ok(reads.db.session_numbered(number)?.and_then(|session| with_repo(family, session)))
-    };
-    if let Some((member, best)) = numbered(found[0])?.filter(|_| path.is_none())
-        && let Some(sequel) = sequel(reads, family, member, &best)?
-        && found.get(1) != Some(&sequel)
-    {
-        found.retain(|number| *number != sequel);
-        found.insert(found.len().min(2), sequel);
-    }
-    let mut opening = format!("{} in {}, best first. {PREAMBLE}", counted(found.len(), "matching session"), repo.name);
-    if !unknown.is_empty() {
-        opening += &format!("\nNo session mentions: {}.", one_line(&unknown.join(", "), 120));
-    }
-    let (mut items, mut telling) = (vec![opening], true);
-    for number in found.iter().take(MOST_SESSIONS) {
-        let Some((member, session)) = numbered(*number)? else { continue };
-        let account = Account::of(reads, member, &session)?;
-        let mut turns = best_turns(reads, member, &session, query)?;
-        if let Some(touching) = path.map(|path| account.turns_that_changed(path)) {
-            turns = turns
-                .iter()
-                .filter(|it| touching.contains(it))
-                .chain(touching.iter().filter(|it| !turns.contains(it)))
-                .copied()
-                .collect();
-        }
-        turns.truncate(MOST_TURNS);
-        let told = if telling { account.told(Detail::USUAL, &turns)? } else { String::new() };
-        let used = items.iter().map(String::len).sum::<usize>() + told.len();
-        telling &= (used as f64) < budget.bytes() as f64 * if items.len() == 1 { 0.95 } else { TOLD_SHARE };
-        items.push(if telling { told } else { account.brief(turns.first().copied()) });
-    }
-    if !telling {
-        items.push("Give a session's id as the query for all of it.".into());
-    }
-    let left_out = |shown: usize| (found.len() + 1).saturating_sub(shown.max(1));
-    Ok(budget.list(&items, |shown| {
-        format!("{} more: raise max_tokens, or give a session's id as the query", left_out(shown))
-    }))
+fn session_numbered<'a>(reads: &Reads, family: &'a [Arc<Repo>], number: i64) -> Result<Option<(&'a Repo, Session)>> {
+    Ok(reads.db.session_numbered(number)?.and_then(|session| with_repo(family, session)))
 }
 
-/// The numbers of the sessions that changed a file or folder, newest first.
-fn touching(reads: &Reads, family: &[Arc<Repo>], path: &RepoPath) -> Result<Vec<i64>> {
-    let mut numbers = Vec::new();
-    for member in family {
-        numbers.extend(reads.db.numbers_of_sessions(&reads.indexes.of(member).sessions_that_changed(path)?)?);
+/// For a query that is a commit's id: all of that commit, and the sessions whose work it holds.
+fn commit_named(reads: &Reads, repo: &Repo, family: &[Arc<Repo>], query: &str) -> Result<Option<String>> {
+    let id = query.trim().trim_start_matches("commit ").to_ascii_lowercase();
+    if id.len() < 7 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Ok(None);
     }
-    numbers.sort_by_key(|number| -number);
-    Ok(numbers)
+    let found = reads.ask_commits(repo, WAIT_FOR_COMMITS, &mut Vec::new(), |all| {
+        let Some(commit) = all.with_id(&id)? else { return Ok(None) };
+        let told = commits::told(reads, &commit, &all.paths_of(&commit)?, Detail::WHOLE);
+        Ok(Some((told, reads.sessions_held_by(all, &commit, family)?)))
+    });
+    let Some((mut told, sessions)) = found.flatten() else { return Ok(None) };
+    for number in sessions {
+        if let Some((member, session)) = session_numbered(reads, family, number)? {
+            told += &format!("\n{}", Account::of(reads, member, &session)?.told(Detail::USUAL, &[])?);
+        }
+    }
+    Ok(Some(told))
+}
+
+/// With a line break before it, or nothing.
+fn unmentioned(findings: &Findings) -> String {
+    if findings.unknown.is_empty() {
+        return String::new();
+    }
+    let records = if findings.searched_commits { "session or commit" } else { "session" };
+    format!("\nNo {records} mentions: {}.", one_line(&findings.unknown.join(", "), 120))
+}
+
+fn nothing(Question { repo, query, path, .. }: &Question<'_>, findings: &Findings) -> String {
+    let query = (!query.trim().is_empty()).then(|| format!(" matches {:?}", one_line(query, 200)));
+    let asked: Vec<_> = query.into_iter().chain(path.map(|path| format!(" changed {path}"))).collect();
+    format!(
+        "Nothing found. No session in {}{}{}.{}\nWords are matched, not meanings, so other or fewer words may find it. \
+         `search_history` finds code that once existed, and `what_changed` shows the person's own edits.\n",
+        repo.name,
+        asked.join(" and"),
+        if findings.searched_commits { ", and no commit either" } else { "" },
+        unmentioned(findings)
+    )
+}
+
+fn opening(repo: &Repo, findings: &Findings) -> String {
+    let sessions = findings.found.iter().filter(|it| matches!(it, Finding::Session(_))).count();
+    let commits = findings.found.len() - sessions;
+    let counts = [(sessions, "matching session"), (commits, "matching commit")];
+    let counts: Vec<_> = counts.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun)).collect();
+    let more = if findings.more_commits { " Further commits match too." } else { "" };
+    format!("{} in {}, best first.{more} {PREAMBLE}{}", counts.join(" and "), repo.name, unmentioned(findings))
+}
+
+fn answer(question: &Question<'_>, mut findings: Findings, budget: Budget) -> Result<String> {
+    let Question { reads, repo, family, path, .. } = *question;
+    let found = &mut findings.found;
+    if let (Finding::Session(best), None) = (&found[0], path)
+        && let Some((member, best)) = session_numbered(reads, family, *best)?
+        && let Some(sequel) = sequel(reads, family, member, &best)?
+        && !found.get(1).is_some_and(|second| second.is_session(sequel))
+    {
+        found.retain(|finding| !finding.is_session(sequel));
+        found.insert(found.len().min(2), Finding::Session(sequel));
+    }
+    let (mut items, mut telling) = (vec![opening(repo, &findings)], true);
+    for finding in findings.found.iter().take(MOST_FINDINGS) {
+        let Some((told, brief)) = tell(question, finding, telling)? else { continue };
+        let used = items.iter().map(String::len).sum::<usize>() + told.len();
+        telling &= (used as f64) < budget.bytes() as f64 * if items.len() == 1 { 0.95 } else { TOLD_SHARE };
+        items.push(if telling { told } else { brief });
+    }
+    if !telling {
+        items.push("Give an id as the query for all of it.".into());
+    }
+    let left_out = |shown: usize| (findings.found.len() + 1).saturating_sub(shown.max(1));
+    Ok(budget.list(&items, |shown| format!("{} more: raise max_tokens, or give an id as the query", left_out(shown))))
+}
+
+/// A finding in full, if that is still wanted, and in one line.
+fn tell(question: &Question<'_>, finding: &Finding, in_full: bool) -> Result<Option<(String, String)>> {
+    let Question { reads, family, query, path, .. } = *question;
+    let number = match finding {
+        Finding::Session(number) => *number,
+        Finding::Commit(commit, paths) => {
+            return Ok(Some((commits::told(reads, commit, paths, Detail::USUAL), commits::heading(reads, commit))));
+        }
+    };
+    let Some((member, session)) = session_numbered(reads, family, number)? else { return Ok(None) };
+    let account = Account::of(reads, member, &session)?;
+    let mut turns = best_turns(reads, member, &session, query)?;
+    if let Some(touching) = path.map(|path| account.turns_that_changed(path)) {
+        turns = turns
+            .iter()
+            .filter(|it| touching.contains(it))
+            .chain(touching.iter().filter(|it| !turns.contains(it)))
+            .copied()
+            .collect();
+    }
+    turns.truncate(MOST_TURNS);
+    let told = if in_full { account.told(Detail::USUAL, &turns)? } else { String::new() };
+    Ok(Some((told, account.brief(turns.first().copied()))))
 }

@@ -1,6 +1,7 @@
 //! The tools that read files, diffs and git, and what all reads share: points in history and the token budget.
 
 mod budget;
+mod commits;
 pub mod diffs;
 mod git;
 mod list;
@@ -37,7 +38,7 @@ use crate::{
     Result,
     clock::WallClock,
     db::{Client, Database},
-    index::Indexes,
+    index::{CommitIndexes, Indexes},
     repos::{Repo, Repos},
     schema::ToolArguments,
     sessions::SessionStore,
@@ -51,6 +52,7 @@ pub struct Reads {
     pub repos: Arc<Repos>,
     pub sessions: Arc<SessionStore>,
     pub indexes: Indexes,
+    pub commit_indexes: CommitIndexes,
     pub git: Git,
     pub clock: WallClock,
 }

@@ -1,15 +1,20 @@
 //! Sessions and their turns, as the window and the command line list them.
 
+use std::time::Duration;
+
 use super::Reads;
 use crate::{
     Result,
-    api::{GetSessions, HintInfo, SessionInfo, Sessions, TurnInfo},
+    api::{CommitInfo, GetSessions, HintInfo, SessionInfo, Sessions, TurnInfo},
     db::{Session, StoredCommand, Turn},
+    index::Commit,
     repos::Repo,
     sessions::{ChangedFiles, standing},
 };
 
 const USUAL_PAGE: u32 = 100;
+/// Enough for a commit that was just made. A list does not wait for the old ones, which hold no session's work.
+const WAIT_FOR_COMMITS: Duration = Duration::from_millis(100);
 
 /// A turn, with what is derived about it.
 pub struct TurnFacts {
@@ -25,6 +30,9 @@ impl Reads {
         let repo = self.repos.named(&request.repo)?;
         self.indexes.of(&repo).read_on()?;
         let sessions = self.db.latest_sessions(repo.id, request.limit.unwrap_or(USUAL_PAGE))?;
+        if !sessions.is_empty() {
+            self.ask_commits(&repo, WAIT_FOR_COMMITS, &mut Vec::new(), |_| Ok(()));
+        }
         Ok(Sessions {
             sessions: sessions.iter().map(|session| self.session_info(&repo, session)).collect::<Result<_>>()?,
         })
@@ -73,6 +81,7 @@ impl Reads {
             result: standing(&commands).map(|command| command.run.clone()),
             commands: commands.into_iter().map(|command| command.run).collect(),
             turns: turns.into_iter().map(TurnInfo::from).collect(),
+            commits: self.commits_holding(repo, session).into_iter().map(CommitInfo::from).collect(),
         })
     }
 }
@@ -91,5 +100,11 @@ impl From<TurnFacts> for TurnInfo {
             result: result.map(|command| command.run),
             hints,
         }
+    }
+}
+
+impl From<Commit> for CommitInfo {
+    fn from(commit: Commit) -> Self {
+        Self { subject: commit.subject().to_owned(), time: commit.time, id: commit.id }
     }
 }

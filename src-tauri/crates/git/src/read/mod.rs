@@ -6,6 +6,7 @@
 
 mod conceal;
 mod listings;
+mod log;
 mod operands;
 mod parse;
 mod paths;
@@ -19,6 +20,7 @@ use std::time::Duration;
 use belay_gate::Ending;
 use belay_history::Hidden;
 use belay_system::GitJob;
+pub use log::{LoggedCommit, LoggedFile, ProjectLog};
 pub use parse::Command;
 
 use crate::error::Result;

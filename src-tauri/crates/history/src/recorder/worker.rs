@@ -149,7 +149,7 @@ impl Writer {
     /// A large scan or read leaves freed memory with the allocator, and packs mapped.
     pub(super) fn give_memory_back(&self) {
         self.shared.store.close_files();
-        crate::allocator::trim();
+        crate::allocator::give_back_memory();
     }
 
     /// Stores what is pending, and lets go of the folder.

@@ -33,6 +33,7 @@ fn index_some(engine: &Engine, repo: &Repo) -> bool {
                 memory::index_sessions(&engine.reads, repo)?;
             }
             index.release_memory()?;
+            engine.reads.commits(repo)?.notice(repo)?;
         }
         Ok(behind > 0)
     });

@@ -1,6 +1,7 @@
 //! Keeps histories sound, bounded and indexed, and finds new repositories and worktrees.
 
 mod backup;
+mod commits;
 mod discovery;
 mod doctor;
 mod indexing;
@@ -67,6 +68,7 @@ fn pace(engine: &Engine) -> Duration {
 
 pub fn start(engine: &Engine) {
     engine.keep_running("indexer", indexing::keep_up);
+    engine.keep_running("commits", commits::keep_reading);
     engine.keep_running("discovery", discovery::keep_looking);
     engine.keep_running("packing", size::keep_small);
     engine.keep_running("backup", backup::keep_backing_up);

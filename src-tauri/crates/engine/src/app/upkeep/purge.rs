@@ -21,6 +21,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
         engine.reads.indexes.of(&member).discard()?;
         snapshots_rewritten += purged?;
         had_spare |= engine.losses.purge(&member, &path, || Ok(recorder.note_purged(&path)?))?;
+        engine.reads.commit_indexes.discard(&engine.reads.indexes, &member)?;
         engine.db.delete_edits_under(member.id, &path)?;
         engine.db.delete_hint_text_in(member.id)?;
     }
