@@ -59,7 +59,7 @@ test("Inspector's strict check finds nothing in the tools' schemas", async () =>
     header,
   ]);
   expect(run).toMatchObject({ code: 0, stderr: "" });
-  expect(JSON.parse(run.stdout).tools).toHaveLength(20);
+  expect(JSON.parse(run.stdout).tools).toHaveLength(21);
 });
 
 test.each(SCENARIOS)("conformance scenario %s passes for %s", async (scenario, version) => {

@@ -95,6 +95,19 @@ pub enum Command {
         #[arg(long, value_name = "AT")]
         since: Option<String>,
     },
+    /// Tell who wrote some lines, at which prompt, and what stood there before
+    #[command(
+        override_usage = "belay why [OPTIONS] [REPO] <FILE:LINE[-END]>",
+        after_help = "Examples:\n  belay why src/auth.ts:40\n  belay why api-service src/auth.ts:40-52 --at yesterday"
+    )]
+    Why {
+        /// REPO, then the file and its lines
+        #[arg(value_name = "WORDS", required = true, num_args = 1..=2)]
+        words: Vec<String>,
+        /// The lines of the file as it was then
+        #[arg(long)]
+        at: Option<String>,
+    },
     /// Run read-only git on the history
     #[command(
         override_usage = "belay git [OPTIONS] [REPO] <ARGS>...",

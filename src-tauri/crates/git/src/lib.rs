@@ -3,6 +3,7 @@
 //! - [`Git`] does all of it, through the system's git.
 //! - A [`Command`] is a read that the allow-list has passed. A [`Reader`] says where it runs, and what is hidden.
 //! - A [`ProjectLog`] gives a project's commits as data, for an index.
+//! - [`Origins`] tells which of a project's commits brought a line.
 //! - A [`CommitPreview`] shows a commit, and writes nothing. [`Git::commit`] makes it, and takes the gate's permit.
 //!
 //! Only a commit changes a project, or runs its hooks and filters. This crate holds no lock; git takes its own.
@@ -16,4 +17,4 @@ mod read;
 pub use commit::{CommitFile, CommitPreview, Committed, Content};
 pub use error::GitError;
 pub use program::Git;
-pub use read::{Command, IdMap, LoggedCommit, LoggedFile, Output, ProjectLog, Reader, Source};
+pub use read::{Blamed, Command, IdMap, LoggedCommit, LoggedFile, Origins, Output, ProjectLog, Reader, Source};

@@ -10,6 +10,7 @@ mod rescue;
 mod restore;
 mod serve;
 mod upkeep;
+mod why;
 
 use anyhow::Result;
 use belay_engine::api::{Approve, Connect, Deny, ForgetSession, GetAudit, RevokeGrant, StopAction};
@@ -29,6 +30,7 @@ pub fn run(terminal: &Terminal, command: Command) -> Result<()> {
         Command::Log(log) => history::log(terminal, log),
         Command::Diff { words, path, stat } => changes::diff(terminal, &words, path, stat),
         Command::Search { words, since } => history::search(terminal, words, since),
+        Command::Why { words, at } => why::run(terminal, words, at),
         Command::Git { project, words } => history::git(terminal, &words, project),
         Command::Sessions { repo, limit } => history::sessions(terminal, repo, limit.limit),
         Command::Forget { session } => terminal.act(ForgetSession { session }, "Deleted the session's text."),

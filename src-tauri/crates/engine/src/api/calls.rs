@@ -24,6 +24,7 @@ macro_rules! with_calls {
             activity: GetActivity => Activity;
             diff: GetDiff => Diff;
             file: GetFile => FileContent;
+            why: GetWhy => Why;
             git: RunGit => GitOutput;
             search: Search => SearchResults;
             sessions: GetSessions => Sessions;

@@ -16,6 +16,7 @@ mod settings;
 mod timeline;
 mod typescript;
 mod upkeep;
+mod why;
 
 pub use actions::*;
 pub use assistants::*;
@@ -31,6 +32,7 @@ pub use settings::*;
 pub use timeline::*;
 pub use typescript::typescript;
 pub use upkeep::*;
+pub use why::*;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;

@@ -63,6 +63,7 @@ answers! { |engine, request, caller|
     GetActivity => engine.reads.activity(request),
     GetDiff => engine.reads.diff(request),
     GetFile => engine.reads.file(request),
+    GetWhy => memory::why(&engine.reads, request),
     RunGit => engine.reads.owner_git(request),
     Search => memory::search(&engine.reads, request),
     GetSessions => engine.reads.list_sessions(request),

@@ -39,6 +39,7 @@ tools! {
     memory::Recall => read,
     reads::WhatChanged => read,
     memory::SearchHistory => read,
+    memory::WhyLines => read,
     reads::GitCommand => read,
     reads::ListFiles => read,
     reads::ReadFile => read,

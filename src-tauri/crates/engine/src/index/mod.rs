@@ -7,6 +7,7 @@ mod attempts;
 mod changes;
 mod commits;
 mod judging;
+mod lines;
 mod recall;
 mod search;
 mod session_lines;
@@ -26,6 +27,7 @@ use std::{
 pub use attempts::Attempt;
 pub use changes::MOST_FIRST_FILES;
 pub use commits::{Commit, CommitIndexes, Commits, LineMark};
+pub use lines::IndexedChange;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 pub use recall::{SessionWords, TurnWords};
 use rusqlite::Connection;

@@ -9,9 +9,11 @@ mod ranking;
 mod recall;
 mod scoring;
 mod search;
+mod why;
 mod wording;
 
 pub use briefing::briefing;
 pub use ranking::index_sessions;
 pub use recall::Recall;
 pub use search::{SearchHistory, search};
+pub use why::{WhyLines, why};

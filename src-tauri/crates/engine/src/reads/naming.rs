@@ -60,9 +60,20 @@ impl Reads {
     pub fn by_whom(&self, author: &Author, snapshot: &Snapshot, bytes: usize) -> Result<String> {
         let name =
             |work: &Work| format!("{} of {}, {:?}", work.id(), work.session.client, one_line(work.asked(), bytes));
+        match author {
+            Author::Git if snapshot.kind.is_from_git() => Ok(format!("by git: {}", one_line(&snapshot.subject, bytes))),
+            _ => self.by(author, name),
+        }
+    }
+
+    /// As [`Self::by_whom`], without the prompts.
+    pub fn by_name(&self, author: &Author) -> Result<String> {
+        self.by(author, |work| format!("{} of {}", work.id(), work.session.client))
+    }
+
+    fn by(&self, author: &Author, name: impl Fn(&Work) -> String) -> Result<String> {
         let works = self.works_of(author)?.iter().map(name).collect::<Vec<_>>().join(" and ");
         Ok(match author {
-            Author::Git if snapshot.kind.is_from_git() => format!("by git: {}", one_line(&snapshot.subject, bytes)),
             Author::Git => "by git".into(),
             Author::Person => format!("by {THE_PERSON}"),
             Author::Client(client) => format!("by {client}"),

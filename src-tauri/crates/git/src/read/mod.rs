@@ -8,6 +8,7 @@ mod conceal;
 mod listings;
 mod log;
 mod operands;
+mod origins;
 mod parse;
 mod paths;
 mod subcommands;
@@ -21,6 +22,7 @@ use belay_gate::Ending;
 use belay_history::Hidden;
 use belay_system::GitJob;
 pub use log::{LoggedCommit, LoggedFile, ProjectLog};
+pub use origins::{Blamed, Origins};
 pub use parse::Command;
 
 use crate::error::Result;

@@ -7,6 +7,7 @@ mod naming;
 mod thinning;
 mod untidy;
 mod verdicts;
+mod why;
 
 use std::cell::Cell;
 

@@ -1,0 +1,37 @@
+//! The changes that may concern one line, so that `why` need not read the others.
+
+use std::ops::RangeInclusive;
+
+use belay_history::RepoPath;
+
+use super::{Index, trigrams};
+use crate::{Result, db::Queries};
+
+/// A file's change in one snapshot. Ids rise with `seq`.
+#[derive(Debug, Clone, Copy)]
+pub struct IndexedChange {
+    pub id: i64,
+    pub seq: i64,
+}
+
+impl Index<'_> {
+    /// Newest first.
+    pub fn changes_to(&self, path: &RepoPath) -> Result<Vec<IndexedChange>> {
+        let sql = "SELECT id, seq FROM changes WHERE path = (SELECT id FROM paths WHERE path = ?) ORDER BY seq DESC";
+        self.db()?.all(sql, [path.as_bytes()], |row| Ok(IndexedChange { id: row.get(0)?, seq: row.get(1)? }))
+    }
+
+    /// Of these ids, in order, the changes whose added and removed lines may hold all of `texts`, which is not empty.
+    pub fn changes_holding(&self, texts: &[&str], ids: RangeInclusive<i64>) -> Result<Vec<i64>> {
+        let query = texts.iter().map(|text| trigrams::query(text)).collect::<Vec<_>>().join(" ");
+        let sql = "SELECT rowid FROM trigrams WHERE trigrams MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid";
+        self.db()?.column(sql, (query, ids.start(), ids.end()))
+    }
+
+    /// The `seq` and the file of a change.
+    pub fn change_numbered(&self, id: i64) -> Result<Option<(i64, RepoPath)>> {
+        let sql = "SELECT seq, paths.path FROM changes JOIN paths ON paths.id = changes.path WHERE changes.id = ?";
+        let found: Option<(i64, Vec<u8>)> = self.db()?.first(sql, [id], |row| row.try_into())?;
+        Ok(found.and_then(|(seq, path)| Some((seq, RepoPath::new(path).ok()?))))
+    }
+}
