@@ -12,6 +12,7 @@ import { useNow } from "../parts/state";
 import { MODES, TOOLS } from "./AccessFields";
 import { AccessDialog, NewClientDialog } from "./ClientDialogs";
 import { ConnectList } from "./ConnectList";
+import { PastConversations } from "./PastConversations";
 
 export function AssistantsScreen({ repos }: { repos: RepoStatus[] }) {
   const { data, error } = useCall("clients", {}, ON_EACH_VIEW);
@@ -45,6 +46,7 @@ export function AssistantsScreen({ repos }: { repos: RepoStatus[] }) {
       >
         <ConnectList />
       </Section>
+      <PastConversations />
     </Page>
   );
 }

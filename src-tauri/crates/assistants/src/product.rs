@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::events::{Heard, Unreadable};
+use crate::past::Transcripts;
 use crate::settings::{Hooks, Rule};
 use crate::{GuardLevel, Guarding, Machine, Ruling};
 
@@ -69,6 +70,11 @@ pub trait Product: Sync {
             Some(Hooks::Own { files, .. }) => files.into_iter().map(|file| file.path).collect(),
             None => Vec::new(),
         }
+    }
+
+    /// Nothing unless Belay can read its past conversations.
+    fn transcripts(&self) -> Option<&'static dyn Transcripts> {
+        None
     }
 
     /// Nothing unless its hooks can stop a tool.

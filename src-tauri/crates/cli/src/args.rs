@@ -168,6 +168,12 @@ pub enum Command {
         #[command(flatten)]
         limit: Limit,
     },
+    /// Ask what earlier sessions tried; with no question, give an account of the last working day
+    #[command(
+        override_usage = "belay recall [OPTIONS] [REPO] [QUESTION]",
+        after_help = "Examples:\n  belay recall\n  belay recall api-service 'why does login time out?'"
+    )]
+    Recall(Recall),
     /// Delete a session's prompts, notes and command output; its snapshots stay
     #[command(after_help = "Example:\n  belay forget SESSION")]
     Forget { session: String },
@@ -242,8 +248,11 @@ pub enum Command {
         #[command(flatten)]
         limit: Limit,
     },
-    /// Move over from another tool
-    #[command(subcommand, after_help = "Examples:\n  belay import shadowgit\n  belay import otama ~/otama.toml")]
+    /// Move over from another tool, or read assistants' past conversations
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  belay import conversations\n  belay import shadowgit\n  belay import otama ~/otama.toml"
+    )]
     Import(Import),
     /// Pack history, and thin what is past its size cap
     #[command(after_help = "Example:\n  belay compact --all")]
@@ -312,6 +321,11 @@ pub enum ClientCommand {
 
 #[derive(Subcommand)]
 pub enum Import {
+    /// Read past conversations about the watched folders from assistants' own transcripts
+    Conversations {
+        /// claude-code, codex or gemini; by default all three
+        client: Option<String>,
+    },
     /// Add ShadowGit's projects, with their history
     Shadowgit {
         /// By default where ShadowGit keeps it
@@ -359,6 +373,19 @@ pub struct Log {
     pub all: bool,
     #[command(flatten)]
     pub limit: Limit,
+}
+
+#[derive(Args)]
+pub struct Recall {
+    /// REPO, or a file or folder in one, then the question; outside any repository, all of them are asked
+    #[arg(value_name = "WORDS")]
+    pub words: Vec<String>,
+    /// Every repository
+    #[arg(long)]
+    pub all: bool,
+    /// Allow a longer answer to a question
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_tokens: Option<u32>,
 }
 
 #[derive(Args)]

@@ -10,11 +10,13 @@
 
 mod commit;
 mod error;
+mod own_commits;
 mod program;
 mod project;
 mod read;
 
 pub use commit::{CommitFile, CommitPreview, Committed, Content};
 pub use error::GitError;
+pub use own_commits::OwnCommit;
 pub use program::Git;
 pub use read::{Blamed, Command, IdMap, LoggedCommit, LoggedFile, Origins, Output, ProjectLog, Reader, Source};

@@ -1,9 +1,12 @@
+mod transcripts;
+
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use crate::events::common_format::{self, ToolCall};
 use crate::events::{Edit, Heard, Outcome, Stage, Unreadable, number_after, text, without_blocks};
+use crate::past::Transcripts;
 use crate::settings::{ENTRY_NAME, HookList, Hooks, Rule, TIMEOUT_SECONDS, peek};
 use crate::{GuardLevel, Guarding, Link, Machine, Product, Ruling};
 
@@ -45,6 +48,10 @@ impl Product for ClaudeCode {
 
     fn folder(&self, machine: &Machine) -> PathBuf {
         machine.place("CLAUDE_CONFIG_DIR", ".claude")
+    }
+
+    fn transcripts(&self) -> Option<&'static dyn Transcripts> {
+        Some(&transcripts::Files)
     }
 
     fn servers_file(&self, machine: &Machine) -> PathBuf {

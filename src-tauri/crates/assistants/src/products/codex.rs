@@ -1,3 +1,5 @@
+mod transcripts;
+
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -5,6 +7,7 @@ use serde_json::{Value, json};
 use crate::events::{
     Edit, Heard, Outcome, Stage, Unreadable, common_format, number_after, text, transcript, without_blocks,
 };
+use crate::past::Transcripts;
 use crate::settings::{ENTRY_NAME, HookList, Hooks, Rule, TIMEOUT_SECONDS, hooks, peek};
 use crate::{GuardLevel, Guarding, Link, Machine, Product, Ruling};
 
@@ -32,6 +35,10 @@ impl Product for Codex {
 
     fn folder(&self, machine: &Machine) -> PathBuf {
         machine.place("CODEX_HOME", ".codex")
+    }
+
+    fn transcripts(&self) -> Option<&'static dyn Transcripts> {
+        Some(&transcripts::Files)
     }
 
     fn servers_file(&self, machine: &Machine) -> PathBuf {

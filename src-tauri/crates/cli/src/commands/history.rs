@@ -120,6 +120,7 @@ fn session_row(session: &SessionInfo) -> [Cell; 6] {
         _ if session.reverted => "reverted",
         Some(outcome) => outcome.as_str(),
         None if session.ended.is_none() => "open",
+        None if session.imported => "imported",
         None => "ended",
     };
     [

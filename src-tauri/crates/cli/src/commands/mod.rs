@@ -5,6 +5,7 @@ mod assistants;
 mod changes;
 mod clients;
 mod history;
+mod recall;
 mod repos;
 mod rescue;
 mod restore;
@@ -33,6 +34,7 @@ pub fn run(terminal: &Terminal, command: Command) -> Result<()> {
         Command::Why { words, at } => why::run(terminal, words, at),
         Command::Git { project, words } => history::git(terminal, &words, project),
         Command::Sessions { repo, limit } => history::sessions(terminal, repo, limit.limit),
+        Command::Recall(arguments) => recall::run(terminal, arguments),
         Command::Forget { session } => terminal.act(ForgetSession { session }, "Deleted the session's text."),
         Command::Restore { words, at, to: Some(to), .. } => restore::export(terminal, &words, at, &to),
         Command::Restore { words, at, to: None, consent } => restore::restore(terminal, &words, at, &consent),

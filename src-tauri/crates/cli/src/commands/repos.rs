@@ -2,8 +2,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use belay_engine::api::{
-    AddRepo, GetStatus, ImportOtama, ImportResult, ImportShadowgit, RemoveRepo, RepoState, RepoStatus, SetPaused,
-    WaitUntilRead,
+    AddRepo, GetStatus, ImportConversations, ImportOtama, ImportResult, ImportShadowgit, RemoveRepo, RepoState,
+    RepoStatus, SetPaused, WaitUntilRead,
 };
 
 use crate::args::{Import, OneOrAll};
@@ -91,7 +91,11 @@ fn describe(page: &mut Page, repo: &RepoStatus) {
 }
 
 pub fn import(terminal: &Terminal, source: Import) -> Result<()> {
+    let is_conversations = matches!(source, Import::Conversations { .. });
     let imported = match source {
+        Import::Conversations { client } => {
+            terminal.call_with_progress("Importing", None, ImportConversations { client })
+        }
         Import::Shadowgit { repos_json } => terminal.call_with_progress(
             "Importing",
             None,
@@ -109,10 +113,13 @@ pub fn import(terminal: &Terminal, source: Import) -> Result<()> {
             };
             [cell(style, name_of(entry.result)), cell(BOLD, &entry.name), cell(PLAIN, &entry.detail)]
         });
-        page.table(rows, "The file lists nothing to import.");
+        let none_found = "No past conversation is about a watched folder.";
+        page.table(rows, if is_conversations { none_found } else { "The file lists nothing to import." });
     })?;
     match imported.entries.iter().filter(|entry| entry.result == ImportResult::Failed).count() {
         0 => Ok(()),
+        // A damaged transcript is nothing that the person could correct, and each has been named.
+        _ if is_conversations => Ok(()),
         failed => bail!(
             "{failed} of {} could not be imported\nCorrect those and run this again: the rest is not imported twice.",
             imported.entries.len()

@@ -153,6 +153,13 @@ pub struct ImportOtama {
     pub file: PathBuf,
 }
 
+/// Reads the past conversations about watched folders from one assistant's transcripts, or from all that Belay can read.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields = nullable)]
+pub struct ImportConversations {
+    pub client: Option<String>,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 pub struct Imported {
     pub entries: Vec<ImportedEntry>,
@@ -160,7 +167,7 @@ pub struct Imported {
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct ImportedEntry {
-    /// A repository's name, or a setting's key.
+    /// A repository's name, a setting's key, or the path of a transcript that was skipped.
     pub name: String,
     pub result: ImportResult,
     pub detail: String,

@@ -28,6 +28,8 @@ macro_rules! with_calls {
             git: RunGit => GitOutput;
             search: Search => SearchResults;
             sessions: GetSessions => Sessions;
+            recall: AskRecall => Recalled;
+            stand_up: GetStandUp => StandUp;
             forget_session: ForgetSession => Done;
             hook: HookReport => HookAnswer;
             guard_tool: GuardTool => GuardAnswer;
@@ -57,6 +59,7 @@ macro_rules! with_calls {
             connect: ConnectWithGuard => Connection;
             disconnect: Disconnect => Connection;
             import_shadowgit: ImportShadowgit => Imported;
+            import_conversations: ImportConversations => Imported;
             import_otama: ImportOtama => Imported;
             settings: GetSettings => Settings;
             check_settings: CheckSettings => SettingsCheck;

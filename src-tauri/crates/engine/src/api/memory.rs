@@ -17,6 +17,9 @@ pub struct SessionInfo {
     pub notes: Option<String>,
     /// Belay saw its changes taken back, whatever was claimed.
     pub reverted: bool,
+    /// It was read from the assistant's transcript. It has no snapshots, so their ids are empty, in its commands too.
+    #[serde(default)]
+    pub imported: bool,
     pub start_snapshot: String,
     pub end_snapshot: Option<String>,
     pub commands: Vec<CommandRun>,

@@ -8,6 +8,7 @@ mod guard;
 mod hooks;
 mod import;
 mod losses;
+mod recall;
 mod repos;
 mod settings;
 mod stats;

@@ -80,7 +80,22 @@ impl Database {
 
     /// Oldest first.
     pub fn commands_of_session(&self, session: i64) -> Result<Vec<StoredCommand>> {
-        self.lock().all(&format!("SELECT {COLUMNS} FROM commands WHERE session = ? ORDER BY id"), [session], from_row)
+        let sql = format!("SELECT {COLUMNS} FROM commands WHERE session = ? ORDER BY id");
+        let recorded = self.lock().all(&sql, [session], from_row)?;
+        if recorded.is_empty() { self.imported_commands(session) } else { Ok(recorded) }
+    }
+
+    /// Those that ended at this time or later, imported ones too, oldest first.
+    pub fn commands_since(&self, repo: i64, time: Moment) -> Result<Vec<StoredCommand>> {
+        let sql = format!("SELECT {COLUMNS} FROM commands WHERE repo = ? AND time >= ? ORDER BY id");
+        let mut commands = self.lock().all(&sql, (repo, time), from_row)?;
+        let sql = "SELECT number FROM sessions WHERE repo = ? AND imported IS NOT NULL AND ended >= ?";
+        let sessions: Vec<i64> = self.lock().column(sql, (repo, time))?;
+        for session in sessions {
+            commands.extend(self.imported_commands(session)?.into_iter().filter(|it| it.run.time >= time));
+        }
+        commands.sort_by_key(|it| it.run.time);
+        Ok(commands)
     }
 
     /// When the end of a session's last command was heard.

@@ -8,6 +8,7 @@ mod clients;
 mod commands;
 mod guards;
 mod hints;
+mod imported;
 mod queries;
 mod recovery;
 mod repos;
@@ -26,6 +27,7 @@ use std::{
 pub use audit::AuditLine;
 pub use clients::Client;
 pub use commands::{CommandKind, StoredCommand};
+pub use imported::{ImportedPart, ImportedSoFar, ImportedTurn};
 use parking_lot::{Mutex, MutexGuard};
 use queries::Named;
 pub use queries::Queries;
@@ -41,7 +43,12 @@ use crate::{Error, Home, Result, api::Moment, home::private_file};
 /// Each takes the database from the format before it to the next. A released one never changes.
 const MIGRATIONS: [&str; 2] = [
     concat!(include_str!("schema.sql"), include_str!("requests.sql")),
-    concat!(include_str!("turns.sql"), include_str!("guards.sql"), include_str!("hints.sql")),
+    concat!(
+        include_str!("turns.sql"),
+        include_str!("guards.sql"),
+        include_str!("hints.sql"),
+        include_str!("imported.sql"),
+    ),
 ];
 
 /// A write-ahead log of this size is folded into the database, by [`Database::fold_log`].

@@ -10,7 +10,7 @@ use crate::{
 };
 
 const SELECT: &str = "SELECT number, id, repo, client, conversation, goal, started, active, ended, outcome, notes,
-                      start_snapshot, end_snapshot FROM sessions";
+                      start_snapshot, end_snapshot, imported IS NOT NULL FROM sessions";
 
 #[derive(Debug, Clone)]
 pub struct Session {
@@ -30,6 +30,8 @@ pub struct Session {
     /// As they were given out. Thinning may have rewritten them since: pass them through `Store::resolve`.
     pub start_snapshot: SnapshotId,
     pub end_snapshot: Option<SnapshotId>,
+    /// It was read from a transcript. Its snapshots' ids, and those of its turns and commands, then name nothing.
+    pub is_imported: bool,
 }
 
 pub struct NewSession<'a> {
@@ -53,8 +55,22 @@ pub enum Remark {
 
 impl Session {
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        let (number, id, repo, client, conversation, goal, started, active, ended, Named(outcome), notes, start, end) =
-            row.try_into()?;
+        let (
+            number,
+            id,
+            repo,
+            client,
+            conversation,
+            goal,
+            started,
+            active,
+            ended,
+            Named(outcome),
+            notes,
+            start,
+            end,
+            is_imported,
+        ) = row.try_into()?;
         let (Named(start_snapshot), Named(end_snapshot)) = (start, end);
         Ok(Self {
             number,
@@ -70,6 +86,7 @@ impl Session {
             notes,
             start_snapshot,
             end_snapshot,
+            is_imported,
         })
     }
 
@@ -119,7 +136,7 @@ impl Database {
 
     /// Newest first.
     pub fn latest_sessions(&self, repo: i64, limit: u32) -> Result<Vec<Session>> {
-        let sql = format!("{SELECT} WHERE repo = ? ORDER BY number DESC LIMIT ?");
+        let sql = format!("{SELECT} WHERE repo = ? ORDER BY started DESC, number DESC LIMIT ?");
         self.lock().all(&sql, (repo, limit), Session::from_row)
     }
 
@@ -205,10 +222,10 @@ impl Database {
         self.lock().run("UPDATE sessions SET active = ? WHERE number = ?", (time, number)).map(drop)
     }
 
-    /// Notes activity, and gives the session the next revision of its repository.
+    /// Notes activity, and gives the session the next revision of its repository. An imported one is never active again.
     pub fn note_session_revised(&self, session: &Session, time: Moment) -> Result<()> {
-        let sql = "UPDATE sessions SET active = ?1, revision = (SELECT max(revision) + 1 FROM sessions WHERE repo = ?2)
-                   WHERE number = ?3";
+        let sql = "UPDATE sessions SET active = iif(imported IS NULL, ?1, active),
+                   revision = (SELECT max(revision) + 1 FROM sessions WHERE repo = ?2) WHERE number = ?3";
         self.lock().run(sql, (time, session.repo, session.number)).map(drop)
     }
 
@@ -218,6 +235,7 @@ impl Database {
             db.run("UPDATE sessions SET goal = '(text deleted)', notes = NULL WHERE number = ?", [number])?;
             db.run("DELETE FROM remarks WHERE session = ?", [number])?;
             db.run("UPDATE turns SET prompt = NULL, closing_words = NULL WHERE session = ?", [number])?;
+            db.run("DELETE FROM imported_commands WHERE session = ?", [number])?;
             db.run("DELETE FROM commands WHERE session = ?", [number]).map(drop)
         })
     }
@@ -251,7 +269,7 @@ impl Database {
         };
         let key = (repo, path.as_bytes(), [path.as_bytes(), b"/"].concat());
         self.durably(|db| {
-            ["edits", "claims", "trials"]
+            ["edits", "claims", "trials", "imported_edits"]
                 .into_iter()
                 .try_for_each(|table| db.run(&delete(table), key.clone()).map(drop))
         })

@@ -96,6 +96,14 @@ impl Database {
         self.lock().first(&sql, (session, time), Turn::from_row)
     }
 
+    /// When the last turn or session before this time began.
+    pub fn last_prompt_before(&self, repo: i64, time: Moment) -> Result<Option<Moment>> {
+        let sql =
+            "SELECT max(started) FROM (SELECT repo, started FROM turns UNION ALL SELECT repo, started FROM sessions)
+                   WHERE repo = ? AND started < ?";
+        self.lock().value(sql, (repo, time))
+    }
+
     pub fn running_turns(&self, repo: i64) -> Result<Vec<Turn>> {
         self.lock().all(
             &format!("{SELECT} INDEXED BY running_turns WHERE repo = ? AND ended IS NULL"),
@@ -162,6 +170,7 @@ impl Database {
                 (turn.session, &turn.prompt),
             )?;
             db.run("UPDATE turns SET prompt = NULL, closing_words = NULL WHERE session = ? AND number = ?", key)?;
+            db.run("DELETE FROM imported_commands WHERE session = ? AND turn = ?", key)?;
             db.run("DELETE FROM commands WHERE session = ? AND turn = ?", key).map(drop)
         })
     }

@@ -78,6 +78,13 @@ impl Index<'_> {
         )
     }
 
+    /// When a file was last edited before this time, by anyone but git.
+    pub fn last_edit_before(&self, time: Moment) -> Result<Option<Moment>> {
+        let sql = "SELECT time FROM snapshots WHERE time < ? AND kind IN ('save', 'edit', 'command', 'restore')
+                   ORDER BY time DESC LIMIT 1";
+        self.listed()?.value(sql, [time])
+    }
+
     pub fn snapshot_count(&self) -> Result<u64> {
         Ok(self.listed()?.value("SELECT max(seq) FROM snapshots", [])?.unwrap_or(0))
     }

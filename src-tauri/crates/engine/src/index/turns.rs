@@ -9,6 +9,9 @@ use crate::{
 
 impl Index<'_> {
     pub fn files_of_turn(&self, session: &Session, turn: &Turn) -> Result<ChangedFiles> {
+        if session.is_imported {
+            return self.indexes.sessions.files_of_imported(turn);
+        }
         let key = (turn.session, turn.number, turn.revision);
         let sql = "SELECT files FROM turn_files WHERE session = ? AND turn = ? AND revision = ?";
         if let Some(json) = self.db()?.value::<String>(sql, key)? {

@@ -13,7 +13,7 @@ use crate::{
     index::Attempt,
     reads::{Reads, TurnFacts},
     repos::Repo,
-    sessions::standing,
+    sessions::{ChangedFiles, standing},
     text::one_line,
 };
 
@@ -56,6 +56,7 @@ impl<'a> Account<'a> {
             (Some(_), ..) => ", reverted".into(),
             (_, Some(outcome), _) => format!(", claimed {}", outcome.as_str()),
             (.., None) => ", open".into(),
+            _ if self.session.is_imported => ", imported".into(),
             _ => String::new(),
         };
         let place = if self.repo.worktree_of.is_some() { format!(" in {}", self.repo.name) } else { String::new() };
@@ -96,7 +97,8 @@ impl<'a> Account<'a> {
         if !prompts.is_empty() {
             lines.push(format!("Also asked: {}", detail.some(&prompts, ", ")));
         }
-        lines.push(format!("Belay saw: {}", self.seen(detail)?.join("; ")));
+        let witness = if self.session.is_imported { "Its transcript shows" } else { "Belay saw" };
+        lines.push(format!("{witness}: {}", self.seen(detail)?.join("; ")));
         let mut said: Vec<_> = of_kind(Remark::Checkpoint).map(|it| detail.briefer().quote(it)).collect();
         let closing =
             of_kind(Remark::Closing).chain(self.turns.iter().filter_map(|it| it.turn.closing_words.as_deref()));
@@ -124,10 +126,15 @@ impl<'a> Account<'a> {
     fn turn_told(&self, TurnFacts { id, turn, files, .. }: &TurnFacts, detail: Detail) -> String {
         let asked =
             turn.prompt.as_deref().map_or("has no stored prompt".into(), |it| format!("asked {}", detail.quote(it)));
-        let mut parts = files_told(files.own.iter().map(|path| one_line(path, 120)).collect(), &[files], detail);
+        let mut parts = self.files_told(files.own.iter().map(|path| one_line(path, 120)).collect(), &[files], detail);
         parts.extend(commands_told(self.commands.iter().filter(|command| command.turn == Some(turn.number)), detail));
         parts.extend(turn.closing_words.as_deref().map(|words| format!("the assistant said {}", detail.quote(words))));
         format!("Turn {id} {asked}: {}", parts.join("; "))
+    }
+
+    /// A transcript does not say what commands changed, so it never shows that nothing did.
+    fn files_told(&self, own: Vec<String>, turns: &[&ChangedFiles], detail: Detail) -> Vec<String> {
+        if self.session.is_imported && own.is_empty() { vec!["no edit".into()] } else { files_told(own, turns, detail) }
     }
 
     fn seen(&self, detail: Detail) -> Result<Vec<String>> {
@@ -140,7 +147,7 @@ impl<'a> Account<'a> {
             format!("{}{alone}", one_line(&file.path.to_string(), 120))
         });
         let own = attempted.chain(recent.into_iter().map(|path| one_line(path, 120))).collect();
-        let mut seen = files_told(own, &self.turns.iter().map(|it| &it.files).collect::<Vec<_>>(), detail);
+        let mut seen = self.files_told(own, &self.turns.iter().map(|it| &it.files).collect::<Vec<_>>(), detail);
         seen.extend(commands_told(&self.commands, detail));
         let commits = self.reads.commits_holding(self.repo, self.session);
         let commits: Vec<_> =

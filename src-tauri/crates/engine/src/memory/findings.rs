@@ -116,6 +116,7 @@ impl Question<'_> {
         let (reads, mut numbers) = (self.reads, Vec::new());
         for member in self.family {
             numbers.extend(reads.db.numbers_of_sessions(&reads.indexes.of(member).sessions_that_changed(path)?)?);
+            numbers.extend(reads.db.imported_sessions_that_edited(member.id, path)?);
         }
         numbers.sort_by_key(|number| -number);
         Ok(numbers)

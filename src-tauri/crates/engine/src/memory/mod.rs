@@ -10,6 +10,7 @@ mod recall;
 mod scoring;
 mod search;
 mod why;
+mod stand_up;
 mod wording;
 
 pub use briefing::briefing;
@@ -17,3 +18,4 @@ pub use ranking::index_sessions;
 pub use recall::Recall;
 pub use search::{SearchHistory, search};
 pub use why::{WhyLines, why};
+pub use stand_up::stand_up;

@@ -37,6 +37,8 @@ impl Reads {
             .map(|id| self.sessions.find_work(id))
             .transpose()?
             .flatten()
+            .map(Work::recorded)
+            .transpose()?
             .filter(|work| work.turn.is_some())
         {
             let seq_of =

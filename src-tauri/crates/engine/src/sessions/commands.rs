@@ -6,7 +6,7 @@ use belay_shell::{CheckKind, Verdict};
 use super::SessionStore;
 use crate::{
     Result,
-    api::{CommandResult, CommandRun},
+    api::{CommandResult, CommandRun, Moment},
     db::{Actor, CommandKind, StoredCommand},
     masking::mask,
     repos::Repo,
@@ -56,25 +56,29 @@ fn judged(mut stored: StoredCommand, root: &str, ran: &belay_shell::Ran<'_>) -> 
     stored
 }
 
+/// A command as it is kept: masked, cut to size and judged. It is not yet tied to a turn or a snapshot.
+pub(super) fn stored_command(repo: &Repo, ran: &belay_shell::Ran<'_>, time: Moment) -> StoredCommand {
+    let run = CommandRun {
+        command: as_stored(ran.line),
+        result: CommandResult::Unknown,
+        check: None,
+        exit_code: ran.exit_code,
+        time,
+        snapshot: String::new(),
+        output: clip_middle(mask(ran.output).trim(), LONGEST_OUTPUT).into_owned(),
+    };
+    let stored = StoredCommand { run, kind: CommandKind::Other, failure: None, turn: None, snapshot_time: Moment(0) };
+    judged(stored, &repo.root.to_string_lossy(), ran)
+}
+
 impl SessionStore {
     pub fn record_command(&self, repo: &Repo, ran: Ran<'_>) -> Result<()> {
         let Ran { actor, command, exit_code, failed, output, snapshot } = ran;
-        let run = CommandRun {
-            command: as_stored(command),
-            result: CommandResult::Unknown,
-            check: None,
-            exit_code,
-            time: self.clock.now(),
-            snapshot: snapshot.to_string(),
-            output: clip_middle(mask(output).trim(), LONGEST_OUTPUT).into_owned(),
-        };
-        let (turn, snapshot_time) = (actor.and_then(|actor| actor.turn), repo.store()?.snapshot(snapshot)?.time.into());
-        let stored = StoredCommand { run, kind: CommandKind::Other, failure: None, turn, snapshot_time };
-        let stored = judged(
-            stored,
-            &repo.root.to_string_lossy(),
-            &belay_shell::Ran { line: command, exit_code, failed, output },
-        );
+        let ran = belay_shell::Ran { line: command, exit_code, failed, output };
+        let mut stored = stored_command(repo, &ran, self.clock.now());
+        stored.run.snapshot = snapshot.to_string();
+        stored.turn = actor.and_then(|actor| actor.turn);
+        stored.snapshot_time = repo.store()?.snapshot(snapshot)?.time.into();
         self.db.add_command(repo.id, actor, &stored)?;
         self.repos.timeline_changed(repo);
         Ok(())
@@ -102,12 +106,18 @@ impl SessionStore {
 /// Of these commands, oldest first, the run that says how their tests and builds stand: a failure that nothing later
 /// made good, or else the last run. Tests come before builds, and builds before linters.
 pub fn standing<'a>(commands: impl IntoIterator<Item = &'a StoredCommand>) -> Option<&'a StoredCommand> {
+    let current = current_runs(commands).into_iter();
+    current.rev().min_by_key(|command| (command.run.result != CommandResult::Failed, command.kind))
+}
+
+/// Of these commands, oldest first, the runs of checks that no later run has replaced.
+pub fn current_runs<'a>(commands: impl IntoIterator<Item = &'a StoredCommand>) -> Vec<&'a StoredCommand> {
     let mut current: Vec<&StoredCommand> = Vec::new();
     for command in commands.into_iter().filter(|command| command.kind != CommandKind::Other) {
         current.retain(|earlier| !replaces(command, earlier));
         current.push(command);
     }
-    current.into_iter().rev().min_by_key(|command| (command.run.result != CommandResult::Failed, command.kind))
+    current
 }
 
 /// A run replaces an earlier one of the same check. A pass also replaces a part of it, as `pytest` does `pytest a.py`,

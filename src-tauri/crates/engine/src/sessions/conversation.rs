@@ -17,8 +17,8 @@ use crate::{
     repos::{Repo, real_path},
 };
 
-const PROMPT_UNSEEN: &str = "(no prompt was seen)";
-const PROMPT_NOT_STORED: &str = "(prompts are not stored)";
+pub(super) const PROMPT_UNSEEN: &str = "(no prompt was seen)";
+pub(super) const PROMPT_NOT_STORED: &str = "(prompts are not stored)";
 
 impl SessionStore {
     pub fn hear(&self, repo: &Repo, report: &HookReport) -> Result<()> {

@@ -97,8 +97,9 @@ impl SessionStore {
         }
     }
 
+    /// One that has snapshots.
     pub fn work_named(&self, id: &str) -> Result<Work> {
-        self.find_work(id)?.ok_or_else(|| super::unknown(id))
+        self.find_work(id)?.ok_or_else(|| super::unknown(id))?.recorded()
     }
 
     pub fn work_of(&self, actor: Actor) -> Result<Option<Work>> {
@@ -109,6 +110,9 @@ impl SessionStore {
     /// Every change from its start to its end, or to `now`, by whomever, oldest first. Where thinning has taken a file's
     /// versions out, the changes on both sides of the gap are joined if one author made both.
     pub fn changes_during(&self, repo: &Repo, work: &Work, now: SnapshotId) -> Result<Vec<WorkChange>> {
+        if work.session.is_imported {
+            return Ok(Vec::new());
+        }
         let store = repo.store()?;
         let snapshots =
             snapshots_between(&store, store.follow_or_nearest(work.start().0)?, last_snapshot(&store, work, now)?)?;

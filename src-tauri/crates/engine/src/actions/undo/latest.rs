@@ -8,7 +8,8 @@ const MOST_PASSED_OVER: u32 = 200;
 /// The id of the session that last changed something.
 pub fn last_session(reads: &Reads, repo: &Repo) -> Result<String> {
     let (now, mut last) = (repo.present()?.tips.now, None);
-    let sessions = reads.db.last_active_sessions(repo.id, MOST_PASSED_OVER)?;
+    let mut sessions = reads.db.last_active_sessions(repo.id, MOST_PASSED_OVER)?;
+    sessions.retain(|session| !session.is_imported);
     for session in &sessions {
         // One that was last heard before this change cannot have made a later one.
         if last.as_ref().is_some_and(|(time, _)| session.ended.is_some() && session.active < *time) {

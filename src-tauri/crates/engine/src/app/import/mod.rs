@@ -1,10 +1,12 @@
-//! Moving over from the tools that Belay replaces.
+//! Taking in what came before: the tools that Belay replaces, and past conversations.
 
+mod conversations;
 mod otama;
 mod shadowgit;
 
 use std::path::{Path, PathBuf};
 
+pub use conversations::import as conversations;
 pub use otama::import as otama;
 pub use shadowgit::import as shadowgit;
 

@@ -45,7 +45,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
 }
 
 pub fn forget_session(engine: &Engine, id: &str) -> Result<()> {
-    let Work { session, turn } = engine.sessions.work_named(id)?;
+    let Work { session, turn } = engine.sessions.find_work(id)?.ok_or_else(|| crate::sessions::unknown(id))?;
     match turn {
         Some(turn) => engine.db.delete_turn_text(&turn)?,
         None => engine.db.delete_session_text(session.number)?,

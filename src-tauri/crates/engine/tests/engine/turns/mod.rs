@@ -2,8 +2,10 @@
 
 mod authors;
 mod commands;
+mod imported;
 mod late;
 mod naming;
+mod stand_up;
 mod thinning;
 mod untidy;
 mod verdicts;
