@@ -18,10 +18,15 @@ test("the first run records a folder of projects, connects an assistant, and sta
   await page.click("Add");
   await page.shows("missing", "[role=alert]");
 
+  await page.click("It holds several projects");
+  await page.fill("The folder's full path", "~/coed");
+  await page.click("Add");
+  await page.shows("coed does not exist", "[role=alert]");
+  expect(world.store.read("config.toml")).not.toContain("coed");
+
   await page.click("Choose…");
   await desktop.pickFolder("Choose a folder to record", world.home.at("code"));
   await expect.poll(() => page.run("return document.querySelector('input').value")).toBe(world.home.at("code"));
-  await page.click("It holds several projects");
   await page.click("Add");
   await expect.poll(() => page.texts("[aria-label=Repositories] .badge")).toEqual(["watching", "watching"]);
 
@@ -96,7 +101,8 @@ test("with its port taken, Belay says so and records all the same", async () => 
   const world = newWorld("", port);
   const { main: page } = await App.open(await Desktop.start(world));
   await page.shows(String(port), "[role=alert]");
-  await page.fill("The folder's full path", world.project("api", { "a.txt": "a\n" }).path);
+  world.project("api", { "a.txt": "a\n" });
+  await page.fill("The folder's full path", "~/code/api");
   await page.click("Add");
   await page.shows("watching", "[aria-label=Repositories]");
 

@@ -56,7 +56,7 @@ function changedBy(event: Event): QueryKey[] {
     case "recording_failed":
       return [["status"]];
     case "timeline": {
-      const ofRepo = ["timeline", "sessions", "activity"].map((name) => [name, { repo: event.repo }]);
+      const ofRepo = ["timeline", "sessions", "activity", "search"].map((name) => [name, { repo: event.repo }]);
       return [["status"], ...ofRepo];
     }
     case "request":

@@ -6,19 +6,13 @@ import { Button, Check, Form, TextBox } from "../parts/controls";
 import { Dialog, Opener } from "../parts/Dialog";
 import { Problem } from "../parts/Notice";
 
-async function addProjectRoot(root: string) {
-  const { config } = await call("settings", {});
-  const project_roots = [...new Set([...config.projects.project_roots, root])];
-  await call("save_settings", { config: { ...config, projects: { ...config.projects, project_roots } } });
-}
-
 /** `onAdded` gets the repository's name, or nothing for a folder of projects. */
 export function AddRepoForm({ onAdded }: { onAdded?: (name?: string) => void }) {
   const [path, setPath] = useState("");
   const [name, setName] = useState("");
   const [ofProjects, setOfProjects] = useState(false);
   const add = useAction(async () => {
-    if (ofProjects) return addProjectRoot(path.trim()).then(() => undefined);
+    if (ofProjects) return call("add_project_root", { path: path.trim() }).then(() => undefined);
     return (await call("add_repo", { path: path.trim(), name: name.trim() || null })).name;
   });
   const submit = () =>

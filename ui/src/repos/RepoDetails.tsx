@@ -1,13 +1,13 @@
 import { useState } from "react";
-import { queries, useCallAction } from "../api/queries";
-import { call } from "../api/tauri";
+import { useCallAction } from "../api/queries";
 import type { RepoStatus } from "../api/types";
 import { Section } from "../app/Page";
 import { bytes, count, facts } from "../format/amounts";
-import { Button, Check, CopyButton, TextBox } from "../parts/controls";
-import { Confirm, Opener } from "../parts/Dialog";
+import { Button, CopyButton, TextBox } from "../parts/controls";
+import { Opener } from "../parts/Dialog";
 import { Notices, Problem } from "../parts/Notice";
 import { Path, Plain } from "../parts/Plain";
+import { Purge, Remove } from "./Deleting";
 import { GitConsole } from "./GitConsole";
 import { stateOf } from "./state";
 
@@ -92,51 +92,5 @@ function LeftOut({ title, about, paths }: { title: string; about: string; paths:
         To change what is recorded, edit the two lists of patterns in <a href="#settings">Settings</a>.
       </p>
     </Section>
-  );
-}
-
-function Purge({
-  repo,
-  onPurged,
-  onClose,
-}: {
-  repo: string;
-  onPurged: (notes: string[]) => void;
-  onClose: () => void;
-}) {
-  const [path, setPath] = useState("");
-  async function purge() {
-    const { snapshots_rewritten, notes } = await call("purge", { repo, path });
-    onPurged([`Purged ${path} from ${count(snapshots_rewritten, "snapshot")}.`, ...notes]);
-    await queries.invalidateQueries();
-  }
-  return (
-    <Confirm
-      title="Purge a path from history"
-      verb="Purge for good"
-      ready={path !== ""}
-      perform={purge}
-      onClose={onClose}
-    >
-      <p>For a secret that got in: every version of it leaves Belay's history and indexes. The file itself stays.</p>
-      <TextBox label="File or folder, such as config/keys.json" value={path} onChange={setPath} />
-    </Confirm>
-  );
-}
-
-function Remove({ repo, onClose }: { repo: string; onClose: () => void }) {
-  const [deleteHistory, setDeleteHistory] = useState(false);
-  return (
-    <Confirm
-      title={`Remove ${repo}`}
-      verb={deleteHistory ? "Remove and delete history" : "Remove"}
-      perform={() => call("remove_repo", { repo, delete_history: deleteHistory })}
-      onClose={onClose}
-    >
-      <p>Belay stops recording it, and assistants no longer see it. The folder is not touched.</p>
-      <Check checked={deleteHistory} onChange={setDeleteHistory}>
-        Also delete its history, for good
-      </Check>
-    </Confirm>
   );
 }

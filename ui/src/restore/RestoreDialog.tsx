@@ -11,18 +11,26 @@ import { Button, Choice } from "../parts/controls";
 import { Dialog } from "../parts/Dialog";
 import { Empty, Notice, Problem } from "../parts/Notice";
 import { Plain } from "../parts/Plain";
-import { useSet } from "../parts/state";
+import { useTicks } from "./useTicks";
 
+/** A snapshot to go back to. It may narrow the restore to `paths` of its own. */
+export type Point = [at: string, label: string, paths?: string[]];
 /** The snapshots to choose from, the likeliest first. No `paths` means everything. */
-export type Restore = { kind: "restore"; points: [at: string, label: string][]; paths: string[] };
-export type Recovery = Restore | { kind: "undo"; session: SessionInfo } | { kind: "rescue"; ids: string[] };
+export type Restore = { kind: "restore"; points: Point[]; paths: string[] };
+export type Recovery =
+  | Restore
+  | { kind: "take_back"; applied: Applied }
+  | { kind: "undo"; session: SessionInfo }
+  | { kind: "rescue"; ids: string[] };
 
 type Props = { repo: string; recovery: Recovery; onApplied: (applied: Applied) => void; onClose: () => void };
 
-function planFor(repo: string, recovery: Recovery, at: string): Promise<Plan> {
+function planFor(repo: string, recovery: Recovery, at: string, paths: string[]): Promise<Plan> {
   switch (recovery.kind) {
     case "restore":
-      return call("plan_restore", { repo, at, paths: recovery.paths });
+      return call("plan_restore_files", { repo, at, paths });
+    case "take_back":
+      return call("plan_take_back", { repo, applied: recovery.applied });
     case "undo":
       return call("plan_undo", { repo, session: recovery.session.id });
     case "rescue":
@@ -30,10 +38,12 @@ function planFor(repo: string, recovery: Recovery, at: string): Promise<Plan> {
   }
 }
 
-function titleOf(repo: string, recovery: Recovery): string {
+function titleOf(repo: string, recovery: Recovery, paths: string[]): string {
   switch (recovery.kind) {
     case "restore":
-      return `Restore ${recovery.paths[0] ?? `all of ${repo}`}`;
+      return `Restore ${paths.length > 1 ? count(paths.length, "file") : (paths[0] ?? `all of ${repo}`)}`;
+    case "take_back":
+      return "Put the files back as they were";
     case "undo":
       return `Undo “${recovery.session.goal}”`;
     case "rescue":
@@ -43,40 +53,52 @@ function titleOf(repo: string, recovery: Recovery): string {
 
 export function RestoreDialog({ repo, recovery, onApplied, onClose }: Props) {
   const restore = recovery.kind === "restore" ? recovery : undefined;
-  const [at, setAt] = useState(restore?.points[0]?.[0] ?? "");
-  const [leftOut, leaveOut, setLeftOut] = useSet<string>();
+  const [point, setPoint] = useState("0");
+  const [at = "", , asked = restore?.paths ?? []] = restore?.points[Number(point)] ?? [];
   const plan = useQuery({
-    queryKey: ["plan", repo, recovery, at],
-    queryFn: () => planFor(repo, recovery, at),
+    queryKey: ["plan", repo, recovery, point],
+    queryFn: () => planFor(repo, recovery, at, asked),
     gcTime: 0,
   });
+  const preview = plan.data?.preview;
+  const files = preview?.files ?? [];
+  const { ticked, leftOut, leaveOut, tickAll } = useTicks(preview);
   const apply = useCallAction("apply_plan");
+
+  // With nothing unticked, the copy also gets the files that do not differ. What a restore deletes is not there to copy.
+  const absent = new Set(files.filter(({ change }) => change === "deleted").map(({ path }) => path));
+  const toCopy = (leftOut.size > 0 ? ticked : asked).filter((path) => !absent.has(path));
+  const copiesAll = leftOut.size === 0 && asked.length === 0;
   const copy = useAction(async () => {
     const parent = await shell.pickFolder("Choose where to make the new folder");
     if (!parent) return null;
     const to = `${parent}/${repo}-${shortId(at)}`;
-    const { files } = await call("export", { repo, at, paths: restore?.paths ?? [], to });
-    return `Wrote ${count(files, "file")} into ${to}`;
+    const written = await call("export", { repo, at, paths: toCopy, to });
+    return `Wrote ${count(written.files, "file")} into ${to}`;
   });
 
-  const preview = plan.data?.preview;
-  const paths = preview?.files.map((file) => file.path) ?? [];
-  const unticked = paths.filter((path) => leftOut.has(path));
-  const chosen = paths.length - unticked.length;
+  const chosen = ticked.length;
   const isRescue = recovery.kind === "rescue";
   const previewAgain = () => {
     apply.reset();
     plan.refetch();
   };
   return (
-    <Dialog title={titleOf(repo, recovery)} wide onClose={onClose}>
+    <Dialog title={titleOf(repo, recovery, asked)} wide onClose={onClose}>
       <div className="stack restore-head">
         <div className="row wrap">
-          {restore && <Choice label="Restore to" value={at} options={restore.points} onChange={setAt} />}
+          {restore && (
+            <Choice
+              label="Restore to"
+              value={point}
+              options={restore.points.map(([, label], index) => [String(index), label] as const)}
+              onChange={setPoint}
+            />
+          )}
           <p className="grow muted">{plan.isFetching ? "Comparing…" : <Plain>{preview?.summary ?? ""}</Plain>}</p>
-          {preview?.choosable && paths.length > 1 && (
-            <Button className="link" onClick={() => setLeftOut(new Set(unticked.length ? [] : paths))}>
-              {unticked.length ? "Tick all" : "Untick all"}
+          {preview?.choosable && files.length > 1 && (
+            <Button className="link" onClick={() => tickAll(leftOut.size > 0)}>
+              {leftOut.size > 0 ? "Tick all" : "Untick all"}
             </Button>
           )}
         </div>
@@ -86,16 +108,23 @@ export function RestoreDialog({ repo, recovery, onApplied, onClose }: Props) {
       </div>
       <div className="restore-body">
         {preview && <PreviewView key={plan.data?.plan} preview={preview} leftOut={leftOut} onLeaveOut={leaveOut} />}
-        {preview && paths.length === 0 && (
+        {preview && files.length === 0 && (
           <Empty icon={CircleCheck} title="Nothing would change">
-            {isRescue
-              ? "It is all there already, or cannot come back as things stand."
-              : "Choose another snapshot, or close this."}
+            {restore
+              ? "Choose another snapshot, or close this."
+              : "It is all there already, or cannot come back as things stand."}
           </Empty>
         )}
       </div>
       <div className="row decision">
-        {restore && <Button onClick={() => copy.mutate()}>Into a new folder…</Button>}
+        {restore && (
+          <Button
+            disabled={plan.isFetching || copy.isPending || (toCopy.length === 0 && !copiesAll)}
+            onClick={() => copy.mutate()}
+          >
+            Into a new folder…
+          </Button>
+        )}
         <p className="grow small muted">
           {isRescue ? "What it replaces gets a spare first" : "Belay takes a snapshot first"}, so you can undo this.
         </p>
@@ -104,7 +133,7 @@ export function RestoreDialog({ repo, recovery, onApplied, onClose }: Props) {
           className="primary"
           disabled={chosen === 0 || plan.isFetching || !apply.isIdle}
           onClick={() =>
-            plan.data && apply.mutateAsync({ plan: plan.data.plan, leave_out: unticked }).then(onApplied, () => {})
+            plan.data && apply.mutateAsync({ plan: plan.data.plan, leave_out: [...leftOut] }).then(onApplied, () => {})
           }
         >
           {isRescue ? "Rescue" : restore ? "Restore" : "Undo"} {chosen > 0 && count(chosen, isRescue ? "item" : "file")}

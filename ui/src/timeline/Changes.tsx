@@ -83,7 +83,8 @@ export function Changes({ title, about, controls, between, names, onShowHistory,
             {!!diff?.more_files && (
               <Notice>{`${count(diff.more_files, "more file")} changed than are listed. Filter by a folder to see them.`}</Notice>
             )}
-            {diff?.files.length === 0 && (
+            {diff?.note && <Notice tone="warn">{diff.note}</Notice>}
+            {diff?.files.length === 0 && !diff.note && (
               <Empty icon={Equal} title="No difference">
                 The files are the same before and after.
               </Empty>

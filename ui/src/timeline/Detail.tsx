@@ -8,6 +8,7 @@ import { Button } from "../parts/controls";
 import { Confirm, Opener } from "../parts/Dialog";
 import { Output } from "../parts/Output";
 import { Plain } from "../parts/Plain";
+import { RestoreButton } from "../restore/RestoreButton";
 import type { Recovery, Restore } from "../restore/RestoreDialog";
 import { Changes } from "./Changes";
 import { authorOf, CommandLabel, SessionBadge } from "./labels";
@@ -31,13 +32,10 @@ const shared = ({ onFilter, onRecover }: DetailProps): Shared => ({
   onRestore: onRecover,
 });
 
-function RestoreButton({ points, path, onRecover }: Pick<Restore, "points"> & DetailProps) {
-  return <Button onClick={() => onRecover({ kind: "restore", points, paths: path ? [path] : [] })}>Restore…</Button>;
-}
-
 export function EntryDetail({ entry, onCompare, ...props }: { entry: Entry; onCompare: () => void } & DetailProps) {
   const points: Restore["points"] = [[entry.id, AROUND_A_CHANGE[1]]];
   if (entry.from) points.push([entry.from, AROUND_A_CHANGE[0]]);
+  const between = { repo: props.repo, from: entry.from, to: entry.id, path: props.path };
   return (
     <Changes
       {...shared(props)}
@@ -50,10 +48,10 @@ export function EntryDetail({ entry, onCompare, ...props }: { entry: Entry; onCo
       controls={
         <>
           <Button onClick={onCompare}>Compare…</Button>
-          <RestoreButton {...props} points={points} />
+          <RestoreButton between={between} points={points} onRestore={props.onRecover} />
         </>
       }
-      between={{ repo: props.repo, from: entry.from, to: entry.id, path: props.path }}
+      between={between}
       names={AROUND_A_CHANGE}
     >
       <Prose text={entry.body} />
@@ -62,15 +60,19 @@ export function EntryDetail({ entry, onCompare, ...props }: { entry: Entry; onCo
   );
 }
 
-export function ComparisonDetail({ older, newer, ...props }: { older: Entry; newer: Entry } & DetailProps) {
+type Comparison = { older: Entry; newer: Entry; toNow?: boolean };
+
+export function ComparisonDetail({ older, newer, toNow, ...props }: Comparison & DetailProps) {
   const name = (entry: Entry) => `As it was ${dayAndClock(entry.time)} (${shortId(entry.id)})`;
+  const points: Restore["points"] = [older, newer].map((entry) => [entry.id, name(entry)]);
+  const restore: Restore = { kind: "restore", points, paths: props.path ? [props.path] : [] };
   return (
     <Changes
       {...shared(props)}
       title={`From ${dayAndClock(older.time)} to ${dayAndClock(newer.time)}`}
       about={<code>{`${shortId(older.id)}..${shortId(newer.id)}`}</code>}
-      controls={<RestoreButton {...props} points={[older, newer].map((entry) => [entry.id, name(entry)])} />}
-      between={{ repo: props.repo, from: older.id, to: newer.id, path: props.path }}
+      controls={<Button onClick={() => props.onRecover(restore)}>Restore…</Button>}
+      between={{ repo: props.repo, from: older.id, to: toNow ? "now" : newer.id, path: props.path }}
       names={[name(older), name(newer)]}
     />
   );
@@ -79,12 +81,15 @@ export function ComparisonDetail({ older, newer, ...props }: { older: Entry; new
 export function SightingDetail({ sighting, ...props }: { sighting: Sighting } & DetailProps) {
   const { path, appeared, vanished, last_seen } = sighting;
   const change = vanished ?? appeared;
+  const restore = () =>
+    props.onRecover({ kind: "restore", points: [[last_seen, "The last version with this text"]], paths: [path] });
   return (
     <Changes
       {...shared(props)}
+      onRestore={restore}
       title={path}
       about={lifetime(sighting)}
-      controls={<RestoreButton {...props} path={path} points={[[last_seen, "The last version with this text"]]} />}
+      controls={<Button onClick={restore}>Restore…</Button>}
       between={{ repo: props.repo, from: change.from, to: change.id, path }}
       names={AROUND_A_CHANGE}
     >

@@ -20,9 +20,9 @@ import { SearchResults } from "./SearchResults";
 import type { Filters, Selection } from "./selection";
 import { Timeline } from "./Timeline";
 
-function comparisonOf(a: Entry, b: Entry): Selection {
+function comparisonOf(a: Entry, b: Entry, toNow: boolean): Selection {
   const [older, newer] = Date.parse(a.time) <= Date.parse(b.time) ? [a, b] : [b, a];
-  return { kind: "comparison", older, newer };
+  return { kind: "comparison", older, newer, toNow };
 }
 
 function focusSearch(event: KeyboardEvent) {
@@ -60,12 +60,12 @@ export function RepoScreen({ repo }: { repo: RepoStatus }) {
     if (!base) setSelection(undefined);
   }
 
-  function compare(one: Entry, other: Entry) {
+  function compare(one: Entry, other: Entry, toNow = false) {
     setBase(undefined);
-    setSelection(comparisonOf(one, other));
+    setSelection(comparisonOf(one, other, toNow));
   }
   const compareWithNow = useAction(async (one: Entry) =>
-    compare(one, await call("entry", { repo: repo.name, at: "now" })),
+    compare(one, await call("entry", { repo: repo.name, at: "now" }), true),
   );
 
   const props: DetailProps = { repo: repo.name, path: filters.path, onFilter: filter, onRecover: setRecovery };
@@ -80,7 +80,7 @@ export function RepoScreen({ repo }: { repo: RepoStatus }) {
       case "sighting":
         return <SightingDetail key={selection.key} {...props} sighting={selection.sighting} />;
       case "comparison":
-        return <ComparisonDetail {...props} older={selection.older} newer={selection.newer} />;
+        return <ComparisonDetail {...props} older={selection.older} newer={selection.newer} toNow={selection.toNow} />;
       case "about":
         return <RepoDetails repo={repo} />;
       default:

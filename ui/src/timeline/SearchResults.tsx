@@ -1,6 +1,6 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 import { useCall } from "../api/queries";
 import type { Sighting } from "../api/types";
 import { facts } from "../format/amounts";
@@ -28,9 +28,23 @@ export function lifetime({ appeared, vanished }: Sighting): string {
   return facts(`Appeared ${dayAndClock(appeared.time)}`, vanished && `gone ${dayAndClock(vanished.time)}`);
 }
 
+const keyOf = ({ path, appeared }: Sighting) => `found:${path}:${appeared.id}`;
+
+/** The sighting that stands for this one today: itself, or the same lines where they have come back. */
+function latestOf(sighting: Sighting, among: Sighting[]): Sighting | undefined {
+  const isBack = ({ path, vanished, excerpt }: Sighting) =>
+    !vanished && path === sighting.path && excerpt.join("\n") === sighting.excerpt.join("\n");
+  return among.find(isBack) ?? among.find((other) => keyOf(other) === keyOf(sighting));
+}
+
 export function SearchResults({ repo, text: typed, path, selection, onSelect, onShowHistory }: Props) {
   const text = useSettled(typed, TYPING_PAUSE_MS);
   const { data, error } = useCall("search", { repo, text, path }, { placeholderData: keepPreviousData, gcTime: 0 });
+  const open = selection?.kind === "sighting" ? selection.sighting : undefined;
+  const latest = open && data && latestOf(open, data.code);
+  useEffect(() => {
+    if (latest && latest !== open) onSelect({ kind: "sighting", key: keyOf(latest), sighting: latest });
+  }, [latest, open, onSelect]);
   if (!data)
     return <div className="padded">{error ? <Problem error={error} /> : <p className="muted">Searching…</p>}</div>;
 
@@ -51,6 +65,8 @@ export function SearchResults({ repo, text: typed, path, selection, onSelect, on
     </span>
   );
   const aside = (words: string) => line(words, "small muted clip");
+  const code = data.code.filter((sighting) => latestOf(sighting, data.code) === sighting);
+  const isGone = ({ path }: Sighting) => code.every((other) => other.path !== path || other.vanished);
   const groups: Record<string, ReactNode[]> = {
     Sessions: data.sessions.map((session) =>
       result(
@@ -61,11 +77,11 @@ export function SearchResults({ repo, text: typed, path, selection, onSelect, on
         aside(facts(session.client, dayAndClock(session.started))),
       ),
     ),
-    Code: data.code.map((sighting) =>
+    Code: code.map((sighting) =>
       result(
-        { kind: "sighting", key: `found:${sighting.path}:${sighting.appeared.id}`, sighting },
+        { kind: "sighting", key: keyOf(sighting), sighting },
         <>
-          <Path>{sighting.path}</Path> {sighting.vanished && <Badge tone="warn">gone</Badge>}
+          <Path>{sighting.path}</Path> {isGone(sighting) && <Badge tone="warn">gone</Badge>}
         </>,
         <>
           <code className="small clip">

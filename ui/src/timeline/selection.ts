@@ -5,7 +5,7 @@ export type Selection =
   | { kind: "entry"; key?: string; entry: Entry }
   | { kind: "session"; key?: string; session: SessionInfo }
   | { kind: "sighting"; key: string; sighting: Sighting }
-  | { kind: "comparison"; key?: undefined; older: Entry; newer: Entry }
+  | { kind: "comparison"; key?: undefined; older: Entry; newer: Entry; toNow?: boolean }
   | { kind: "about"; key?: undefined };
 
 export type Filters = { path?: string; author?: string; session?: string; until?: string };

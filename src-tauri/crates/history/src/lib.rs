@@ -51,6 +51,7 @@ pub use store::diff::Change;
 pub use store::permissions::PrivateFiles;
 pub use store::refs::Tips;
 pub use store::tree::{Entry, Mode, Version};
+pub use upkeep::purge::EarlierName;
 pub use upkeep::thin::{Kept, Thinned};
 pub use watch::Watcher;
 

@@ -73,6 +73,16 @@ impl RepoPath {
     pub fn starts_with(&self, folder: &Self) -> bool {
         is_within(&self.0, &folder.0)
     }
+
+    /// Whether it holds the sign that is shown in place of bytes that are not UTF-8.
+    pub fn may_stand_for_others(&self) -> bool {
+        self.0.contains_str("\u{fffd}")
+    }
+
+    /// Like [`Self::starts_with`], for a `folder` that was read off the screen.
+    pub fn is_shown_within(&self, folder: &Self) -> bool {
+        self.starts_with(folder) || is_within(self.0.to_str_lossy().as_bytes(), &folder.0)
+    }
 }
 
 /// Whether a file system could take `name` for `.git`.

@@ -43,20 +43,32 @@ impl Recorder {
     /// Every version to be written, and every one to be replaced, has been read back from history intact.
     pub fn plan_restore(&self, target: SnapshotId, paths: &[RepoPath]) -> Result<RestorePlan> {
         let (store, now) = (self.store(), self.snapshot(crate::Note::default())?);
-        let target = store.snapshot(target)?;
-        let present = store.snapshot(now)?;
         for path in paths {
-            let is_in = |snapshot: &Snapshot| Ok::<_, Error>(store.node(snapshot.tree, path.as_bytes())?.is_some());
-            if !is_in(&target)? && !is_in(&present)? && self.root().join(path.to_path()).symlink_metadata().is_err() {
-                return Err(Error::NoSuchPath { path: path.clone(), snapshot: target.id });
+            let is_in = |snapshot| Ok::<_, Error>(!store.paths_shown_as(snapshot, path)?.is_empty());
+            if !is_in(target)? && !is_in(now)? && self.root().join(path.to_path()).symlink_metadata().is_err() {
+                return Err(Error::NoSuchPath { path: path.clone(), snapshot: target });
             }
         }
-        let is_wanted = |path: &RepoPath| paths.is_empty() || paths.iter().any(|wanted| path.starts_with(wanted));
+        self.plan_restore_from(now, target, paths)
+    }
+
+    /// Like [`Self::plan_restore`], but passes over a path that is neither in the snapshot nor in the folder.
+    pub fn plan_restore_of_any(&self, target: SnapshotId, paths: &[RepoPath]) -> Result<RestorePlan> {
+        self.plan_restore_from(self.snapshot(crate::Note::default())?, target, paths)
+    }
+
+    fn plan_restore_from(&self, now: SnapshotId, target: SnapshotId, paths: &[RepoPath]) -> Result<RestorePlan> {
+        let store = self.store();
+        let (target, present) = (store.snapshot(target)?, store.snapshot(now)?);
+        let wanted: BTreeSet<_> = paths.iter().map(RepoPath::as_bytes).collect();
+        let leading_to_wanted: BTreeSet<_> = wanted.iter().copied().flat_map(with_folders).collect();
+        let is_among = |path: &[u8]| with_folders(path).any(|folder| wanted.contains(folder));
+        let is_wanted =
+            |path: &RepoPath| paths.is_empty() || is_among(path.as_bytes()) || is_among(path.to_string().as_bytes());
         let mut changes = store.diff(Some(present.tree), target.tree)?;
         // A file that stands where a wanted path has a folder must make way.
-        changes.retain(|it| {
-            is_wanted(&it.path) || (it.new.is_none() && paths.iter().any(|path| path.starts_with(&it.path)))
-        });
+        changes
+            .retain(|it| is_wanted(&it.path) || (it.new.is_none() && leading_to_wanted.contains(it.path.as_bytes())));
         let branch_warning = match (&target.branch, self.status().branch) {
             (Some(then), Some(now)) if *then != now => {
                 Some(format!("This snapshot was taken on branch {then}, and the project is now on {now}."))
@@ -188,18 +200,28 @@ impl Store {
         Ok(paths)
     }
 
-    /// Writes a snapshot's files, or those under `paths`, into a folder that is new or empty. Gives their number.
-    pub fn export(&self, id: SnapshotId, paths: &[RepoPath], folder: &Path) -> Result<usize> {
+    /// A snapshot's files under `paths`, each of which it must hold; or all, if there are none. Sorted by path.
+    pub fn files_at(&self, id: SnapshotId, paths: &[RepoPath]) -> Result<Vec<Entry>> {
         let mut files = if paths.is_empty() { self.files(id, None)? } else { Vec::new() };
         for path in paths {
-            match self.files(id, Some(path))? {
-                found if found.is_empty() => return Err(Error::NoSuchPath { path: path.clone(), snapshot: id }),
-                found => files.extend(found),
+            let found = self.paths_shown_as(id, path)?;
+            if found.is_empty() {
+                return Err(Error::NoSuchPath { path: path.clone(), snapshot: id });
+            }
+            for path in found {
+                files.extend(self.files(id, Some(&path))?);
             }
         }
-        // Links come last, so that nothing is written through one where the file system folds names together.
-        files.sort_by(|a, b| (a.mode == Mode::Link, &a.path).cmp(&(b.mode == Mode::Link, &b.path)));
+        files.sort_by(|a, b| a.path.cmp(&b.path));
         files.dedup();
+        Ok(files)
+    }
+
+    /// Writes a snapshot's files, or those under `paths`, into a folder that is new or empty. Gives their number.
+    pub fn export(&self, id: SnapshotId, paths: &[RepoPath], folder: &Path) -> Result<usize> {
+        let mut files = self.files_at(id, paths)?;
+        // Links come last, so that nothing is written through one where the file system folds names together.
+        files.sort_by_key(|file| file.mode == Mode::Link);
         if children(folder).next().is_some() {
             return Err(Error::NotEmpty(folder.to_owned()));
         }

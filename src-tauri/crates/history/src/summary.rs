@@ -7,7 +7,6 @@ use git2::{DiffOptions, Patch};
 
 use crate::folder::scan::count_lines;
 use crate::path::is_within;
-use crate::store::diff::pair_renames;
 use crate::{Change, Result, Snapshot, Store, Version, is_binary, parallel};
 
 const MOST_TYPES: usize = 8;
@@ -17,7 +16,7 @@ const LARGEST_DIFF: usize = 512 << 10;
 impl Snapshot {
     /// Fills in the counts, and the subject unless it has one.
     pub(crate) fn summarize(&mut self, store: &Store, changes: Vec<Change>) -> Result<()> {
-        let changes = pair_renames(changes);
+        let changes = store.pair_edited_moves(changes)?;
         for counts in parallel::map(&changes, |change| lines_changed(store, change)) {
             let (added, removed) = counts?;
             self.added += added;

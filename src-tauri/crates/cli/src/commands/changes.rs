@@ -29,6 +29,7 @@ pub fn diff(terminal: &Terminal, words: &[String], path: Option<String>, stat: b
         if diff.more_files > 0 {
             page.line(WARN, format_args!("and {} more files; narrow it with --path", diff.more_files));
         }
+        page.lines(WARN, &diff.note);
     })
 }
 

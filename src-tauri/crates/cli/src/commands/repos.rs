@@ -2,8 +2,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use belay_engine::api::{
-    AddRepo, GetStatus, ImportConversations, ImportOtama, ImportResult, ImportShadowgit, RemoveRepo, RepoState,
-    RepoStatus, SetPaused, WaitUntilRead,
+    AddRepo, GetStatus, GetWorktreeHistories, ImportConversations, ImportOtama, ImportResult, ImportShadowgit,
+    RemoveRepo, RepoState, RepoStatus, SetPaused, WaitUntilRead, WorktreeHistories,
 };
 
 use crate::args::{Import, OneOrAll};
@@ -32,7 +32,13 @@ pub fn add(terminal: &Terminal, path: &Path, name: Option<String>) -> Result<()>
 pub fn remove(terminal: &Terminal, repo: &str, delete_history: bool) -> Result<()> {
     let repo = terminal.repo_name(repo)?;
     let history = if delete_history { "is deleted" } else { "is kept, and comes back if you add the folder again" };
-    let done = format!("Removed {repo}. Its history {history}.");
+    let mut done = format!("Removed {repo}. Its history {history}.");
+    if delete_history
+        && let WorktreeHistories { worktrees } = terminal.call(GetWorktreeHistories { repo: repo.clone() })?
+        && !worktrees.is_empty()
+    {
+        done += &format!(" So are those of its worktrees: {}.", worktrees.join(", "));
+    }
     terminal.act(RemoveRepo { repo, delete_history }, done)
 }
 

@@ -1,8 +1,8 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::{Result, bail};
-use belay_engine::api::{Compact, Diagnosis, Doctor, GetAssistants, GetStats, Health, Purge};
-use belay_engine::text::counted;
+use belay_engine::api::{Compact, Diagnosis, Doctor, GetAssistants, GetEarlierNames, GetStats, Health, Purge};
+use belay_engine::text::{counted, visible};
 use indicatif::HumanBytes;
 
 use crate::args::{Consent, OneOrAll};
@@ -23,7 +23,11 @@ pub fn compact(terminal: &Terminal, choice: OneOrAll) -> Result<()> {
 
 pub fn purge(terminal: &Terminal, repo: &str, path: String, consent: &Consent) -> Result<()> {
     let repo = terminal.repo_name(repo)?;
-    consent.require(&format!("Remove every version of {path} from the history of {repo}? This cannot be undone."))?;
+    let names = terminal.call(GetEarlierNames { repo: repo.clone(), path: path.clone() })?.names;
+    let earlier = if names.is_empty() { String::new() } else { format!(" (earlier: {})", visible(&names.join(", "))) };
+    let question =
+        format!("Remove every version of {path}{earlier} from the history of {repo}? This cannot be undone.");
+    consent.require(&question)?;
     let purged = terminal.call_with_progress("Purging", Some(&repo), Purge { repo: repo.clone(), path })?;
     terminal.show(&purged, |page| {
         page.line(PLAIN, format_args!("Rewrote {}.", counted(purged.snapshots_rewritten, "snapshot")));

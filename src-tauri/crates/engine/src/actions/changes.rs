@@ -1,6 +1,9 @@
 //! The action of every tool that writes files, and what history holds of what it would replace.
 
-use std::{collections::HashMap, io};
+use std::{
+    collections::{HashMap, HashSet},
+    io,
+};
 
 use belay_gate::{Change, Digest, Kind, SafePath, Version};
 use belay_history::{BlobId, Mode, RepoPath};
@@ -43,7 +46,8 @@ impl FileChanges {
 
 impl Action for FileChanges {
     fn apply(&self, work: &Execution) -> OrAnswer<Answer> {
-        let is_chosen = |path: String| !work.leave_out.contains(&path);
+        let left_out: HashSet<_> = work.leave_out.iter().collect();
+        let is_chosen = |path: String| !left_out.contains(&path);
         let changes: Vec<_> = self.changes.iter().filter(|it| is_chosen(target(it).to_string())).cloned().collect();
         let paths: Vec<_> = self.paths.iter().filter(|path| is_chosen(path.to_string())).cloned().collect();
         if changes.is_empty() {
@@ -98,7 +102,8 @@ pub fn not_held(workspace: &Workspace, path: &SafePath, files: &[(SafePath, Vers
     Ok(lost.map(|(path, _)| path.clone()).collect())
 }
 
-/// The warning for a preview that lists fewer files than would change.
+/// The warning for a preview that lists fewer files than would change. One that is `choosable` must list them all, or
+/// a file that the person could not untick would change.
 pub fn unlisted(files: usize) -> Vec<String> {
     let more = files.checked_sub(MOST_FILES).filter(|more| *more > 0);
     Vec::from_iter(more.map(|more| format!("Only the first {MOST_FILES} files are listed; {more} more would change.")))

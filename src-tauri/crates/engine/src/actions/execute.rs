@@ -20,6 +20,7 @@ use crate::{
 pub struct Executed {
     pub answer: Answer,
     pub before: Option<SnapshotId>,
+    pub after: Option<SnapshotId>,
     /// The recorded files that it wrote.
     pub paths: Vec<RepoPath>,
     /// To be dropped once the answer is stored.
@@ -28,7 +29,7 @@ pub struct Executed {
 
 impl From<Answer> for Executed {
     fn from(answer: Answer) -> Self {
-        Self { answer, before: None, paths: Vec::new(), written: None }
+        Self { answer, before: None, after: None, paths: Vec::new(), written: None }
     }
 }
 
@@ -122,7 +123,7 @@ fn between_snapshots(
 
     let (written, paths) = work.written.take().unzip();
     let paths = paths.unwrap_or_default();
-    if writes_files && written.is_none() {
+    if writes_files && written.is_none() && answer.is_error() {
         return Ok(answer.into());
     }
     if let Some(written) = &written {
@@ -157,6 +158,7 @@ fn between_snapshots(
     if let Err(error) = noted {
         tracing::warn!(%error, "could not note whose an action's changes are");
     }
+    let recorded = after.as_ref().ok().copied();
     answer = match after.and_then(|after| Ok((after, recorder.store().changes_by_path(Some(before), after)?))) {
         Ok((_, changes)) if changes.is_empty() => answer,
         Ok((after, changes)) => {
@@ -166,5 +168,5 @@ fn between_snapshots(
         }
         Err(error) => answer.with("not_recorded", format!("No snapshot could be taken afterwards: {error}")),
     };
-    Ok(Executed { answer, before: Some(before), paths, written })
+    Ok(Executed { answer, before: Some(before), after: recorded, paths, written })
 }

@@ -13,6 +13,7 @@ mod commit;
 mod edits;
 mod execute;
 mod owner;
+mod owner_restore;
 mod paths;
 mod recovery;
 mod rescue;

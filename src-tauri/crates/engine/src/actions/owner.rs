@@ -1,13 +1,12 @@
 //! The owner's own restore and undo. They take an assistant's path; applying the plan is the approval.
 
 use belay_gate::Call;
-use belay_history::RepoPath;
 use serde_json::Value;
 
-use super::{Actions, Restore, UndoSession, WriteTool, undo, workspace::Workspace};
+use super::{Actions, Restore, UndoSession, WriteTool, owner_restore::as_recorded, undo, workspace::Workspace};
 use crate::{
     Error, Result,
-    api::{Applied, ApplyPlan, Export, Exported, Plan, PlanRescue, PlanRestore, PlanUndo, PlanUndoTurn},
+    api::{Applied, ApplyPlan, Export, Exported, Plan, PlanRescue, PlanUndo, PlanUndoTurn},
     losses::Cause,
     reads::Edge,
     repos::Repo,
@@ -16,10 +15,6 @@ use crate::{
 };
 
 impl Actions {
-    pub fn plan_restore(&self, PlanRestore { repo, at, paths }: PlanRestore) -> Result<Plan> {
-        self.plan_for_owner(&repo, Restore { at, paths: Some(paths) })
-    }
-
     pub fn plan_undo(&self, PlanUndo { repo, session }: PlanUndo) -> Result<Plan> {
         let named = self.reads.repos.named(&repo)?;
         let last =
@@ -59,7 +54,7 @@ impl Actions {
         Ok(Plan { plan: self.requests.keep_owner_plan("rescue", &repo.name, request)?, preview })
     }
 
-    fn plan_for_owner<T: WriteTool>(&self, repo: &str, arguments: T) -> Result<Plan> {
+    pub(super) fn plan_for_owner<T: WriteTool>(&self, repo: &str, arguments: T) -> Result<Plan> {
         let repo = self.reads.repos.named(repo)?;
         let workspace = Workspace::open(self, &repo, None).map_err(|refusal| match repo.root.is_dir() {
             true => refusal,
@@ -88,6 +83,7 @@ impl Actions {
             Some(before) if !done.answer.is_error() => Ok(Applied {
                 summary: done.answer.summary,
                 before: before.to_string(),
+                after: done.after.unwrap_or(before).to_string(),
                 paths: done.paths.iter().map(ToString::to_string).collect(),
             }),
             _ => Err(done.answer.into()),
@@ -100,9 +96,7 @@ impl Actions {
         }
         let repo = self.reads.repos.named(&repo)?;
         let snapshot = self.reads.resolve(&repo, &at, Edge::End)?.snapshot;
-        // The folder itself may be gone, so these are checked as text only.
-        let everything = paths.iter().any(|path| matches!(path.as_str(), "." | "./"));
-        let paths = paths.iter().filter(|_| !everything).map(RepoPath::new).collect::<Result<Vec<_>, _>>()?;
+        let paths = self.names_in(&repo, snapshot, &as_recorded(&paths)?)?;
         let files = repo.store()?.export(snapshot, &paths, &to)? as u64;
         let summary = format!("Write snapshot {} into {}.", snapshot.short(), to.display());
         let call = Call::new(OWNER, Restore::TOOL.name, &repo.name, &Value::Null);

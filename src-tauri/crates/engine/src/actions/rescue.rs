@@ -1,6 +1,6 @@
 //! The owner's rescue of what was destroyed, by itself or as part of an undo. No preview shows a spare's content.
 
-use std::{fs, sync::Arc};
+use std::{collections::HashSet, fs, sync::Arc};
 
 use belay_gate::Permit;
 use belay_history::{Entry, Mode, SnapshotId};
@@ -9,14 +9,13 @@ use belay_spares::{Item, Loss, RescuePlan, Step, StepKind};
 use super::{
     Actions,
     action::{Action, Effect, Execution, Planned, fingerprint},
-    changes::unlisted,
     workspace::Workspace,
 };
 use crate::{
     Error, Result,
     api::{DiffBody, FileDiff, LeftOut, Preview},
     losses::described,
-    reads::diffs::{MOST_FILES, uncompared},
+    reads::diffs::uncompared,
     repos::Repo,
     requests::{Answer, AnswerStatus, OrAnswer},
     text::counted,
@@ -119,8 +118,7 @@ impl Rescue {
             let diff = uncompared(item.to_string(), *kind != StepKind::Create, *kind != StepKind::Remove);
             FileDiff { body: DiffBody::Spare, note, ..diff }
         };
-        preview.files.extend(self.plan.steps.iter().take(MOST_FILES).map(row));
-        preview.warnings.extend(unlisted(self.plan.steps.len()));
+        preview.files.extend(self.plan.steps.iter().map(row));
         let left_alone = self.plan.left_alone.iter().cloned();
         preview.left_alone.extend(left_alone.map(|(path, reason)| LeftOut { path, reason }));
         // The rest needs the folder and the repository.
@@ -132,7 +130,8 @@ impl Rescue {
     /// Gives a sentence that says what was done, and how to take it back.
     fn bring_back(&self, work: &Execution) -> Result<String> {
         let (losses, repo) = (&work.workspace.actions.losses, &self.repo);
-        let is_chosen = |item: &Item| !work.leave_out.contains(&item.to_string());
+        let left_out: HashSet<_> = work.leave_out.iter().collect();
+        let is_chosen = |item: &Item| !left_out.contains(&item.to_string());
         let take_back = losses.rescue(repo, &work.permit, &self.plan, &is_chosen)?;
         losses.refresh(repo).ok();
         let done =
@@ -171,13 +170,22 @@ impl Action for Rescue {
 }
 
 /// An undo, and then the rescue of what the same work destroyed.
-struct UndoAndRescue(Box<dyn Action>, Rescue);
+struct UndoAndRescue {
+    undo: Box<dyn Action>,
+    /// The files of the undo, as its preview names them.
+    files: Vec<String>,
+    rescue: Rescue,
+}
 
 impl Action for UndoAndRescue {
     fn apply(&self, work: &Execution) -> OrAnswer<Answer> {
-        let undone = self.0.apply(work)?;
+        let left_out: HashSet<_> = work.leave_out.iter().collect();
+        if self.files.iter().all(|file| left_out.contains(file)) {
+            return self.rescue.apply(work);
+        }
+        let undone = self.undo.apply(work)?;
         let rescued = self
-            .1
+            .rescue
             .bring_back(work)
             .unwrap_or_else(|error| format!("The rescue of what it destroyed failed: {}.", error.message));
         Ok(Answer { summary: format!("{} {rescued}", undone.summary), ..undone })
@@ -206,8 +214,9 @@ pub fn offered_with(undo: OrAnswer<Planned>, workspace: &Workspace, id: &str) ->
             if !rescue.plan.steps.is_empty() {
                 undo.preview.summary += &format!(" Also {}, which it destroyed.", rescue.describe(&|_| true));
             }
+            let files = undo.preview.files.iter().map(|file| file.path.clone()).collect();
             rescue.add_to(&mut undo.preview)?;
-            Ok(Planned { action: Box::new(UndoAndRescue(undo.action, rescue)), ..undo })
+            Ok(Planned { action: Box::new(UndoAndRescue { undo: undo.action, files, rescue }), ..undo })
         }
         Err(refusal) if workspace.client.is_none() => {
             let mut rescue = actions.planned_rescue(repo, &ids_of(&losses))?;

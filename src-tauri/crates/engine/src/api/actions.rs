@@ -78,7 +78,7 @@ pub struct Preview {
     /// For an undo: those of `files` that changed only while a command ran, when the person may have saved too.
     #[serde(default)]
     pub by_command: Vec<String>,
-    /// Whether the person may leave some of `files` out.
+    /// Whether the person may leave some of `files` out. If so, `files` lists every one that would change.
     pub choosable: bool,
 }
 
@@ -152,6 +152,22 @@ pub struct PlanRestore {
     pub paths: Vec<String>,
 }
 
+/// Like [`PlanRestore`], for paths that history named and nobody typed. One that is neither in the snapshot nor in the
+/// folder is passed over, and a lone one is followed through its renames.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct PlanRestoreFiles {
+    pub repo: String,
+    pub at: String,
+    pub paths: Vec<String>,
+}
+
+/// Previews taking back what was applied. The files that have changed again since are the preview's `uncertain`.
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct PlanTakeBack {
+    pub repo: String,
+    pub applied: Applied,
+}
+
 /// Previews the owner's own undo of a session or a turn; by default, of the last session that changed something.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[ts(optional_fields = nullable)]
@@ -186,6 +202,9 @@ pub struct Applied {
     pub summary: String,
     /// Restoring `paths` at this snapshot takes it back.
     pub before: String,
+    /// The snapshot that it left.
+    #[serde(default)]
+    pub after: String,
     pub paths: Vec<String>,
 }
 

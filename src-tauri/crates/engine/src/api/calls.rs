@@ -15,7 +15,9 @@ macro_rules! with_calls {
             status: GetStatus => Status;
             repo: GetRepo => RepoStatus;
             add_repo: AddRepo => RepoStatus;
+            add_project_root: AddProjectRoot => Done;
             wait_until_read: WaitUntilRead => RepoStatus;
+            worktree_histories: GetWorktreeHistories => WorktreeHistories;
             remove_repo: RemoveRepo => Done;
             set_paused: SetPaused => Done;
             timeline: GetTimeline => Timeline;
@@ -42,6 +44,8 @@ macro_rules! with_calls {
             stop_action: StopAction => Done;
             grants: GetGrants => Grants;
             revoke_grant: RevokeGrant => Done;
+            plan_take_back: PlanTakeBack => Plan;
+            plan_restore_files: PlanRestoreFiles => Plan;
             plan_restore: PlanRestore => Plan;
             plan_undo: PlanUndo => Plan;
             plan_undo_turn: PlanUndoTurn => Plan;
@@ -65,6 +69,7 @@ macro_rules! with_calls {
             check_settings: CheckSettings => SettingsCheck;
             save_settings: SaveSettings => Settings;
             compact: Compact => Compacted;
+            earlier_names: GetEarlierNames => EarlierNames;
             purge: Purge => Purged;
             doctor: Doctor => Diagnosis;
             stats: GetStats => Stats;

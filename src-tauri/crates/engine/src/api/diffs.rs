@@ -10,7 +10,7 @@ pub struct GetDiff {
     pub from: Option<String>,
     /// By default `now`.
     pub to: Option<String>,
-    /// A file or a folder. Naming one file gives its hunks whatever their size.
+    /// A file or a folder, under its earlier names too. Naming one file gives its hunks whatever their size.
     pub path: Option<String>,
 }
 
@@ -21,6 +21,12 @@ pub struct Diff {
     pub files: Vec<FileDiff>,
     /// How many more files changed than are listed.
     pub more_files: u64,
+    /// Every file that `to` no longer has, listed in `files` or not.
+    #[serde(default)]
+    pub deleted: Vec<String>,
+    /// Why `now` may be behind the folder, if that is what `to` named.
+    #[serde(default)]
+    pub note: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -93,9 +93,16 @@ pub struct LeftOut {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[ts(optional_fields = nullable)]
 pub struct AddRepo {
-    /// Absolute.
+    /// Absolute, or from `~`.
     pub path: PathBuf,
     pub name: Option<String>,
+}
+
+/// Adds a folder that exists to `project_roots`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct AddProjectRoot {
+    /// Absolute, or from `~`.
+    pub path: String,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
@@ -112,6 +119,17 @@ pub struct GetRepo {
 pub struct RemoveRepo {
     pub repo: String,
     pub delete_history: bool,
+}
+
+/// The worktrees, watched or not, whose histories are deleted with this repository's.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct GetWorktreeHistories {
+    pub repo: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct WorktreeHistories {
+    pub worktrees: Vec<String>,
 }
 
 /// Pauses or resumes one repository, or all of them.

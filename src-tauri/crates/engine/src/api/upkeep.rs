@@ -21,7 +21,19 @@ pub struct CompactedRepo {
     pub notes: Vec<String>,
 }
 
-/// Removes a file or folder from all history and from every index.
+/// What a purge of this path would also remove.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct GetEarlierNames {
+    pub repo: String,
+    pub path: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct EarlierNames {
+    pub names: Vec<String>,
+}
+
+/// Removes a file or folder from all history and from every index, under its earlier names too.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 pub struct Purge {
     pub repo: String,

@@ -1,9 +1,9 @@
 //! Adding, pausing and removing repositories, which concerns most rooms.
 
-use std::{fs, io};
+use std::{fs, io, path::PathBuf};
 
-use super::{Engine, upkeep};
-use crate::{Error, Result, api::*, db::Removal, repos::Repo};
+use super::{Engine, settings, upkeep};
+use crate::{Error, Result, api::*, db::Removal, home, repos::Repo};
 
 pub fn status(engine: &Engine) -> Status {
     Status {
@@ -19,10 +19,32 @@ pub fn status(engine: &Engine) -> Status {
 }
 
 pub fn add(engine: &Engine, request: AddRepo) -> Result<RepoStatus> {
-    let main = upkeep::repository_of(engine, &request.path);
-    let repo = engine.repos.admit(&request.path, request.name.as_deref(), main.as_deref())?;
+    let path = request.path.to_str().map_or(request.path.clone(), |typed| expanded(engine, typed));
+    let main = upkeep::repository_of(engine, &path);
+    let repo = engine.repos.admit(&path, request.name.as_deref(), main.as_deref())?;
     engine.chores.repos_changed();
     Ok(engine.repos.status(&repo))
+}
+
+pub fn add_project_root(engine: &Engine, AddProjectRoot { path }: AddProjectRoot, caller: Caller) -> Result<()> {
+    let folder = expanded(engine, &path);
+    if !folder.is_absolute() {
+        return Err(Error::new(format!("{path} is not a full path")).next("Give the folder's full path."));
+    } else if !folder.is_dir() {
+        let fault = if folder.exists() { "is not a folder" } else { "does not exist" };
+        return Err(Error::new(format!("{} {fault}", folder.display())).next("Check the path."));
+    }
+    let add = |config: &mut Config| {
+        let roots = &mut config.projects.project_roots;
+        if roots.iter().all(|root| expanded(engine, root) != folder) {
+            roots.push(path);
+        }
+    };
+    settings::edit(engine, caller, add).map(drop)
+}
+
+fn expanded(engine: &Engine, typed: &str) -> PathBuf {
+    home::expand(typed, Some(&engine.options.machine.user_home))
 }
 
 pub fn wait_until_read(engine: &Engine, request: WaitUntilRead) -> Result<RepoStatus> {
@@ -35,6 +57,16 @@ pub fn wait_until_read(engine: &Engine, request: WaitUntilRead) -> Result<RepoSt
 
 pub fn set_paused(engine: &Engine, SetPaused { repo, paused }: SetPaused) -> Result<()> {
     engine.repos.named_or_all(repo.as_deref())?.iter().try_for_each(|repo| engine.repos.set_paused(repo, paused))
+}
+
+pub fn worktree_histories(engine: &Engine, request: GetWorktreeHistories) -> Result<WorktreeHistories> {
+    let id = match engine.repos.named(&request.repo) {
+        Ok(repo) => repo.id,
+        Err(unknown) => engine.repos.removed_earlier(&request.repo)?.ok_or(unknown)?,
+    };
+    let family = engine.repos.ever_with_worktrees(id)?;
+    let with_history = family.iter().filter(|repo| repo.id != id && repo.git_dir.exists());
+    Ok(WorktreeHistories { worktrees: with_history.map(|repo| repo.name.clone()).collect() })
 }
 
 /// A repository's worktrees go with it, and come back if it is added again.
@@ -64,6 +96,7 @@ fn clear_away(engine: &Engine, repo: &Repo, delete_history: bool) -> Result<()> 
         return Ok(());
     }
     engine.db.delete_memory_of_repo(repo.id)?;
+    engine.requests.erase_words_of_repo(repo)?;
     match fs::remove_dir_all(&repo.git_dir) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file("delete", &repo.git_dir)(error)),
         _ => Ok(()),

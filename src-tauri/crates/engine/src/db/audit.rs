@@ -7,6 +7,7 @@ use crate::{
 };
 
 const USUAL_PAGE: u32 = 100;
+const ERASE_TEXT: &str = "UPDATE audit SET summary = '(text deleted)', detail = ''";
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct AuditLine<'a> {
@@ -21,8 +22,21 @@ pub struct AuditLine<'a> {
 
 impl Database {
     pub fn add_audit_line(&self, time: Moment, line: AuditLine<'_>) -> Result<()> {
-        let sql = "INSERT INTO audit (time, client, repo, tool, event, summary, detail) VALUES (?, ?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO audit (time, client, repo, tool, event, summary, detail, repo_id)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, (SELECT id FROM repos WHERE name = ?3 AND NOT removed))";
         self.lock().run(sql, (time, line.client, line.repo, line.tool, line.event, line.summary, line.detail)).map(drop)
+    }
+
+    /// On the disk. Who asked for which tool, when, and what came of it, stays.
+    pub fn erase_audit_text_of_repo(&self, id: i64, name: &str) -> Result<()> {
+        let sql = format!("{ERASE_TEXT} WHERE repo_id = ? OR (repo_id IS NULL AND repo = ?)");
+        self.durably(|db| db.run(&sql, (id, name))).map(drop)
+    }
+
+    /// The same, for the lines that hold this text.
+    pub fn erase_audit_text_that_mentions(&self, text: &str) -> Result<()> {
+        let sql = format!("{ERASE_TEXT} WHERE instr(summary, ?1) OR instr(detail, ?1)");
+        self.durably(|db| db.run(&sql, [text])).map(drop)
     }
 
     /// Newest first. `filter.repo` is a name, as it was logged.

@@ -48,6 +48,7 @@ const MIGRATIONS: [&str; 2] = [
         include_str!("guards.sql"),
         include_str!("hints.sql"),
         include_str!("imported.sql"),
+        include_str!("audit.sql"),
     ),
 ];
 

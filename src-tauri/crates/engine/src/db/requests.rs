@@ -23,6 +23,16 @@ impl Database {
         self.lock().column("SELECT record FROM requests WHERE open ORDER BY time", [])
     }
 
+    pub fn ended_requests(&self) -> Result<Vec<String>> {
+        self.lock().column("SELECT record FROM requests WHERE NOT open", [])
+    }
+
+    /// On the disk.
+    pub fn delete_requests(&self, tokens: &[&str]) -> Result<()> {
+        let sql = "DELETE FROM requests WHERE token = ?";
+        self.durably(|db| tokens.iter().try_for_each(|token| db.run(sql, [token]).map(drop)))
+    }
+
     pub fn delete_requests_ended_by(&self, time: Moment) -> Result<()> {
         self.lock().run("DELETE FROM requests WHERE NOT open AND time <= ?", [time]).map(drop)
     }

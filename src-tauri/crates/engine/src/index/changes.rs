@@ -21,6 +21,8 @@ pub struct Reader(Option<(SnapshotId, VecDeque<FileChange>)>);
 /// One file's change. A rename is two: a deletion and an addition.
 struct FileChange {
     path: RepoPath,
+    /// For the addition of a rename.
+    came_from: Option<RepoPath>,
     old: Option<Version>,
     new: Option<Version>,
 }
@@ -120,12 +122,12 @@ fn files_changed(store: &Store, previous: Option<SnapshotId>, snapshot: &Snapsho
         return Ok(Vec::new());
     }
     let mut files = Vec::new();
-    for change in store.changes(previous, snapshot.id)? {
+    for change in store.changes_with_edited_moves(previous, snapshot.id)? {
         let mut old = change.old;
-        if let Some(path) = change.old_path {
-            files.push(FileChange { path, old: old.take(), new: None });
+        if let Some(path) = change.old_path.clone() {
+            files.push(FileChange { path, came_from: None, old: old.take(), new: None });
         }
-        files.push(FileChange { path: change.path, old, new: change.new });
+        files.push(FileChange { path: change.path, came_from: change.old_path, old, new: change.new });
     }
     Ok(files)
 }
@@ -133,7 +135,12 @@ fn files_changed(store: &Store, previous: Option<SnapshotId>, snapshot: &Snapsho
 /// Leaves the rows of the text index in `texts`.
 fn write(db: &Connection, part: &Part, texts: &mut Vec<(i64, String)>) -> Result<()> {
     for file in &part.files {
-        db.run("INSERT INTO changes (seq, path) VALUES (?, ?)", (part.seq, path_id(db, &file.change.path)?))?;
+        let path = path_id(db, &file.change.path)?;
+        if let Some(came_from) = &file.change.came_from {
+            let rename = (path, part.seq, path_id(db, came_from)?);
+            db.run("INSERT OR REPLACE INTO renames (path, seq, came_from) VALUES (?, ?, ?)", rename)?;
+        }
+        db.run("INSERT INTO changes (seq, path) VALUES (?, ?)", (part.seq, path))?;
         if !file.lines.is_empty() {
             let tokens = trigrams::of_lines(file.lines.iter().map(|(line, _)| line.as_str()));
             texts.push((db.last_insert_rowid(), tokens));

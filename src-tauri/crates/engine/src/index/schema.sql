@@ -21,6 +21,15 @@ CREATE TABLE paths (id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE) STRICT;
 CREATE TABLE changes (id INTEGER PRIMARY KEY, seq INTEGER NOT NULL, path INTEGER NOT NULL) STRICT;
 CREATE INDEX changes_by_path ON changes (path, seq);
 
+-- A file that a snapshot moved to `path`, edited or not.
+CREATE TABLE renames (
+    path INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    came_from INTEGER NOT NULL,
+    PRIMARY KEY (path, seq)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX renames_by_source ON renames (came_from, seq);
+
 -- For each change, the trigrams of the lines that it added or removed.
 CREATE VIRTUAL TABLE trigrams USING fts5(tokens, content = '', detail = none, columnsize = 0, tokenize = 'ascii');
 

@@ -4,10 +4,12 @@ use belay_history::{Kind, RepoPath, SnapshotId, Store, Tips};
 use parking_lot::MappedMutexGuard;
 use rusqlite::{Connection, Params, Row, named_params};
 
-use super::{Index, UNDER_PATH};
+use super::{Index, Name, UNDER_PATH};
 use crate::{Error, Result, api::Moment, db::Queries};
 
 const SELECT: &str = "SELECT seq, id, time, gathers FROM snapshots";
+/// Always true without a path. It is there because a query must use each parameter that it is given.
+const NO_PATH: &str = ":path IS NULL AND :others = '[]'";
 
 /// Where a snapshot stands in its history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +34,7 @@ pub struct Filter {
     pub after: i64,
     /// Only the main line and the saves that it has not gathered yet. With a `path`, single saves are listed anyway.
     pub main_line: bool,
+    /// A file or a folder, under its earlier names too.
     pub path: Option<RepoPath>,
     /// The empty text stands for no client.
     pub client: Option<String>,
@@ -91,12 +94,19 @@ impl Index<'_> {
 
     /// Newest first.
     pub fn places(&self, filter: &Filter, limit: usize) -> Result<Vec<Place>> {
+        let others = filter.path.as_ref().map(|path| self.other_names(path)).transpose()?.unwrap_or_default();
+        let others: Vec<_> = others.iter().map(|Name { id, during, .. }| [*id, during.start, during.end]).collect();
+        let others = serde_json::to_string(&others)?;
         let which = match (&filter.path, filter.main_line) {
             (Some(_), _) => {
-                format!("seq IN (SELECT seq FROM changes WHERE path IN (SELECT id FROM paths WHERE {UNDER_PATH}))")
+                format!(
+                    "seq IN (SELECT seq FROM changes WHERE path IN (SELECT id FROM paths WHERE {UNDER_PATH})
+                     UNION SELECT seq FROM json_each(:others) AS other CROSS JOIN changes
+                     WHERE changes.path = other.value ->> 0 AND seq >= other.value ->> 1 AND seq < other.value ->> 2)"
+                )
             }
-            (None, true) => ":path IS NULL AND (main OR seq > (SELECT max(seq) FROM snapshots WHERE main))".into(),
-            (None, false) => ":path IS NULL".into(),
+            (None, true) => format!("{NO_PATH} AND (main OR seq > (SELECT max(seq) FROM snapshots WHERE main))"),
+            (None, false) => NO_PATH.into(),
         };
         let sql = format!(
             "{SELECT} WHERE seq < :before AND seq > :after AND {which} AND (:client IS NULL OR coalesce(client, '') = :client)
@@ -105,6 +115,7 @@ impl Index<'_> {
         let path = filter.path.as_ref().map(RepoPath::as_bytes);
         let params = named_params! {
             ":before": filter.before, ":after": filter.after, ":path": path, ":client": filter.client, ":session": filter.session, ":limit": limit,
+            ":others": others,
         };
         self.listed()?.all(&sql, params, Place::from_row)
     }

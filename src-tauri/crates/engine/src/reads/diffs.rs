@@ -1,15 +1,20 @@
 //! Differences as hunks, for the window, the command line and previews.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashSet,
+    time::{Duration, Instant},
+};
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
-use belay_history::{Change, Mode, RepoPath, Store, Version};
+use belay_history::{Change, Mode, RepoPath, SnapshotId, Store, Version};
 use similar::{Algorithm, DiffTag};
 
 use super::{Edge, Reads};
 use crate::{
     Error, Result,
     api::{Diff, DiffBody, FileChange, FileContent, FileDiff, GetDiff, GetFile, Hunk},
+    index::Name,
+    repos::Repo,
     text,
 };
 
@@ -112,15 +117,19 @@ impl Reads {
     pub fn diff(&self, request: GetDiff) -> Result<Diff> {
         let repo = self.repos.named(&request.repo)?;
         let store = repo.store()?;
-        let to = self.resolve(&repo, request.to.as_deref().unwrap_or("now"), Edge::End)?.snapshot;
+        let to = request.to.as_deref().unwrap_or("now");
+        let note = if to.trim().eq_ignore_ascii_case("now") { repo.present()?.note } else { None };
+        let to = self.resolve(&repo, to, Edge::End)?.snapshot;
         let from = match &request.from {
             Some(from) => Some(self.resolve(&repo, from, Edge::Start)?.snapshot),
             None => store.snapshot(to)?.parents.first().copied(),
         };
         let under = request.path.map(RepoPath::new).transpose()?;
-        let mut changes = store.changes(from, to)?;
+        let mut changes = store.changes_with_edited_moves(from, to)?;
         if let Some(under) = &under {
-            changes.retain(|change| change.old_path.iter().chain([&change.path]).any(|path| path.starts_with(under)));
+            let earlier = self.earlier_names_between(&repo, under, from, to)?;
+            let is_wanted = |path: &RepoPath| path.is_shown_within(under) || earlier.contains(path);
+            changes.retain(|change| change.old_path.iter().chain([&change.path]).any(is_wanted));
         }
         let mut budget = if changes.len() == 1 && under.is_some() { u64::MAX } else { MOST_BYTES };
         let files = changes.iter().take(MOST_FILES).map(|change| change_diff(&store, change, &mut budget));
@@ -129,13 +138,34 @@ impl Reads {
             to: to.to_string(),
             files: files.collect::<Result<_>>()?,
             more_files: changes.len().saturating_sub(MOST_FILES) as u64,
+            deleted: changes.iter().filter(|it| it.new.is_none()).map(|it| it.path.to_string()).collect(),
+            note,
         })
+    }
+
+    /// What a file, or the files in a folder, were called at some time between two snapshots.
+    fn earlier_names_between(
+        &self,
+        repo: &Repo,
+        path: &RepoPath,
+        from: Option<SnapshotId>,
+        to: SnapshotId,
+    ) -> Result<HashSet<RepoPath>> {
+        let index = self.indexes.of(repo);
+        let names = index.earlier_names(path)?;
+        if names.is_empty() {
+            return Ok(HashSet::new());
+        }
+        let (from, to) = (index.place_of(from.unwrap_or(to))?.seq, index.place_of(to)?.seq);
+        let overlaps = |name: &Name| name.during.start <= from.max(to) && from.min(to) < name.during.end;
+        Ok(names.into_iter().filter(overlaps).map(|name| name.path).collect())
     }
 
     pub fn file(&self, request: GetFile) -> Result<FileContent> {
         let repo = self.repos.named(&request.repo)?;
         let (store, at) = (repo.store()?, self.resolve(&repo, &request.at, Edge::End)?.snapshot);
-        let entry = store.entry(at, &RepoPath::new(&request.path)?)?;
+        let path = store.paths_shown_as(at, &RepoPath::new(&request.path)?)?.pop();
+        let entry = path.map(|path| store.entry(at, &path)).transpose()?.flatten();
         let entry = entry.ok_or_else(|| Error::new(format!("snapshot {} has no file {}", at.short(), request.path)))?;
         Ok(FileContent { base64: STANDARD.encode(store.blob(entry.blob)?) })
     }

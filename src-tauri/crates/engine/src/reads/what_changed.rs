@@ -55,7 +55,7 @@ impl ReadTool for WhatChanged {
         let (edited, by_git) = (touched(false), touched(true));
 
         let mut net = Vec::new();
-        for change in view.store.changes(Some(from.snapshot), to.snapshot)? {
+        for change in view.store.changes_with_edited_moves(Some(from.snapshot), to.snapshot)? {
             net.extend(
                 open_part(change, &view).filter(|it| wanted(&it.path) || it.old_path.as_ref().is_some_and(wanted)),
             );

@@ -8,6 +8,7 @@ mod audit;
 mod calls;
 mod consents;
 mod decisions;
+mod erasing;
 mod owner;
 mod questions;
 mod queue;

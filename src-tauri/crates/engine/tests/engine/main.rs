@@ -6,6 +6,7 @@ mod manual;
 mod memory;
 mod questions;
 mod reads;
+mod renames;
 mod repos;
 mod rooms;
 mod sessions;

@@ -72,3 +72,14 @@ fn a_diff_tells_binary_files_renames_and_a_missing_last_line_feed() {
     let logo = world.owner(GetFile { repo: REPO.into(), at: "now".into(), path: "logo.png".into() });
     assert_eq!(logo.base64, "iVBORwA=");
 }
+
+#[test]
+fn a_diff_with_now_says_when_now_is_behind() {
+    let world = World::with(&[("a.txt", "1\n")]);
+    let from = Some(world.snapshot());
+    let note = |to| world.owner(GetDiff { repo: REPO.into(), from: from.clone(), to, path: None }).note;
+    assert_eq!(note(None), None);
+    world.owner(SetPaused { repo: None, paused: true });
+    assert!(note(None).is_some_and(|note| note.contains("paused")));
+    assert_eq!(note(from.clone()), None);
+}

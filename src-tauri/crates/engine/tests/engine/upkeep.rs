@@ -179,6 +179,42 @@ fn purge_leaves_no_trace_in_the_home_or_in_a_worktree() {
     assert_has(&world.refused(Purge { repo: REPO.into(), path: "typo".into() }).message, &["no snapshot"]);
 }
 
+/// A session whose prompt has got into the audit log, and into a stored request.
+fn quoted_in_the_audit_log(world: &World, prompt: &str) -> String {
+    let session = world.start(prompt);
+    let write = json!({"path": "made.txt", "content": "1\n"});
+    world.text("write_file", json!({"confirm_token": world.fact("write_file", write, "confirm_token")}));
+    world.end(&session);
+    let plan = world.owner(PlanUndo { repo: REPO.into(), session: Some(session.clone()) }).plan;
+    world.owner(ApplyPlan { plan, leave_out: Vec::new() });
+    assert!(world.owner(GetAudit::default()).audit.iter().any(|row| row.summary.contains(prompt)));
+    session
+}
+
+#[test]
+fn deleting_a_sessions_text_or_a_history_leaves_no_prompt_in_the_home() {
+    let world = World::on(Project::with([("a.txt", "1\n")]).committed());
+    world.configure(QUICK);
+    let session = quoted_in_the_audit_log(&world, "Sack the accountant");
+    world.owner(ForgetSession { session });
+    let database = world.engine.home().database();
+    let mut holding = files_holding(world.engine.home().data_dir(), "Sack the accountant");
+    holding.retain(|file| file.parent() == database.parent());
+    assert_eq!(holding, Vec::<PathBuf>::new());
+
+    quoted_in_the_audit_log(&world, "Hide the losses");
+    for name in ["side", "left"] {
+        world.add_worktree(name);
+        world.wait_for_repo(name);
+    }
+    world.owner(RemoveRepo { repo: "left".into(), delete_history: false });
+    assert_eq!(world.owner(GetWorktreeHistories { repo: REPO.into() }).worktrees, ["side", "left"]);
+    let lines = world.owner(GetAudit::default()).audit.len();
+    world.owner(RemoveRepo { repo: REPO.into(), delete_history: true });
+    assert_eq!(files_holding(world.engine.home().data_dir(), "Hide the losses"), Vec::<PathBuf>::new());
+    assert_eq!((world.owner(GetAudit::default()).audit.len(), world.owner(GetPending {}).recent.len()), (lines, 0));
+}
+
 #[test]
 fn the_doctor_repairs_a_damaged_history() {
     let world = World::with(&[("a.txt", "1\n")]);

@@ -13,7 +13,7 @@ use crate::{BlobId, Mode, RepoPath, Result, SnapshotId, Version};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     pub path: RepoPath,
-    /// Where the file was, if it moved with its content unchanged.
+    /// Where the file was, if it moved.
     pub old_path: Option<RepoPath>,
     pub old: Option<Version>,
     pub new: Option<Version>,
@@ -26,7 +26,8 @@ impl Change {
 }
 
 impl Store {
-    /// Sorted by path. A moved file is one change, with `old_path`. Nothing in a nested worktree is a change.
+    /// Sorted by path. A file that moved unchanged is one change, with `old_path`. Nothing in a nested worktree is a
+    /// change.
     pub fn changes(&self, from: Option<SnapshotId>, to: SnapshotId) -> Result<Vec<Change>> {
         Ok(pair_renames(self.changes_by_path(from, to)?))
     }

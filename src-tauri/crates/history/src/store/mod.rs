@@ -11,6 +11,7 @@ pub(crate) mod objects;
 pub(crate) mod pack;
 pub(crate) mod permissions;
 pub(crate) mod refs;
+mod renames;
 pub(crate) mod revisions;
 pub(crate) mod tree;
 

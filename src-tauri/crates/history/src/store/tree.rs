@@ -149,6 +149,23 @@ impl Store {
         Ok(Some(node))
     }
 
+    /// The files or folders of a snapshot that `shown` names. A name that is not UTF-8 is named by the text that is
+    /// shown for it, which several may share.
+    pub fn paths_shown_as(&self, id: SnapshotId, shown: &RepoPath) -> Result<Vec<RepoPath>> {
+        let mut found = vec![(Vec::new(), Node::Folder(self.snapshot(id)?.tree))];
+        for wanted in shown.as_bytes().split_str("/") {
+            for (folder, node) in std::mem::take(&mut found) {
+                let Node::Folder(tree) = node else { continue };
+                for (name, node) in parse(&self.tree_bytes(Some(tree))?)? {
+                    if name == wanted || name.to_str_lossy().as_bytes() == wanted {
+                        found.push((join(&folder, name), node));
+                    }
+                }
+            }
+        }
+        Ok(found.into_iter().map(|(path, _)| RepoPath::trusted(path)).collect())
+    }
+
     /// The file at `path`; `None` if there is nothing, or a folder.
     pub fn entry(&self, id: SnapshotId, path: &RepoPath) -> Result<Option<Entry>> {
         Ok(match self.node(self.snapshot(id)?.tree, path.as_bytes())? {

@@ -2,7 +2,7 @@
 //! for a moment at its end.
 
 mod packing;
-mod purge;
+pub(crate) mod purge;
 pub(crate) mod repair;
 mod rewrite;
 pub(crate) mod thin;

@@ -17,14 +17,14 @@ use reversal::Reversal;
 
 use super::{
     action::{Effect, Planned, WriteTool},
-    changes::{FileChanges, from_history, unlisted},
+    changes::{FileChanges, from_history},
     wording::{files, named},
     workspace::Workspace,
 };
 use crate::{
     Result,
     api::{FileDiff, LeftOut, Preview},
-    reads::diffs::{MOST_BYTES, MOST_FILES, change_diff, file_diff},
+    reads::diffs::{MOST_BYTES, change_diff, file_diff},
     requests::{Answer, OrAnswer},
     schema::tool,
     text::one_line,
@@ -92,7 +92,7 @@ impl UndoSession {
             sentence(&not_certainly, &uncertain),
             left.clone(),
         ];
-        let mut warnings = unlisted(paths.len());
+        let mut warnings = Vec::new();
         let noun = if work.turn.is_some() { "turn" } else { "session" };
         if let (Some(then), Some(now)) = (store.snapshot(end)?.branch, repo.branch())
             && then != now
@@ -103,7 +103,7 @@ impl UndoSession {
             warnings.push(format!("The {noun} is still open, so its assistant may go on editing."));
         }
         let mut budget = MOST_BYTES;
-        let diffs = reversal.changes.iter().take(MOST_FILES).map(|change| diff(&store, &reversal, change, &mut budget));
+        let diffs = reversal.changes.iter().map(|change| diff(&store, &reversal, change, &mut budget));
         let in_conflict = reversal.conflicts.iter().map(|(path, why)| (path, format!("conflict: {why}")));
         let unknown =
             edits.unknown.iter().map(|path| (path, format!("a change during the {noun}, by whom is unknown")));

@@ -13,7 +13,7 @@ use std::time::Duration;
 pub use discovery::{repo_recording, repository_of};
 pub use doctor::doctor;
 use parking_lot::Mutex;
-pub use purge::{forget_session, purge};
+pub use purge::{earlier_names, forget_session, purge};
 pub use size::compact;
 
 use crate::{api::Event, app::Engine, threads::Bell};

@@ -1,23 +1,65 @@
 //! Deleting for good: a path from all history, or what was said in a session or a turn.
 
-use std::path::Path;
+use std::{
+    collections::BTreeSet,
+    path::Path,
+    time::{Duration, Instant},
+};
 
-use belay_history::RepoPath;
+use belay_history::{EarlierName, RepoPath};
 
-use crate::{Error, Result, api::*, app::Engine, repos::real_path, sessions::Work};
+use crate::{
+    Error, Result,
+    api::*,
+    app::Engine,
+    repos::{Repo, real_path},
+    sessions::Work,
+    text::one_line,
+};
+
+/// How long a purge waits for the index, which knows the renames, before it gives up rather than miss one.
+const INDEX_PATIENCE: Duration = Duration::from_secs(10 * 60);
+
+fn path_in(repo: &Repo, given: &str) -> Result<RepoPath> {
+    let given = Path::new(given);
+    let full = if given.is_absolute() { real_path(given) } else { given.to_owned() };
+    Ok(RepoPath::from_path(full.strip_prefix(&repo.root).unwrap_or(given))?)
+}
+
+fn earlier_names_in(engine: &Engine, repo: &Repo, path: &RepoPath) -> Result<Vec<EarlierName>> {
+    // A secret that was saved a moment ago would otherwise get in just after.
+    repo.recorder()?.sync().ok();
+    let index = engine.reads.indexes.of(repo);
+    if index.read_until(Instant::now() + INDEX_PATIENCE)? > 0 {
+        let behind = format!("the index of {} is still being built, so earlier names are not known yet", repo.name);
+        return Err(Error::new(behind).next("Try again later."));
+    }
+    let mut names = Vec::new();
+    for name in index.earlier_names(path)? {
+        let (first, last) = (index.place(name.during.start)?.id, index.place(name.during.end - 1)?.id);
+        names.push(EarlierName { path: name.path, first, last });
+    }
+    Ok(names)
+}
+
+pub fn earlier_names(engine: &Engine, request: GetEarlierNames) -> Result<EarlierNames> {
+    let repo = engine.repos.named(&request.repo)?;
+    let (path, mut names) = (path_in(&repo, &request.path)?, BTreeSet::new());
+    for member in engine.repos.family_of(&repo) {
+        names.extend(earlier_names_in(engine, &member, &path)?.iter().map(|name| name.path.to_string()));
+    }
+    Ok(EarlierNames { names: names.into_iter().collect() })
+}
 
 /// Worktrees share their objects and their memory, so a path is purged from all of them.
 pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     let repo = engine.repos.named(&request.repo)?;
-    let given = Path::new(&request.path);
-    let full = if given.is_absolute() { real_path(given) } else { given.to_owned() };
-    let path = RepoPath::from_path(full.strip_prefix(&repo.root).unwrap_or(given))?;
-    let (mut snapshots_rewritten, mut had_spare) = (0, false);
+    let path = path_in(&repo, &request.path)?;
+    let (mut snapshots_rewritten, mut had_spare, mut earlier_paths) = (0, false, BTreeSet::new());
     for member in engine.repos.family_of(&repo) {
-        let recorder = member.recorder()?;
-        // A secret that was saved a moment ago would otherwise get in just after.
-        recorder.sync().ok();
-        let purged = recorder.purge(&path);
+        let (recorder, earlier) = (member.recorder()?, earlier_names_in(engine, &member, &path)?);
+        let purged = recorder.purge_with(&path, &earlier);
+        earlier_paths.extend(earlier.into_iter().map(|name| name.path.to_string()));
         engine.reads.indexes.of(&member).discard()?;
         snapshots_rewritten += purged?;
         had_spare |= engine.losses.purge(&member, &path, || Ok(recorder.note_purged(&path)?))?;
@@ -31,13 +73,19 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
             .next("Give the path as it was recorded, relative to the repository's root."));
     }
     // A write tool's stored call and answer can quote the file.
-    engine.db.delete_requests_that_mention(&path.to_string())?;
+    for name in earlier_paths.iter().chain([&path.to_string()]) {
+        engine.db.delete_requests_that_mention(name)?;
+    }
     engine.db.leave_no_trace()?;
     tracing::info!(repo.name, snapshots_rewritten, "purged a path");
     let mut notes = vec![
         format!("{path} is no longer recorded. To record it again, add \"/{path}\" to `include`."),
         "The file itself, the project's own git and its spare, and copies under other names are untouched.".to_owned(),
     ];
+    if !earlier_paths.is_empty() {
+        let names = one_line(&Vec::from_iter(earlier_paths).join(", "), 500);
+        notes.insert(0, format!("Its versions under earlier names are gone too: {names}."));
+    }
     notes.extend(had_spare.then(|| "Its spares are deleted, and it gets no more.".to_owned()));
     let set_aside = repo.store()?.damaged_data();
     notes.extend(set_aside.map(|folder| format!("Damaged data in {} may still hold it.", folder.display())));
@@ -51,6 +99,7 @@ pub fn forget_session(engine: &Engine, id: &str) -> Result<()> {
         None => engine.db.delete_session_text(session.number)?,
     }
     engine.db.delete_hint_text_about(session.number, &session.id)?;
+    engine.requests.erase_words_of_session(&session)?;
     engine.sessions.revised(&session)?;
     if let Some(repo) = engine.repos.by_id(session.repo) {
         engine.reads.indexes.of(&repo).forget_words()?;

@@ -116,3 +116,73 @@ fn a_snapshot_can_be_written_out_although_the_folder_is_gone() {
     assert_eq!(exported.files, 4);
     assert!(files_under(&gate.project.beside("rescued")).into_values().eq(then.into_values()));
 }
+
+fn apply_all(gate: &Gate, plan: Plan) -> Applied {
+    gate.owner(ApplyPlan { plan: plan.plan, leave_out: Vec::new() })
+}
+
+#[test]
+fn a_preview_that_can_be_ticked_lists_every_file() {
+    let gate = Gate::with(&[("kept", "1")]);
+    let at = gate.snapshot();
+    let session = gate.start("Generate");
+    for number in 0..3100 {
+        gate.project.write(format!("made/{}/{number}", number % 30), "same");
+    }
+    gate.end(&session);
+    let undo = gate.owner(PlanUndo { repo: REPO.into(), session: Some(session) });
+    let Plan { plan, preview } = plan(&gate, &at, &[]);
+    assert_eq!((undo.preview.files.len(), preview.files.len()), (3100, 3100));
+    let mut leave_out: Vec<_> = preview.files.into_iter().map(|file| file.path).collect();
+    let chosen = leave_out.split_off(3099);
+    assert_eq!(gate.owner(ApplyPlan { plan, leave_out }).paths, chosen);
+}
+
+#[test]
+fn taking_a_restore_back_tells_of_later_work() {
+    let (gate, at, _) = diverged();
+    let applied = apply_all(&gate, plan(&gate, &at, &["edited", "gone", "added"]));
+    let take_back = || gate.owner(PlanTakeBack { repo: REPO.into(), applied: applied.clone() });
+    gate.project.write("elsewhere", "mine");
+    assert_eq!((take_back().preview.files.len(), take_back().preview.uncertain.len()), (3, 0));
+    gate.project.write("edited", "an hour's work").remove("gone");
+    let preview = take_back().preview;
+    assert_eq!((preview.files.len(), preview.uncertain), (2, vec!["edited".to_owned()]));
+    assert_says(&preview.warnings[0], "later work in edited");
+}
+
+#[test]
+fn a_deleted_project_is_restored_in_place() {
+    let (gate, at, then) = diverged();
+    gate.snapshot();
+    fs::remove_dir_all(gate.project.root()).unwrap();
+    let plan = plan(&gate, &at, &[]);
+    assert_says(&plan.preview.warnings[0], "is gone");
+    assert!(!gate.project.root().exists());
+    apply_all(&gate, plan);
+    assert_eq!(gate.files(), then);
+    let saved = gate.save("edited", "recorded again");
+    assert_eq!(gate.history(&["show", &format!("{saved}:edited")]).trim(), "recorded again");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_utf8_is_taken_as_it_is_shown() {
+    use std::os::unix::ffi::OsStrExt;
+    let (odd, shown) = (std::ffi::OsStr::from_bytes(b"d\xe9j\xe0/caf\xe9.txt"), "d\u{fffd}j\u{fffd}/caf\u{fffd}.txt");
+    let gate = Gate::with(&[("other", "1")]);
+    gate.project.write(odd, "first");
+    let at = gate.snapshot();
+    gate.project.write(odd, "second").write("other", "2");
+    let applied = apply_all(&gate, plan(&gate, &at, &[shown]));
+    assert_eq!([gate.project.read(odd), gate.project.read("other")], ["first", "2"]);
+    apply_all(&gate, gate.owner(PlanTakeBack { repo: REPO.into(), applied }));
+    assert_eq!(gate.project.read(odd), "second");
+
+    let (repo, path) = (REPO.to_owned(), Some(shown.to_owned()));
+    let entries = gate.owner(GetTimeline { repo: repo.clone(), path: path.clone(), ..GetTimeline::default() }).entries;
+    assert_eq!(entries.len(), 4);
+    let to = Some(entries[0].id.clone());
+    assert_eq!(gate.owner(GetDiff { repo: repo.clone(), from: None, to, path }).files.len(), 1);
+    assert_eq!(gate.owner(Export { repo, at, paths: vec![shown.into()], to: gate.project.beside("copy") }).files, 1);
+}

@@ -70,3 +70,26 @@ fn undoing_a_turn_brings_back_what_it_destroyed() {
     undo();
     assert_eq!([world.project.read("src/pay.js"), world.project.read(".env")], ["charge(30)\n", KEY]);
 }
+
+#[test]
+fn of_an_undo_the_person_can_choose_only_what_was_destroyed() {
+    let world = shop();
+    world.hears(Prompt { prompt: "Raise the price".into() });
+    world.assistant_runs("echo 'charge(60)' > src/pay.js; rm .env");
+    world.hears(EndOfTurn { closing_words: None });
+    let plan = world.owner(PlanUndoTurn { repo: REPO.into(), session: None }).plan;
+    world.owner(ApplyPlan { plan, leave_out: vec!["src/pay.js".into()] });
+    assert_eq!([world.project.read("src/pay.js"), world.project.read(".env")], ["charge(60)\n", KEY]);
+}
+
+#[test]
+fn after_a_deleted_project_is_restored_its_git_and_secrets_can_still_be_rescued() {
+    let world = shop();
+    let at = world.snapshot();
+    world.assistant_runs("rm -rf \"$PWD\"");
+    let Plan { plan, preview } = world.owner(PlanRestore { repo: REPO.into(), at, paths: Vec::new() });
+    assert_has(&preview.warnings.concat(), &["the git repository", "rescue"]);
+    world.owner(ApplyPlan { plan, leave_out: Vec::new() });
+    world.rescue(&[]);
+    assert_eq!([world.project.git(&["status", "--short"]), world.project.read(".env")], ["", KEY]);
+}

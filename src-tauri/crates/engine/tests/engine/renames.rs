@@ -1,0 +1,92 @@
+use std::path::PathBuf;
+
+use belay_engine::api::*;
+use belay_testkit::{files_holding, files_under};
+
+use crate::world::{REPO, World, assert_has};
+
+/// Ten lines of its own for each `topic`, and one that tells the version.
+fn text(topic: &str, version: u32) -> String {
+    (0..10).map(|line| format!("{topic} number {line}\n")).collect::<String>() + &format!("version {version}\n")
+}
+
+/// `a.txt` is edited, becomes `b.txt`, is edited, and becomes `src/c.txt` with an edit. Other files have the name
+/// `a.txt` before and after it.
+fn moved_twice() -> World {
+    let world = World::with(&[("a.txt", &text("earlier", 0))]);
+    world.project.rename("a.txt", "earlier.txt");
+    world.snapshot();
+    world.save("a.txt", &text("hunter2", 1));
+    world.save("a.txt", &text("hunter2", 2));
+    world.project.rename("a.txt", "b.txt");
+    world.snapshot();
+    world.save("a.txt", &text("later", 0));
+    world.save("b.txt", &text("hunter2", 3));
+    // Paused, so that the move and the edit are sure to be one save.
+    world.owner(SetPaused { repo: None, paused: true });
+    world.project.remove("b.txt").write("src/c.txt", text("hunter2", 4));
+    world.owner(SetPaused { repo: None, paused: false });
+    world.snapshot();
+    world
+}
+
+fn history_of(world: &World, path: &str) -> Vec<Entry> {
+    world.owner(GetTimeline { repo: REPO.into(), path: Some(path.into()), ..GetTimeline::default() }).entries
+}
+
+fn subjects(entries: &[Entry]) -> Vec<&str> {
+    entries.iter().map(|entry| entry.subject.as_str()).collect()
+}
+
+#[test]
+fn a_files_history_and_its_diffs_follow_it_through_renames() {
+    let world = moved_twice();
+    let entries = history_of(&world, "src/c.txt");
+    let all = ["Rename b.txt to src/c.txt", "Edit b.txt", "Rename a.txt to b.txt", "Edit a.txt", "Add a.txt"];
+    assert_eq!(subjects(&entries), all);
+    assert_eq!(subjects(&history_of(&world, "src")), all);
+    assert_eq!((entries[0].files, entries[0].added, entries[0].removed), (1, 1, 1));
+    let diff_of = |entry: &Entry| {
+        let (from, to) = (entry.from.clone(), Some(entry.id.clone()));
+        world.owner(GetDiff { repo: REPO.into(), from, to, path: Some("src/c.txt".into()) }).files.remove(0)
+    };
+    let moved = diff_of(&entries[0]);
+    assert_eq!((moved.change, moved.old_path.as_deref(), moved.added), (FileChange::Renamed, Some("b.txt"), 1));
+    assert_eq!(diff_of(&entries[3]).path, "a.txt");
+}
+
+#[test]
+fn a_file_that_only_takes_anothers_place_is_not_a_rename() {
+    let world = World::with(&[("a.txt", &text("apples", 1))]);
+    let from = Some(world.snapshot());
+    world.project.remove("a.txt").write("b.txt", text("pears", 1));
+    let diff = world.owner(GetDiff { repo: REPO.into(), from, ..GetDiff::default() });
+    assert_eq!((diff.files.len(), diff.deleted), (2, vec!["a.txt".to_owned()]));
+}
+
+#[test]
+fn a_version_from_before_a_rename_is_restored_into_the_file() {
+    let world = moved_twice();
+    let (at, paths) = (history_of(&world, "src/c.txt")[3].id.clone(), vec!["src/c.txt".to_owned()]);
+    let plan = world.owner(PlanRestoreFiles { repo: REPO.into(), at: at.clone(), paths: paths.clone() }).plan;
+    assert_eq!(world.owner(ApplyPlan { plan, leave_out: Vec::new() }).paths, paths);
+    assert_eq!(["src/c.txt", "a.txt"].map(|path| world.project.read(path)), [text("hunter2", 2), text("later", 0)]);
+    let to = world.project.beside("copy");
+    world.owner(Export { repo: REPO.into(), at, paths, to: to.clone() });
+    assert_eq!(Vec::from_iter(files_under(&to).into_values()), [text("hunter2", 2).into_bytes()]);
+}
+
+#[test]
+fn purge_takes_a_files_earlier_names_and_spares_other_files_that_had_them() {
+    let world = moved_twice();
+    let path = "src/c.txt".to_owned();
+    assert_eq!(world.owner(GetEarlierNames { repo: REPO.into(), path: path.clone() }).names, ["a.txt", "b.txt"]);
+    assert_has(&world.owner(Purge { repo: REPO.into(), path }).notes[0], &["a.txt, b.txt"]);
+    assert!(!world.history(&["cat-file", "--batch-all-objects", "--batch"]).contains("hunter2"));
+    assert_eq!(files_holding(world.engine.home().data_dir(), "hunter2"), Vec::<PathBuf>::new());
+    let first = world.history(&["rev-list", "--max-parents=0", "now"]);
+    assert_has(&world.history(&["show", &format!("{}:a.txt", first.trim())]), &["earlier"]);
+    assert_has(&world.history(&["show", "now:a.txt"]), &["later"]);
+    let saved = world.save("b.txt", "still recorded\n");
+    assert_has(&world.history(&["show", &format!("{saved}:b.txt")]), &["still recorded"]);
+}
