@@ -4,7 +4,7 @@
 use std::{collections::HashMap, thread};
 
 use belay_engine::{
-    api::{Deny, GetPending, GetStatus, LossInfo},
+    api::{Deny, GetPending, GetStatus, LossInfo, Pending, Request},
     text::{clip, visible},
 };
 use parking_lot::Mutex;
@@ -27,7 +27,10 @@ const LONGEST_TEXT: usize = 300;
 struct Announced {
     last_id: i32,
     tokens: HashMap<i32, String>,
-    losses: HashMap<i32, Place>,
+    /// Where a click on each other notification leads.
+    places: HashMap<i32, Place>,
+    /// The tokens of the ended requests whose warnings have been shown.
+    warned: Vec<String>,
 }
 
 pub fn install(app: &AppHandle) -> tauri_plugin_notification::Result<()> {
@@ -54,15 +57,16 @@ fn on_action(app: &AppHandle, action: &ActionPerformed) {
         (Some(_), _) => windows::focus_prompt_or_approvals(app),
         (None, DENY) => {}
         (None, _) => {
-            let loss = action.notification().and_then(|shown| announced.lock().losses.get(&shown.id()).cloned());
-            windows::open_main(app, loss.unwrap_or(Place::Unchanged));
+            let place = action.notification().and_then(|shown| announced.lock().places.get(&shown.id()).cloned());
+            windows::open_main(app, place.unwrap_or(Place::Unchanged));
         }
     }
 }
 
 /// Announces each waiting request once, and takes back the notifications of those that wait no longer.
 pub fn follow_requests(app: &AppHandle) -> belay_engine::Result<()> {
-    let waiting = backend::call(app, GetPending {})?.pending;
+    let Pending { pending: waiting, recent, .. } = backend::call(app, GetPending {})?;
+    warn_of(app, recent);
     let announced = app.state::<Mutex<Announced>>();
     let mut announced = announced.lock();
     let ended = announced.tokens.extract_if(|_, token| waiting.iter().all(|request| request.confirm_token != *token));
@@ -85,13 +89,29 @@ pub fn follow_requests(app: &AppHandle) -> belay_engine::Result<()> {
     Ok(())
 }
 
+/// Tells once of each request that did not go as its preview said. The prompt may have closed long before.
+fn warn_of(app: &AppHandle, mut ended: Vec<Request>) {
+    ended.retain(|request| !request.warnings.is_empty());
+    let announced = app.state::<Mutex<Announced>>();
+    let mut announced = announced.lock();
+    let told = std::mem::replace(&mut announced.warned, ended.iter().map(|it| it.confirm_token.clone()).collect());
+    for request in ended.iter().filter(|request| !told.contains(&request.confirm_token)) {
+        announced.last_id += 1;
+        let id = announced.last_id;
+        announced.places.insert(id, Place::Approvals);
+        let title = short(&format!("Not quite what you approved in {}", request.repo));
+        let notification = app.notification().builder().id(id).title(title).body(body(&request.warnings.join(" ")));
+        log_failure("show a notification", notification.show());
+    }
+}
+
 /// A click opens the preview of its rescue.
 pub fn loss(app: &AppHandle, loss: &LossInfo) {
     let announced = app.state::<Mutex<Announced>>();
     let mut announced = announced.lock();
     announced.last_id += 1;
     let id = announced.last_id;
-    announced.losses.insert(id, Place::Loss { repo: loss.repo.clone(), id: loss.id.clone() });
+    announced.places.insert(id, Place::Loss { repo: loss.repo.clone(), id: loss.id.clone() });
     drop(announced);
     let title = short(&format!("Lost in {}, and Belay can bring it back", loss.repo));
     let notification = app.notification().builder().id(id).title(title).body(body(&loss.what));

@@ -1,6 +1,6 @@
 // The guard, through `belay hook` as Claude Code runs it. No command here is ever run: each is only announced.
 import { spawn } from "node:child_process";
-import { rmSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { BELAY, type Folder, World } from "./belay.ts";
 
@@ -146,6 +146,23 @@ test("with `all`, the assistant's own questions come to the queue, and leave it 
   ended.stdin.end(it.input("PermissionRequest", bash("npm start")));
   await it.asked().finally(() => ended.kill("SIGKILL"));
   await expect.poll(() => it.pending(), { timeout: 20_000 }).toEqual([]);
+});
+
+test("an assistant's own edit of a secret or a hidden file is shown without its content", async () => {
+  const it = await Guarded.at("all", 'exclude = ["private"]\n');
+  const content = "before\nhush-hush\n";
+  it.project.write({ ".env": content, "private/notes.md": content, ".git/info/note": content });
+  it.world.home.write({ ".ssh/id_rsa": content });
+  symlinkSync(".env", it.project.at("settings.txt"));
+  for (const file_path of [".env", "private/notes.md", ".git/info/note", "settings.txt", "../../.ssh/id_rsa"]) {
+    const tool_input = { file_path, old_string: "before", new_string: "hush too" };
+    const reply = it.hook("PermissionRequest", { tool_name: "Edit", tool_input });
+    const { confirm_token } = await it.asked();
+    const shown = await it.world.ok(["pending", confirm_token]);
+    expect([shown.includes("none of its content"), shown.includes("hush")], file_path).toEqual([true, false]);
+    await it.world.ok(["deny", confirm_token]);
+    await reply;
+  }
 });
 
 test("one approval of a loss answers the assistant's own question about it too", async () => {

@@ -2,6 +2,7 @@ import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useCall } from "../api/queries";
 import { call } from "../api/tauri";
+import type { AuditRow } from "../api/types";
 import { Section } from "../app/Page";
 import { facts } from "../format/amounts";
 import { clock, day } from "../format/time";
@@ -25,6 +26,12 @@ const EVENTS: Record<string, Tone> = {
   failed: "bad",
   interrupted: "bad",
 };
+
+/** A command that is done may have failed, and a hook may have changed a commit. The detail says which. */
+const RUN_PROGRAMS = ["run_command", "git_commit", "own_command"];
+
+const toneOf = ({ event, tool }: AuditRow): Tone =>
+  event === "done" && RUN_PROGRAMS.includes(tool) ? "plain" : (EVENTS[event] ?? "plain");
 
 export function AuditLog({ repo }: { repo: string | null }) {
   const [chosen, setChosen] = useState({ client: "", tool: "", event: "" });
@@ -82,7 +89,7 @@ export function AuditLog({ repo }: { repo: string | null }) {
                     {day(row.time)} {clock(row.time)}
                   </td>
                   <td>
-                    <Badge tone={EVENTS[row.event] ?? "plain"}>{row.event}</Badge>
+                    <Badge tone={toneOf(row)}>{row.event}</Badge>
                   </td>
                   <td>
                     <Plain oneLine>{row.summary || row.tool}</Plain>

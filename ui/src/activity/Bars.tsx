@@ -13,7 +13,7 @@ type Props = {
 
 const MOVES: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
-/** Saves over time. Those made in assistants' sessions have the sessions' colour. */
+/** Saves over time. Those made in assistants' sessions, or by their tools, have the sessions' colour. */
 export function Bars({ label, buckets, nameOf, onChoose }: Props) {
   const [pointed, setPointed] = useState<number>();
   const most = Math.max(1, ...buckets.map((bucket) => bucket.saves));

@@ -1,8 +1,9 @@
 import { ON_EACH_VIEW, useCall } from "../api/queries";
 import type { ToolStats } from "../api/types";
 import { bytes, count, number } from "../format/amounts";
-import { DAY, day, HOUR, startOfDay, toMoment } from "../format/time";
+import { DAY, day, HOUR, MINUTE, startOfDay, toMoment } from "../format/time";
 import { Problem } from "../parts/Notice";
+import { useNow } from "../parts/state";
 import { Bars } from "./Bars";
 
 const DAYS = 30;
@@ -11,7 +12,7 @@ const sum = <T,>(items: T[], of: (item: T) => number) => items.reduce((total, it
 
 export function Statistics({ repo }: { repo: string | null }) {
   const { data: stats, error } = useCall("stats", { repo }, ON_EACH_VIEW);
-  const until = startOfDay(Date.now(), 1);
+  const until = startOfDay(useNow(MINUTE), 1);
   const interval = { repo, since: toMoment(until - DAYS * DAY), until: toMoment(until), buckets: DAYS };
   const buckets = useCall("activity", interval, ON_EACH_VIEW).data?.buckets ?? [];
   // Across a change of clocks a bar starts an hour off midnight, so it is named for its noon.
@@ -36,7 +37,7 @@ export function Statistics({ repo }: { repo: string | null }) {
       </dl>
       <div className="charts">
         <figure className="chart">
-          <Caption title="Saves a day" keys={["Yours", "In sessions"]} />
+          <Caption title="Saves a day" keys={["Yours", "With assistants"]} />
           <Bars label="Saves a day" buckets={buckets} nameOf={dayOf} />
           <p className="row small muted">
             <span className="grow">{buckets[0] && dayOf(buckets[0].start)}</span> Today

@@ -57,13 +57,13 @@ function changedBy(event: Event): QueryKey[] {
       return [["status"]];
     case "timeline": {
       const ofRepo = ["timeline", "sessions", "activity", "search"].map((name) => [name, { repo: event.repo }]);
-      return [["status"], ...ofRepo];
+      return [["status"], ["stats"], ["activity", { repo: null }], ...ofRepo];
     }
     case "request":
     case "requests":
       return [["pending"]];
     case "clients":
-      return [["clients"], ["grants"], ["assistants"]];
+      return [["clients"], ["grants"], ["assistants"], ["stats"]];
     case "audit":
       return [["audit"]];
     case "settings":

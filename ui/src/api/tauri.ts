@@ -1,6 +1,7 @@
 // The only module that talks to Tauri.
 import { invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
+import { stepsInWindow } from "../format/messages";
 import type { Calls, EngineError, Event } from "./types";
 
 export type CallName = keyof Calls;
@@ -16,7 +17,7 @@ export class Failure extends Error {
   /** The engine fails with an object, and Tauri itself with a string. */
   constructor(cause: EngineError | string) {
     super(typeof cause === "string" ? cause : cause.message);
-    this.nextStep = typeof cause === "string" ? null : cause.next_step;
+    this.nextStep = typeof cause === "string" ? null : stepsInWindow(cause.next_step ?? "");
   }
 }
 

@@ -11,6 +11,7 @@ import { AssistantsScreen } from "../assistants/AssistantsScreen";
 import { Button } from "../parts/controls";
 import { Empty, Notice, Notices, Problem } from "../parts/Notice";
 import { AddRepoButton } from "../repos/AddRepo";
+import type { Draft } from "../settings/draft";
 import { SettingsScreen } from "../settings/SettingsScreen";
 import { RepoScreen } from "../timeline/RepoScreen";
 import { Welcome } from "../welcome/Welcome";
@@ -37,6 +38,7 @@ function Screens({ status }: { status: Status }) {
   // Chosen once, so that a save elsewhere does not change the screen.
   const [home] = useState(mostRecent(status.repos)?.name);
   const [mustDisclose, setMustDisclose] = useState(status.spares_are_new && !firstRun);
+  const [draft, setDraft] = useState<Draft>({});
   const server = useQuery({ queryKey: ["server"], queryFn: shell.startServer });
 
   const problems = (
@@ -55,7 +57,7 @@ function Screens({ status }: { status: Status }) {
     "#approvals": <ApprovalsScreen />,
     "#activity": <ActivityScreen repos={status.repos} />,
     "#assistants": <AssistantsScreen repos={status.repos} />,
-    "#settings": <SettingsScreen status={status} />,
+    "#settings": <SettingsScreen status={status} draft={draft} setDraft={setDraft} />,
   }[route];
   const repo =
     status.repos.find(({ name }) => repoRoute(name) === route || lossInRoute(route, name)) ??
@@ -63,7 +65,11 @@ function Screens({ status }: { status: Status }) {
     status.repos[0];
   return (
     <div className="app">
-      <Sidebar status={status} current={own || !repo ? route : repoRoute(repo.name)} />
+      <Sidebar
+        status={status}
+        hasUnsavedSettings={Object.keys(draft).length > 0}
+        current={own || !repo ? route : repoRoute(repo.name)}
+      />
       <main>
         {problems}
         {own ?? (repo ? <RepoScreen key={repo.name} repo={repo} /> : <NoRepos />)}

@@ -5,12 +5,15 @@ import { useCall } from "../api/queries";
 import type { Status } from "../api/types";
 import { age, MINUTE } from "../format/time";
 import { CopyButton } from "../parts/controls";
+import { Badge } from "../parts/figures";
 import { useNow } from "../parts/state";
 import { AddRepoButton } from "../repos/AddRepo";
 import { stateOf } from "../repos/state";
 import { repoRoute } from "./route";
 
-export function Sidebar({ status, current }: { status: Status; current: string }) {
+type Props = { status: Status; current: string; hasUnsavedSettings: boolean };
+
+export function Sidebar({ status, current, hasUnsavedSettings }: Props) {
   const waiting = useCall("pending", {}).data?.pending.length;
   const clients = useCall("clients", {}).data?.clients.length;
   const now = useNow(MINUTE / 2);
@@ -38,7 +41,7 @@ export function Sidebar({ status, current }: { status: Status; current: string }
       {screen("Approvals", ShieldCheck, !!waiting && <span className="waiting">{waiting}</span>)}
       {screen("Activity", ChartColumn)}
       {screen("Assistants", Plug, !!clients && <span className="small muted">{clients}</span>)}
-      {screen("Settings", Settings)}
+      {screen("Settings", Settings, hasUnsavedSettings && <Badge tone="warn">unsaved</Badge>)}
       <p className="group-title">Repositories</p>
       <div className="repos scroll grow">
         {repos.map((repo) =>

@@ -8,7 +8,7 @@ import { Empty, Problem } from "../parts/Notice";
 import { Plain } from "../parts/Plain";
 import { useQueue } from "./queue";
 import { RequestCard } from "./RequestCard";
-import { STATES } from "./states";
+import { standingOf } from "./states";
 
 export function ApprovalsScreen() {
   const { requests, error, shown, show, moveOn } = useQueue();
@@ -42,7 +42,7 @@ export function ApprovalsScreen() {
                         <span className="grow clip">
                           <Plain oneLine>{request.summary}</Plain>
                         </span>
-                        <Badge tone={STATES[request.state].tone}>{request.state}</Badge>
+                        <Badge tone={standingOf(request).tone}>{standingOf(request).label}</Badge>
                       </span>
                       <span className="small muted clip">
                         {facts(clock(request.created), request.client, request.repo)}

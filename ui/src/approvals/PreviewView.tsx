@@ -1,11 +1,12 @@
 import "./approvals.css";
 import type { ReactNode } from "react";
-import type { CommandPreview, Preview } from "../api/types";
+import type { Preview } from "../api/types";
 import { DiffView } from "../diff/DiffView";
 import { count } from "../format/amounts";
 import { Badge } from "../parts/figures";
 import { Notices } from "../parts/Notice";
 import { Plain } from "../parts/Plain";
+import { CommandsView } from "./CommandsView";
 
 type Props = {
   preview: Preview;
@@ -15,15 +16,20 @@ type Props = {
   children?: ReactNode;
 };
 
-/** Exactly what would happen: an assistant's own command, then warnings, then Belay's commands, then files. */
+/** Exactly what would happen: the commands that would run, or warnings and then files. */
 export function PreviewView({ preview, leftOut, onLeaveOut, children }: Props) {
   const { warnings, commands, left_alone: leftAlone, uncertain, by_command: byCommand } = preview;
-  const lead = (warnings.length > 0 || commands.length > 0 || leftAlone.length > 0 || children) && (
+  if (commands.length > 0) {
+    return (
+      <CommandsView commands={commands} warnings={warnings}>
+        {children}
+      </CommandsView>
+    );
+  }
+  const lead = (warnings.length > 0 || leftAlone.length > 0 || children) && (
     <div className="stack preview-lead">
       {children}
-      {commands.filter(({ program }) => !program).map(commandView)}
       <Notices tone="warn" texts={warnings} />
-      {commands.filter(({ program }) => program).map(commandView)}
       {leftAlone.length > 0 && (
         <details open={leftAlone.length <= 3}>
           <summary>{count(leftAlone.length, "file")} will be left alone</summary>
@@ -57,19 +63,5 @@ export function PreviewView({ preview, leftOut, onLeaveOut, children }: Props) {
         </>
       )}
     />
-  );
-}
-
-/** A line for an assistant's own shell names no program, and keeps its line breaks. */
-function commandView({ command, program, cwd }: CommandPreview) {
-  return (
-    <div key={command} className="command">
-      <pre>
-        <Plain oneLine={program !== ""}>{command}</Plain>
-      </pre>
-      <p className="small muted">
-        Runs <Plain oneLine>{program}</Plain> in <Plain oneLine>{cwd}</Plain>
-      </p>
-    </div>
   );
 }

@@ -30,7 +30,8 @@ export function Prompt() {
     if (next) show(next.confirm_token);
     else shell.closePrompt([]);
   });
-  const linger = shown ? LINGER_MS[shown.state] : requests && 0;
+  const wentWrong = shown?.exit_code || shown?.warnings.length;
+  const linger = shown ? LINGER_MS[wentWrong ? "failed" : shown.state] : requests && 0;
   const waiting = requests?.pending.length;
   // biome-ignore lint/correctness/useExhaustiveDependencies: a request that kept the prompt from closing starts the wait anew
   useEffect(() => {

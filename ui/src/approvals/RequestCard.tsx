@@ -1,27 +1,24 @@
 import "./approvals.css";
-import { type ReactNode, useLayoutEffect, useRef } from "react";
+import { type ReactNode, useEffect, useLayoutEffect, useRef } from "react";
 import { useCall, useCallAction } from "../api/queries";
 import type { Request } from "../api/types";
 import { facts } from "../format/amounts";
 import { countdown } from "../format/time";
 import { Button } from "../parts/controls";
 import { Badge } from "../parts/figures";
-import { Problem } from "../parts/Notice";
+import { Notices, Problem } from "../parts/Notice";
 import { Output } from "../parts/Output";
 import { Plain } from "../parts/Plain";
 import { useNow, useSet } from "../parts/state";
 import { Decision } from "./Decision";
 import { PreviewView } from "./PreviewView";
-import { STATES } from "./states";
+import { isOpen, standingOf, undoNote } from "./states";
 
 /** A longer summary would push the preview out of a small prompt, so the whole of it goes into the preview. */
 const LONGEST_HEADING = 140;
 
-/** The preview shows the command or the diff, and under it what would be lost, so the heading repeats neither. */
-const OWN_TOOLS: Record<string, string> = {
-  own_command: "Let it run this command?",
-  own_edit: "Let it make this edit?",
-};
+/** The preview shows the diff, and what would be lost, so the heading repeats neither. */
+const OWN_EDIT = "Let it make this edit?";
 
 type Props = { request: Request; controls?: ReactNode; onDecided: () => void };
 
@@ -29,8 +26,15 @@ type Props = { request: Request; controls?: ReactNode; onDecided: () => void };
 export function RequestCard({ request, controls, onDecided }: Props) {
   const { confirm_token, state } = request;
   const waiting = state === "pending";
-  const summary = (waiting && OWN_TOOLS[request.tool]) || request.summary;
   const preview = useCall("preview", { confirm_token });
+  const heading = request.heading ?? (waiting && request.tool === "own_edit" ? OWN_EDIT : null);
+  // Where its preview is no longer kept, only the summary says what the command was.
+  const summary = (!preview.isError && heading) || request.summary;
+  // Once it has ended, its preview tells which files were left out.
+  const [hasEnded, { refetch }] = [!isOpen(state), preview];
+  useEffect(() => {
+    if (hasEnded) refetch({ cancelRefetch: false });
+  }, [hasEnded, refetch]);
   const [leftOut, leaveOut] = useSet<string>();
   const long = summary.length > LONGEST_HEADING;
   return (
@@ -51,16 +55,14 @@ export function RequestCard({ request, controls, onDecided }: Props) {
           </p>
         )}
         <p className="row muted">
-          <span className={request.can_undo ? "grow" : "grow caution"}>
-            {request.can_undo ? "You can undo this afterwards." : "Belay cannot undo this."}
-          </span>
+          <span className={request.can_undo ? "grow" : "grow caution"}>{undoNote(request)}</span>
           {waiting && request.expires && <Countdown created={request.created} expires={request.expires} />}
         </p>
         <p className="small muted">
           Token <code className="small">{confirm_token}</code>
         </p>
       </header>
-      {preview.data ? (
+      {preview.isSuccess ? (
         <PreviewView preview={preview.data} leftOut={leftOut} onLeaveOut={waiting ? leaveOut : undefined}>
           {long && (
             <p>
@@ -96,7 +98,9 @@ function Countdown({ created, expires }: { created: string; expires: string }) {
 /** Closer to the end than this counts as following the output. */
 const FOLLOWING_PX = 30;
 
-function Outcome({ request: { confirm_token, state, output } }: { request: Request }) {
+function Outcome({ request }: { request: Request }) {
+  const { confirm_token, state, output, warnings } = request;
+  const { label, tone, meaning } = standingOf(request);
   const stop = useCallAction("stop_action");
   const box = useRef<HTMLElement>(null);
   const following = useRef(true);
@@ -105,6 +109,15 @@ function Outcome({ request: { confirm_token, state, output } }: { request: Reque
   }, [output]);
   return (
     <div className="stack decision">
+      <div className="row" role="status">
+        <Badge tone={tone}>{label}</Badge>
+        <span className="grow">{meaning}</span>
+        {isOpen(state) && (
+          <Button onClick={() => stop.mutate({ confirm_token })}>{state === "running" ? "Stop" : "Withdraw"}</Button>
+        )}
+      </div>
+      <Problem error={stop.error} />
+      <Notices tone="warn" texts={warnings} />
       {output && (
         <Output
           ref={box}
@@ -116,12 +129,6 @@ function Outcome({ request: { confirm_token, state, output } }: { request: Reque
           {output}
         </Output>
       )}
-      <Problem error={stop.error} />
-      <div className="row" role="status">
-        <Badge tone={STATES[state].tone}>{state}</Badge>
-        <span className="grow">{STATES[state].meaning}</span>
-        {state === "running" && <Button onClick={() => stop.mutate({ confirm_token })}>Stop</Button>}
-      </div>
     </div>
   );
 }

@@ -2,6 +2,7 @@ import { useState } from "react";
 import { ON_EACH_VIEW, useAction, useCall, useCallAction } from "../api/queries";
 import { call } from "../api/tauri";
 import type { Assistant, GuardLevel } from "../api/types";
+import { asSentence } from "../format/messages";
 import { dayAndClock } from "../format/time";
 import { Button, Check, Choice } from "../parts/controls";
 import { Badge } from "../parts/figures";
@@ -99,7 +100,7 @@ function AssistantRow({ assistant }: { assistant: Assistant }) {
       )}
       {problem && (
         <Notice tone="warn" action={connected && <Button onClick={() => change.mutate(true)}>Repair</Button>}>
-          {problem}
+          {asSentence(problem)}
         </Notice>
       )}
       {outdated && (

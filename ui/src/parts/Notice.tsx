@@ -1,6 +1,7 @@
 import { CircleAlert, Info, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Failure } from "../api/tauri";
+import { asSentence } from "../format/messages";
 import { Plain } from "./Plain";
 
 const ICONS = { info: Info, warn: TriangleAlert, bad: CircleAlert };
@@ -37,7 +38,7 @@ export function Notices({ tone, texts }: { tone?: keyof typeof ICONS; texts: str
 /** The cause and the next step of a failure, or nothing. */
 export function Problem({ error, action }: { error: Error | null | undefined; action?: ReactNode }) {
   if (!error) return null;
-  const cause = error.message.charAt(0).toUpperCase() + error.message.slice(1);
+  const cause = asSentence(error.message);
   return (
     <Notice tone="bad" action={action}>
       {error instanceof Failure && error.nextStep ? `${cause}\n${error.nextStep}` : cause}

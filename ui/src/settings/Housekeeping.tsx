@@ -5,6 +5,7 @@ import { call, shell } from "../api/tauri";
 import type { Health, Imported, ImportResult } from "../api/types";
 import { Section } from "../app/Page";
 import { bytes, count } from "../format/amounts";
+import { asSentence } from "../format/messages";
 import { Button, Check, CopyButton } from "../parts/controls";
 import { Badge, Meter, type Tone } from "../parts/figures";
 import { Notice, Notices, Problem } from "../parts/Notice";
@@ -123,7 +124,7 @@ export function Upkeep() {
                 <Badge tone={TONES[result]}>{result}</Badge>
               </p>
               <p className="small muted">
-                <Plain>{detail}</Plain>
+                <Plain>{asSentence(detail)}</Plain>
               </p>
             </li>
           ))}

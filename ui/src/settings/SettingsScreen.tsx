@@ -1,6 +1,6 @@
 import "./settings.css";
 import { keepPreviousData } from "@tanstack/react-query";
-import { useMemo, useState } from "react";
+import { useMemo } from "react";
 import { useCall, useCallAction } from "../api/queries";
 import type { Settings, Status } from "../api/types";
 import { Page, Section } from "../app/Page";
@@ -15,13 +15,15 @@ import { SettingRow } from "./SettingRow";
 const KEYS = Object.keys(FIELDS) as Key[];
 const GROUPS = [...new Set(KEYS.map((key) => FIELDS[key].group))];
 
-export function SettingsScreen({ status }: { status: Status }) {
+/** The draft is held further up, so that it outlasts a look at another screen. */
+type Props = { status: Status; draft: Draft; setDraft: (draft: Draft) => void };
+
+export function SettingsScreen(props: Props) {
   const { data, error } = useCall("settings", {});
-  return data ? <Loaded status={status} settings={data} /> : <Problem error={error} />;
+  return data ? <Loaded {...props} settings={data} /> : <Problem error={error} />;
 }
 
-function Loaded({ status, settings }: { status: Status; settings: Settings }) {
-  const [draft, setDraft] = useState<Draft>({});
+function Loaded({ status, settings, draft, setDraft }: Props & { settings: Settings }) {
   const { config, problems: mistyped } = useMemo(() => applyDraft(settings.config, draft), [settings, draft]);
   const check = useCall("check_settings", { config }, { placeholderData: keepPreviousData, gcTime: 0 });
   const problems = [...mistyped, ...(check.data?.problems ?? [])];
@@ -30,28 +32,36 @@ function Loaded({ status, settings }: { status: Status; settings: Settings }) {
   const inForce = (key: Key) => textOf(valueIn(settings.config, key));
   const changed = KEYS.filter((key) => (draft[key] ?? inForce(key)) !== inForce(key)).length;
   const footer = (changed > 0 || save.isSuccess) && (
-    <div className="row save-bar">
-      <p className="grow" role="status">
-        {changed === 0 ? "Saved." : count(changed, "unsaved change")}
-        {problems.length > 0 && <span className="bad"> · {count(problems.length, "problem")}</span>}
-      </p>
+    <div className="stack save-bar">
       <Problem error={save.error ?? check.error} />
-      <Button disabled={changed === 0} onClick={() => setDraft({})}>
-        Discard
-      </Button>
-      <Button
-        className="primary"
-        disabled={changed === 0 || problems.length > 0 || save.isPending}
-        onClick={() => save.mutate({ config }, { onSuccess: () => setDraft({}) })}
-      >
-        Save
-      </Button>
+      <div className="row">
+        <p className="grow" role="status">
+          {changed === 0 ? "Saved." : count(changed, "unsaved change")}
+          {problems.length > 0 && <span className="bad"> · {count(problems.length, "problem")}</span>}
+        </p>
+        <Button disabled={changed === 0} onClick={() => setDraft({})}>
+          Discard
+        </Button>
+        <Button
+          className="primary"
+          disabled={changed === 0 || problems.length > 0 || save.isPending}
+          onClick={() =>
+            save.mutateAsync({ config }).then(
+              () => setDraft({}),
+              () => {},
+            )
+          }
+        >
+          Save
+        </Button>
+      </div>
     </div>
   );
 
   function edit(key: Key, text: string) {
     save.reset();
-    setDraft({ ...draft, [key]: text });
+    const { [key]: _, ...others } = draft;
+    setDraft(text === inForce(key) ? others : { ...others, [key]: text });
   }
 
   return (

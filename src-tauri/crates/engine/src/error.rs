@@ -3,12 +3,17 @@ use std::{fmt, path::Path};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::text::{clip_middle, without_error_codes};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A message may quote what was sent, which can be megabytes.
 const LONGEST_MESSAGE: usize = 6000;
 
-/// Why a call failed, in words for a person or an assistant. It crosses to every front unchanged.
+pub(crate) const RUN_DOCTOR: &str = "Use “Check and repair” in Belay's settings. In a terminal, run `belay doctor`.";
+
+/// Why a call failed, in words for a person or an assistant. It crosses to every front unchanged. The window leaves out
+/// each sentence of `next_step` that names a command, a tool or "the person", so give those a sentence of their own.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[ts(rename = "EngineError")]
 pub struct Error {
@@ -18,7 +23,8 @@ pub struct Error {
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: crate::text::clip_middle(&message.into(), LONGEST_MESSAGE).into_owned(), next_step: None }
+        let message = clip_middle(&without_error_codes(&message.into()), LONGEST_MESSAGE).into_owned();
+        Self { message, next_step: None }
     }
 
     pub fn next(self, step: impl Into<String>) -> Self {
@@ -50,7 +56,7 @@ impl std::error::Error for Error {}
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::new(format!("Belay's database failed: {error}")).next("Run `belay doctor`.")
+        Self::new(format!("Belay's database failed: {error}")).next(RUN_DOCTOR)
     }
 }
 
@@ -71,8 +77,9 @@ impl From<belay_history::Error> for Error {
         use belay_history::Error::*;
         let described = Self::caused_by(&error);
         match error {
-            Paused => described.next("The person can resume it from the tray, or with `belay resume`."),
-            Reading => described.next("Try again in a moment; `list_repos` and `belay status` show how far it is."),
+            Paused => described
+                .next("It has to be resumed first. The person can do that from the tray, or with `belay resume`."),
+            Reading => described.next("Try again in a moment. `list_repos` and `belay status` show how far it is."),
             _ => described,
         }
     }

@@ -92,7 +92,7 @@ impl Home {
             Ok(()) => Ok(lock),
             Err(fs::TryLockError::WouldBlock) => {
                 Err(Error::new(format!("another Belay is already running on {}", self.data.display())).next(
-                    "Use that one (`belay status` shows its address), stop it, or set BELAY_HOME to another folder.",
+                    "Use that one, stop it, or set BELAY_HOME to another folder. `belay status` shows its address.",
                 ))
             }
             Err(fs::TryLockError::Error(cause)) => Err(Error::file("lock", &path)(cause)),

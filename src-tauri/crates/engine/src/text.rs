@@ -43,6 +43,13 @@ pub fn visible(text: &str) -> String {
     UNSEEN.replace_all(text, shown).into_owned()
 }
 
+/// The system's own words for a failure say it all: "No such file or directory", without "(os error 2)".
+pub fn without_error_codes(text: &str) -> Cow<'_, str> {
+    static CODE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r" \(os error -?[0-9]+\)").expect("the pattern is valid"));
+    CODE.replace_all(text, "")
+}
+
 /// As in "1 file" and "3 files".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {

@@ -56,7 +56,7 @@ impl Server {
 }
 
 fn cannot_listen(port: u16, error: io::Error) -> Error {
-    let step = "Or choose another port: `belay serve --port N`, or `port` under [server] in config.toml.";
+    let step = "Or choose another port in the settings. That is `port` under [server] in config.toml, or `belay serve --port N`.";
     match error.kind() {
         io::ErrorKind::AddrInUse => Error::new(format!("port {port} is already in use")).next(format!(
             "Quit the program that holds it. ShadowGit's app uses port 45682, and so does a Belay with another home. {step}"

@@ -32,8 +32,6 @@ tool! {
 
 struct Run {
     line: String,
-    /// As the person saw it.
-    shown: String,
     command: AllowedCommand,
     cwd: SafePath,
 }
@@ -43,11 +41,12 @@ impl WriteTool for RunCommand {
         let Self { command: line, cwd } = self;
         let cwd = workspace.resolve(&cwd.unwrap_or_default(), Last::Follow)?;
         let (command, preview) = workspace.command(&line, &cwd)?;
-        let shown = clip(&preview.command, LONGEST_IN_SUMMARY).into_owned();
+        let shown = clip(&preview.command, LONGEST_IN_SUMMARY);
         let place = if cwd.is_root() { workspace.repo.name.clone() } else { format!("{}/{cwd}", workspace.repo.name) };
         Ok(Planned {
             preview: Preview {
                 summary: format!("Run `{shown}` in {place}."),
+                heading: Some(format!("Run this command in {place}.")),
                 commands: vec![preview],
                 warnings: Vec::from_iter(unprotected(workspace, command.words())),
                 ..Preview::default()
@@ -56,7 +55,7 @@ impl WriteTool for RunCommand {
             fingerprint: fingerprint(&(&command, &cwd)),
             can_undo: false,
             grantable: Some(GrantCover::Command { words: command.words().to_vec(), cwd: cwd.clone() }),
-            action: Box::new(Run { line, shown, command, cwd }),
+            action: Box::new(Run { line, command, cwd }),
         })
     }
 }
@@ -81,7 +80,7 @@ impl Action for Run {
     }
 
     fn apply(&self, work: &Execution) -> OrAnswer<Answer> {
-        let (workspace, shown) = (&work.workspace, &self.shown);
+        let workspace = &work.workspace;
         let stale = |what| Answer::new(AnswerStatus::Stale, format!("{what} changed since the preview."));
         let folder = workspace.sandbox.folder_path(&self.cwd).map_err(|_| stale("The folder to run it in"))?;
         if workspace.command(&self.line, &self.cwd)?.0 != self.command {
@@ -101,11 +100,13 @@ impl Action for Run {
             }
         }
         let answer = match finished.ending {
-            Ending::Exited(code) => Answer::new(AnswerStatus::Done, format!("`{shown}` ended with exit code {code}."))
-                .with("exit_code", code),
+            Ending::Exited(code) => {
+                Answer::new(AnswerStatus::Done, format!("The command ended with exit code {code}."))
+                    .with("exit_code", code)
+            }
             Ending::TimedOut | Ending::Overflowed => {
                 let limit = format!("{} s (command_timeout_seconds)", timeout.as_secs());
-                Answer::new(AnswerStatus::Failed, format!("`{shown}` timed out after {limit}, and was ended with all that it started."))
+                Answer::new(AnswerStatus::Failed, format!("The command timed out after {limit}, and was ended with all that it started."))
                     .next("Run a smaller part of it, or ask the person to raise the timeout. A server cannot be left running.")
             }
             Ending::Stopped => work.stopped(),

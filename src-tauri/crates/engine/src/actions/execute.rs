@@ -37,7 +37,7 @@ impl From<Answer> for Executed {
 pub fn if_cut_short(request: &OpenRequest<ReadyAction>) -> Answer {
     let standing = match request.action().map(|ready| ready.effect) {
         None | Some(Effect::Edit | Effect::Restore) => "No file was changed.",
-        Some(Effect::Rescue) => "Some of it may be back: `belay rescue` lists the rest.",
+        Some(Effect::Rescue) => "Some of it may be back, and the rest can still be rescued.",
         Some(Effect::Commit) => "The commit may or may not have been made: look at the project's log.",
         Some(Effect::Command) => "The command may have run in part, and is not run again.",
     };

@@ -17,7 +17,7 @@ use crate::{
     text::counted,
 };
 
-const SPARED: &str = "History does not record it, but `belay rescue` can bring it back.";
+const SPARED: &str = "History does not record it, but Belay keeps a spare, and can bring it back.";
 
 tool! {
     /// Move or rename a file or folder. Two calls, with confirm_token.

@@ -225,7 +225,7 @@ pub fn offered_with(undo: OrAnswer<Planned>, workspace: &Workspace, id: &str) ->
         }
         undo => {
             let what = described(losses.iter().flat_map(|loss| &loss.items), Some(&workspace.hidden));
-            let offer = format!(" It also destroyed {what}, which the person can bring back with `belay rescue`.");
+            let offer = format!(" It also destroyed {what}, which only a rescue in Belay brings back.");
             let mut undo = undo.map_err(|refusal| Answer { summary: refusal.summary.clone() + &offer, ..refusal })?;
             undo.preview.summary += &offer;
             Ok(undo)

@@ -92,7 +92,7 @@ pub(super) fn previewed(
     let lost = actions.losses.matching(repo, |loss| !loss.is_quiet && Moment(loss.time) >= target.time.into());
     let lost = lost.ok().filter(|lost| !lost.is_empty()).map(|lost| {
         let what = described(lost.iter().flat_map(|loss| &loss.items), hidden);
-        format!("Destroyed since then, and not in history: {what}. `belay rescue` brings that back.")
+        format!("Destroyed since then, and not in history: {what}. A rescue brings that back.")
     });
     let left_alone = left_alone.iter().map(|(path, why)| LeftOut { path: path.to_string(), reason: why.to_string() });
     let preview = Preview {

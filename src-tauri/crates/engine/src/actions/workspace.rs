@@ -12,7 +12,6 @@ use crate::{
     reads::Reads,
     repos::Repo,
     requests::{Answer, OrAnswer},
-    text::visible,
 };
 
 /// One repository, as one asker may see it.
@@ -83,7 +82,7 @@ impl<'a> Workspace<'a> {
         let (allowed, environment) = (&config.projects.allowed_commands, self.actions.environment());
         let command = CommandPolicy { allowed, environment, root: self.sandbox.root() }.check(line, &cwd)?;
         let preview = CommandPreview {
-            command: visible(&command.line()),
+            command: line.trim().into(),
             program: command.program().display().to_string(),
             cwd: cwd.display().to_string(),
         };

@@ -29,6 +29,9 @@ pub struct Request {
     /// The tool's name, `settings`, or for an assistant's own tool `own_command` or `own_edit`.
     pub tool: String,
     pub summary: String,
+    /// As [`Preview::heading`].
+    #[serde(default)]
+    pub heading: Option<String>,
     pub state: RequestState,
     pub folder: String,
     pub branch: Option<String>,
@@ -42,6 +45,12 @@ pub struct Request {
     pub grantable: Option<GrantScope>,
     /// A running command's output or progress so far, or how the request ended.
     pub output: String,
+    /// Of a command that ran to its end.
+    #[serde(default)]
+    pub exit_code: Option<i64>,
+    /// What did not go as previewed, such as a hook that changed a commit.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -68,6 +77,9 @@ pub struct GetPreview {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 pub struct Preview {
     pub summary: String,
+    /// What stands for the summary above `commands`, which it does not repeat.
+    #[serde(default)]
+    pub heading: Option<String>,
     pub files: Vec<FileDiff>,
     pub commands: Vec<CommandPreview>,
     /// Such as the hooks that will run, a snapshot from another branch, or bytes that history does not hold.
@@ -84,6 +96,7 @@ pub struct Preview {
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct CommandPreview {
+    /// As the assistant typed it.
     pub command: String,
     /// The full path of the program that will run. Empty for a line that an assistant gives to its own shell.
     pub program: String,
@@ -107,7 +120,7 @@ pub struct Deny {
     pub reason: Option<String>,
 }
 
-/// Ends a running command or bisection.
+/// Ends a running command or bisection, or withdraws an approval that has not been used.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 pub struct StopAction {
     pub confirm_token: String,

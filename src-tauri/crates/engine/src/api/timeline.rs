@@ -123,7 +123,7 @@ pub struct Activity {
 pub struct ActivityBucket {
     pub start: Moment,
     pub saves: u64,
-    /// Those of `saves` that were made during a session.
+    /// Those of `saves` that were made during a session, or by Belay for a client.
     pub in_sessions: u64,
 }
 

@@ -5,7 +5,7 @@ use belay_gate::Stop;
 use super::{Engine, clients, connect, settings};
 use crate::{
     Error, Result,
-    api::{Approve, Audit, Caller, GetAudit, SetGuard, UpdateClient},
+    api::{Approve, Audit, Caller, GetAudit, Preview, SetGuard, UpdateClient},
     db::Client,
     requests::{Consent, Decision, Question, needs_click},
 };
@@ -35,6 +35,12 @@ pub fn approve(engine: &Engine, request: Approve, caller: Caller) -> Result<()> 
         None => {}
     }
     Ok(())
+}
+
+/// Only the window, which says how a request ended, is shown one that has.
+pub fn preview(engine: &Engine, token: &str, caller: Caller) -> Result<Preview> {
+    let ended = || engine.requests.preview_of_ended(token).filter(|_| caller == Caller::Window);
+    engine.requests.preview(token).or_else(|not_open| ended().ok_or(not_open))
 }
 
 pub fn audit(engine: &Engine, request: GetAudit) -> Result<Audit> {

@@ -1,5 +1,7 @@
 //! Who may call the tools. A client's token is its identity.
 
+use std::collections::BTreeSet;
+
 use belay_gate::random_hex;
 
 use super::{Engine, connect};
@@ -76,7 +78,7 @@ pub fn add(engine: &Engine, AddClient { name, access }: AddClient, caller: Calle
     let client = Client { name: name.clone(), mode, tools: access.tools, repos, created, last_call: None };
     if !engine.db.add_client(&client, &token)? {
         return Err(Error::new(format!("there is already a client named {name:?}"))
-            .next("Choose another name, or revoke that one first with `belay client remove`."));
+            .next("Choose another name, or revoke that one first. `belay client remove` does that."));
     }
     // The token is shown only this once, so a full queue must not keep it from the caller.
     let asked =
@@ -92,7 +94,16 @@ pub fn add(engine: &Engine, AddClient { name, access }: AddClient, caller: Calle
 pub fn update(engine: &Engine, UpdateClient { name, access }: UpdateClient, caller: Caller) -> Result<ClientInfo> {
     let (repos, before) = (repo_ids(engine, &access)?, named(engine, &name)?);
     let after = Client { mode: access.mode, tools: access.tools, repos, ..before.clone() };
-    if may_do_more(&after, &before) && needs_click(engine.options.front, caller) {
+    let is_same = |one: &Access, other: &Access| {
+        let repos = |access: &Access| access.repos.clone().map(BTreeSet::from_iter);
+        (one.mode, one.tools, repos(one)) == (other.mode, other.tools, repos(other))
+    };
+    if is_same(&info(engine, &after).access, &info(engine, &before).access) {
+        // Its grants and requests stand. The command line takes back what it asked for by asking for what is.
+        if caller == Caller::CommandLine {
+            engine.requests.withdraw_consent_about(ConsentTopic::Client(&name));
+        }
+    } else if may_do_more(&after, &before) && needs_click(engine.options.front, caller) {
         engine.requests.ask_consent(Consent::Client { name: name.clone(), access })?;
     } else {
         connect::before_mode_changes(engine, &name, after.mode)?;

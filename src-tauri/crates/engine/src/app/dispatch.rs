@@ -77,7 +77,7 @@ answers! { |engine, request, caller|
     AwaitGuard => guard::await_guard(engine, request),
     SetGuard => connect::set_guard(engine, request, caller),
     GetPending => Ok(engine.requests.pending()),
-    GetPreview => engine.requests.preview(&request.confirm_token),
+    GetPreview => approvals::preview(engine, &request.confirm_token, caller),
     Approve => done(approvals::approve(engine, request, caller)),
     Deny => done(engine.requests.deny(request)),
     StopAction => done(engine.requests.stop(&request.confirm_token)),
@@ -110,6 +110,6 @@ answers! { |engine, request, caller|
     Compact => upkeep::compact(engine, request),
     GetEarlierNames => upkeep::earlier_names(engine, request),
     Purge => upkeep::purge(engine, request),
-    Doctor => upkeep::doctor(engine, request),
+    Doctor => upkeep::doctor(engine, request, caller),
     GetStats => stats::get(engine, request),
 }

@@ -11,7 +11,8 @@ use crate::{
 
 pub fn get(engine: &Engine, request: GetStats) -> Result<Stats> {
     let repos = engine.repos.named_or_all(request.repo.as_deref())?;
-    let served = engine.db.served_by_tool(&repos.iter().map(|repo| repo.id).collect::<Vec<_>>())?;
+    let ids: Vec<_> = repos.iter().map(|repo| repo.id).collect();
+    let served = engine.db.served_by_tool(&ids, request.repo.is_none())?;
     let tools = served.into_iter().map(|(tool, Served { calls, bytes, whole_file_bytes })| ToolStats {
         tool,
         calls,

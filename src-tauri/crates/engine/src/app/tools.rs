@@ -1,6 +1,6 @@
 //! The tools that assistants call, whatever carries the call.
 
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 
 pub use belay_gate::Stop;
 use serde_json::Value;
@@ -82,15 +82,22 @@ impl Engine {
             Err(error) => tracing::warn!(%error, "could not note a call"),
         }
         let repo = arguments.get(REPO.name).and_then(Value::as_str).unwrap_or_default().to_owned();
+        let whole_file_bytes = &Cell::new(0);
         let answer = check_offered(tool, client).and_then(|()| tool.check(&mut arguments)).and_then(|()| {
             let way = TOOLS.iter().zip(WAYS).find(|(known, _)| known.name == tool.name);
             let (_, way) = way.ok_or_else(|| Error::new(format!("there is no tool {}", tool.name)))?;
-            way(ToolCall { engine: self, client, repo: &repo, arguments, gone })
+            way(ToolCall { engine: self, client, repo: &repo, arguments, gone, whole_file_bytes })
         });
-        answer.unwrap_or_else(|error| match tool.needs_approval() {
+        let answer = answer.unwrap_or_else(|error| match tool.needs_approval() {
             true => self.actions.refuse(client, tool.name, &repo, error),
             false => error.into(),
-        })
+        });
+        let named = self.repos.named_by(client, &repo).ok().map(|repo| repo.id);
+        match self.db.count_answer(named, tool.name, answer.text.len(), whole_file_bytes.get()) {
+            Ok(()) => self.events.emit(Event::Clients),
+            Err(error) => tracing::warn!(%error, "could not count an answer"),
+        }
+        answer
     }
 }
 
@@ -111,6 +118,8 @@ struct ToolCall<'a> {
     repo: &'a str,
     arguments: Arguments,
     gone: &'a Stop,
+    /// For a read to fill in: the size of the whole files that its answer covers.
+    whole_file_bytes: &'a Cell<u64>,
 }
 
 impl ToolCall<'_> {
@@ -136,9 +145,7 @@ fn read<T: ReadTool>(call: ToolCall<'_>) -> Result<ToolAnswer> {
     let (ToolCall { engine, client, gone, .. }, repo) = (&call, call.enter_repo()?);
     let asked = ReadCall { reads: &engine.reads, client, repo: &repo, max_tokens: call.max_tokens(), gone };
     let reading = call.arguments::<T>()?.read(&asked)?;
-    if let Err(error) = engine.db.count_answer(repo.id, T::TOOL.name, reading.text.len(), reading.whole_file_bytes) {
-        tracing::warn!(%error, "could not count an answer");
-    }
+    call.whole_file_bytes.set(reading.whole_file_bytes);
     Ok(ToolAnswer { text: reading.text, structured: None, is_error: false })
 }
 

@@ -1,4 +1,4 @@
-//! The table `clients`. It keeps a token's hash, and never the token.
+//! The tables `clients` and `revoked_tokens`. They keep a token's hash, and never the token.
 
 use rusqlite::Row;
 use sha2::{Digest, Sha256};
@@ -10,6 +10,7 @@ use crate::{
 };
 
 const SELECT: &str = "SELECT name, mode, tools, repos, created, last_call FROM clients";
+const NOTE_REVOKED: &str = "INSERT OR REPLACE INTO revoked_tokens SELECT token_hash, name, mode, tools, repos, created FROM clients WHERE name = ?";
 
 /// Whoever holds one token.
 #[derive(Debug, Clone)]
@@ -44,6 +45,12 @@ impl Database {
         self.lock().first(&format!("{SELECT} WHERE token_hash = ?"), [hash(token)], Client::from_row)
     }
 
+    /// The client as it was when this token of its was revoked.
+    pub fn client_that_had_token(&self, token: &str) -> Result<Option<Client>> {
+        let sql = "SELECT name, mode, tools, repos, created, NULL FROM revoked_tokens WHERE token_hash = ?";
+        self.lock().first(sql, [hash(token)], Client::from_row)
+    }
+
     pub fn client_named(&self, name: &str) -> Result<Option<Client>> {
         self.lock().first(&format!("{SELECT} WHERE name = ?"), [name], Client::from_row)
     }
@@ -68,12 +75,13 @@ impl Database {
     /// On the disk.
     pub fn set_client_token(&self, name: &str, token: &str) -> Result<()> {
         let sql = "UPDATE clients SET token_hash = ?, last_call = NULL WHERE name = ?";
-        self.durably(|db| db.run(sql, (hash(token), name))).map(drop)
+        self.durably(|db| db.run(NOTE_REVOKED, [name]).and_then(|_| db.run(sql, (hash(token), name)))).map(drop)
     }
 
     /// On the disk.
     pub fn remove_client(&self, name: &str) -> Result<()> {
-        self.durably(|db| db.run("DELETE FROM clients WHERE name = ?", [name])).map(drop)
+        let sql = "DELETE FROM clients WHERE name = ?";
+        self.durably(|db| db.run(NOTE_REVOKED, [name]).and_then(|_| db.run(sql, [name]))).map(drop)
     }
 
     pub fn note_client_call(&self, name: &str, time: Moment) -> Result<()> {

@@ -49,6 +49,7 @@ const MIGRATIONS: [&str; 2] = [
         include_str!("hints.sql"),
         include_str!("imported.sql"),
         include_str!("audit.sql"),
+        include_str!("clients.sql"),
     ),
 ];
 

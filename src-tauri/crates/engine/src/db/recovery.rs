@@ -29,7 +29,7 @@ impl Database {
         target.pragma_update(None, "journal_mode", "DELETE")?;
         drop(target);
         if let Some(damage) = damage(copy.path())? {
-            return Err(Error::new(format!("the database is damaged: {damage}")).next("Run `belay doctor`."));
+            return Err(Error::new(format!("the database is damaged: {damage}")).next(crate::error::RUN_DOCTOR));
         }
         belay_system::replace_with(copy, &backup).map_err(Error::file("write", &backup))
     }

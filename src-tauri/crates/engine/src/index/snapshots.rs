@@ -122,7 +122,7 @@ impl Index<'_> {
 
     /// For each part of the interval that has saves: its number, its saves, and those of them made in a session.
     pub fn count_saves(&self, since: Moment, until: Moment, part_ms: i64) -> Result<Vec<(usize, u64, u64)>> {
-        let sql = "SELECT (time - ?1) / ?3, count(*), count(session) FROM snapshots
+        let sql = "SELECT (time - ?1) / ?3, count(*), count(coalesce(session, client)) FROM snapshots
                    WHERE time >= ?1 AND time < ?2 AND kind NOT IN ('group', 'checkpoint') GROUP BY 1";
         self.listed()?.all(sql, (since, until, part_ms), |row| row.try_into())
     }

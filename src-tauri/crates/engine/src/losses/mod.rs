@@ -79,7 +79,7 @@ impl Losses {
         let settings = self.settings.describe();
         (settings.config.history.spare_days > 0).then(|| {
             format!(
-                "Belay keeps spare copies of ignored files and secrets, such as .env, so that `belay rescue` can bring them \
+                "Belay keeps spare copies of ignored files and secrets, such as .env, so that it can bring them \
                  back. They lie unencrypted in {}, which only you can open. To keep none, set spare_days = 0 under \
                  [history] in {}.",
                 self.folder.display(),

@@ -99,7 +99,7 @@ fn watchable(options: &Options, path: &Path) -> Result<PathBuf> {
         Err(error) => return Err(Error::file("open", path)(error)),
     };
     let homes = [options.home.data_dir(), options.home.config_dir()].map(real_path);
-    let narrower = "Add a project's own folder, or name a folder of projects in `project_roots`.";
+    let narrower = "Add a project's own folder. A folder of projects belongs in `project_roots`.";
     if !root.is_dir() {
         refuse("is not a folder", "Add the folder that holds it.")
     } else if root.parent().is_none() {

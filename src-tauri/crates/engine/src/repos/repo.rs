@@ -16,6 +16,7 @@ use crate::{
     Error, Home, Result,
     api::{LeftOut, LossInfo, Progress, RepoState, RepoStatus},
     db::{Client, RepoRow},
+    text::without_error_codes,
 };
 
 /// Work that goes through all repositories passes over one whose recorder is busy for longer than this.
@@ -165,7 +166,8 @@ impl Repo {
             Err(error) => return RepoStatus { problem: Some(error.to_string()), ..status },
         };
         let (recording, store) = (recorder.status(), recorder.store());
-        status.warnings.extend(recording.warnings);
+        let plain = |text: &str| without_error_codes(text).into_owned();
+        status.warnings = status.warnings.iter().chain(&recording.warnings).map(|warning| plain(warning)).collect();
         let left_out = recording.left_out.iter();
         RepoStatus {
             state: match recording.state {
@@ -176,10 +178,12 @@ impl Repo {
                 RecordingState::Offline => RepoState::Offline,
                 RecordingState::Failing => RepoState::Failing,
             },
-            left_out: left_out.map(|(path, why)| LeftOut { path: path.to_string(), reason: why.to_string() }).collect(),
+            left_out: left_out
+                .map(|(path, why)| LeftOut { path: path.to_string(), reason: plain(&why.to_string()) })
+                .collect(),
             branch: recording.branch,
             progress: recording.progress.map(|(done, total)| Progress { done, total }),
-            problem: recording.problem,
+            problem: recording.problem.as_deref().map(plain),
             last_snapshot: store
                 .tips()
                 .ok()

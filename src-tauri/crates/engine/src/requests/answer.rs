@@ -6,7 +6,7 @@ use belay_gate::{CommandError, PathError, ProcessError, TokenError, WriteError};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, schema::ToolAnswer};
+use crate::{Error, schema::ToolAnswer, text::without_error_codes};
 
 /// A value, or the answer that ends a request early. What would be `refused` before approval is `failed` after it.
 pub type OrAnswer<T> = Result<T, Answer>;
@@ -130,9 +130,17 @@ impl Answer {
         self.details.get("output")?.as_str().filter(|output| !output.is_empty())
     }
 
-    /// The summary and the output, for the person.
+    /// The summary and the output, for the person, of whom an assistant is told as a third party.
     pub fn account(&self) -> String {
-        self.output().map_or_else(|| self.summary.clone(), |output| format!("{}\n{output}", self.summary))
+        let summary = without_error_codes(&self.summary);
+        let summary = summary.strip_prefix("The person ").map_or(summary.to_string(), |deed| format!("You {deed}"));
+        self.output().map_or_else(|| summary.clone(), |output| format!("{summary}\n{output}"))
+    }
+
+    /// What did not go as previewed.
+    pub fn warnings(&self) -> Vec<String> {
+        let listed = self.details.get("warnings").and_then(Value::as_array).into_iter().flatten();
+        listed.chain(self.details.get("not_recorded")).filter_map(Value::as_str).map(String::from).collect()
     }
 }
 

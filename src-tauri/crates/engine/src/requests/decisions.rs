@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::{
-    Answer, AnswerStatus, Consent, Requests,
+    Answer, AnswerStatus, Consent, OWNER, Requests,
     queue::{Queue, describe_scope},
 };
 use crate::{Error, Result, api::*, repos::Repo, text::one_line};
@@ -63,7 +63,7 @@ impl<A> Requests<A> {
         };
         let choice =
             if leave_out.is_empty() { String::new() } else { format!(", leaving out {}", leave_out.join(", ")) };
-        self.audit.record(&call, "approved", request.summary(), &format!("by the person{choice}"))?;
+        self.audit.record(&call, "approved", request.summary(), &format!("by {OWNER}{choice}"))?;
         queue.tokens.approve(&token, now, self.token_life()).map_err(|error| self.not_open(&token, error))?;
         *request.leave_out.lock() = leave_out;
         if let Some((minutes, scope)) = grant {
@@ -102,7 +102,7 @@ impl<A> Requests<A> {
     pub fn stop(&self, token: &str) -> Result<()> {
         let mut queue = self.current();
         queue.tokens.get(token).ok_or_else(|| self.not_open(token, TokenError::Unknown))?;
-        let answer = Answer::new(AnswerStatus::Denied, "The person stopped it.");
+        let answer = Answer::new(AnswerStatus::Denied, "The person stopped it before it began.");
         self.withdraw(&mut queue, &answer, |queued| queued.token == token);
         Ok(())
     }
@@ -141,6 +141,7 @@ impl<A> Requests<A> {
             queued.action.shown.repo.as_ref().is_some_and(|its| its.id == repo.id)
         });
         self.revoke(&mut queue, |grant| grant.repo == repo.name);
+        queue.previews.clear();
     }
 
     fn revoke(&self, queue: &mut Queue<A>, which: impl Fn(&belay_gate::Grant) -> bool) -> usize {

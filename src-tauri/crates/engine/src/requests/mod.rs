@@ -9,6 +9,7 @@ mod calls;
 mod consents;
 mod decisions;
 mod erasing;
+mod ended;
 mod owner;
 mod questions;
 mod queue;

@@ -9,14 +9,14 @@ use belay_gate::{Call, GrantCover, Grants, Ticket, TokenState, Tokens};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::MutexGuard;
 
-use super::{Answer, AnswerStatus, Approver, OpenRequest, Requests, StoredRequest};
+use super::{Answer, AnswerStatus, Approver, OpenRequest, Requests, StoredRequest, ended::EndedPreviews};
 use crate::{
     api::{Event, GrantScope, Request, RequestState},
     text::visible,
 };
 
 /// What the window lists as recent. These also outlast a database that cannot be written.
-const MOST_RECENT: usize = 40;
+pub(super) const MOST_RECENT: usize = 40;
 /// How often results that are past their time are dropped from the database.
 const SWEEP_INTERVAL: SignedDuration = SignedDuration::from_hours(1);
 
@@ -28,13 +28,14 @@ pub(super) struct Queue<A> {
     pub grants: Grants,
     /// Newest first.
     pub recent: VecDeque<StoredRequest>,
+    pub previews: EndedPreviews,
     swept: Timestamp,
 }
 
 impl<A> Queue<A> {
     pub fn new() -> Self {
-        let (tokens, grants, recent, swept) = Default::default();
-        Self { tokens, grants, recent, swept }
+        let (tokens, grants, recent, previews, swept) = Default::default();
+        Self { tokens, grants, recent, previews, swept }
     }
 
     /// The grant that lets this request go ahead without a click, if there is one.
@@ -65,6 +66,7 @@ impl<A> Queue<A> {
             repo: queued.call.repo.clone(),
             tool: queued.call.tool.clone(),
             summary: request.summary().into(),
+            heading: shown.preview.heading.clone(),
             state: match queued.state {
                 TokenState::Running => RequestState::Running,
                 _ if self.needs_click(queued, now) => RequestState::Pending,
@@ -78,6 +80,8 @@ impl<A> Queue<A> {
             can_undo: shown.can_undo,
             grantable: shown.grantable.as_ref().map(describe_scope),
             output: request.output(),
+            exit_code: None,
+            warnings: Vec::new(),
         }
     }
 
@@ -101,7 +105,7 @@ impl<A> Requests<A> {
 
     pub(super) fn expire(&self, queue: &mut Queue<A>) {
         for closed in queue.tokens.expire(self.clock.timestamp()) {
-            let summary = format!("The token's time ran out: {}", closed.action.summary());
+            let summary = format!("Its time ran out: {}", closed.action.summary());
             self.settle(queue, &closed, Answer::new(AnswerStatus::Expired, summary));
         }
         self.announce(queue);
@@ -116,6 +120,7 @@ impl<A> Requests<A> {
             if let Err(error) = self.store_ended(&ended) {
                 tracing::warn!(%error, "could not store a request's result");
             }
+            queue.previews.keep(&closed.token, &closed.action);
             queue.remember(ended);
         }
         self.publish(queue);

@@ -73,7 +73,9 @@ impl<A> OpenRequest<A> {
     }
 
     pub(super) fn new(subject: Subject<A>, mut shown: Shown, approver: Approver) -> Arc<Self> {
-        for sentence in shown.preview.warnings.iter_mut().chain([&mut shown.preview.summary]) {
+        for sentence in
+            shown.preview.warnings.iter_mut().chain(&mut shown.preview.heading).chain([&mut shown.preview.summary])
+        {
             *sentence = visible(sentence);
         }
         let (stop, leave_out, under_grant, announced, asker_seen) = Default::default();

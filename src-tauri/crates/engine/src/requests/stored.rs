@@ -35,7 +35,10 @@ impl StoredRequest {
             }
         };
         let answer = answer.for_token(&request.confirm_token);
-        Self { call, request: Request { state, output: answer.account(), ..request }, answer }
+        // Whoever reads how it ended has its summary beside that.
+        let output = answer.account().replacen(&format!(": {}", request.summary), ".", 1);
+        let exit_code = answer.details.get("exit_code").and_then(serde_json::Value::as_i64);
+        Self { call, request: Request { state, output, exit_code, warnings: answer.warnings(), ..request }, answer }
     }
 
     pub fn token(&self) -> &str {
@@ -56,12 +59,9 @@ impl<A> Requests<A> {
 
     /// Audits how a request ended, and stores its answer.
     pub(super) fn store_ended(&self, ended: &StoredRequest) -> Result<()> {
-        self.audit.record_anyway(
-            &ended.call,
-            &ended.answer.status.name(),
-            &ended.request.summary,
-            &ended.request.output,
-        );
+        let Request { summary, warnings, output, .. } = &ended.request;
+        let detail = [&warnings[..], std::slice::from_ref(output)].concat().join("\n");
+        self.audit.record_anyway(&ended.call, &ended.answer.status.name(), summary, &detail);
         self.store(ended, false)
     }
 
@@ -76,7 +76,9 @@ impl<A> Requests<A> {
             }
         }
         let mut queue = self.queue.lock();
-        queue.tokens.close(ended.token());
+        if let Some(closed) = queue.tokens.close(ended.token()) {
+            queue.previews.keep(&closed.token, &closed.action);
+        }
         queue.remember(ended);
         self.publish(&queue);
     }

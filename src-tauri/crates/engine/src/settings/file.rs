@@ -2,8 +2,9 @@
 
 use std::{fs, io, path::Path};
 
-use toml_edit::{DocumentMut, Item, Table};
+use toml_edit::{DocumentMut, Item, Table, TomlError};
 
+use super::list;
 use crate::{Error, Result, config::Config};
 
 /// A missing file is an empty one.
@@ -37,41 +38,35 @@ pub fn edit(path: &Path, before: &Config, after: &Config) -> Result<()> {
     let text = read(path)?;
     parse(path, &text)?;
     let unwritable = |error: &dyn std::error::Error| Error::file("edit", path)(error);
-    let mut file: DocumentMut = text.parse().map_err(|error| unwritable(&error))?;
+    let mut file: DocumentMut = text.replace("\r\n", "\n").parse().map_err(|error| unwritable(&error))?;
     let as_toml = |config| toml_edit::ser::to_document(config).map_err(|error| unwritable(&error));
     let (before, after) = (as_toml(before)?, as_toml(after)?);
     for (table, keys) in after.iter().filter_map(|(table, keys)| Some((table, keys.as_table_like()?))) {
         for (key, value) in keys.iter().filter_map(|(key, value)| Some((key, value.as_value()?))) {
             if before[table][key].to_string() != value.to_string() {
-                set(&mut file.entry(table).or_insert(Item::Table(Table::new()))[key], value);
+                let item = &mut file.entry(table).or_insert(Item::Table(Table::new()))[key];
+                set(item, value).map_err(|error| unwritable(&error))?;
             }
         }
     }
     let mut edited = file.to_string();
     if text.contains("\r\n") {
-        edited = edited.replace("\r\n", "\n").replace('\n', "\r\n");
+        edited = edited.replace('\n', "\r\n");
     }
     // The file may be a link into the person's dotfiles.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     belay_system::replace(&target, edited.as_bytes()).map_err(Error::file("write", path))
 }
 
-/// Keeps the comment after a value, and in a list the comments of the entries that stay.
-fn set(item: &mut Item, value: &toml_edit::Value) {
-    let mut value = value.clone();
-    if let (Some(old), Some(new)) = (item.as_array(), value.as_array()) {
-        let mut list = old.clone();
-        list.clear();
-        for entry in new {
-            match old.iter().find(|kept| kept.as_str() == entry.as_str()) {
-                Some(kept) => list.push_formatted(kept.clone()),
-                None => list.push(entry.clone()),
-            }
-        }
-        value = list.into();
-    }
+/// Keeps the comment after a value, and those inside a list.
+fn set(item: &mut Item, value: &toml_edit::Value) -> Result<(), TomlError> {
+    let mut value = match (item.as_array(), value.as_array()) {
+        (Some(old), Some(new)) => list::rewritten(old, new).parse()?,
+        _ => value.clone(),
+    };
     if let Some(old) = item.as_value() {
         *value.decor_mut() = old.decor().clone();
     }
     *item = Item::Value(value);
+    Ok(())
 }

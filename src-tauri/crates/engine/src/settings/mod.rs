@@ -1,6 +1,7 @@
 //! The settings in force: config.toml, but for a broken file and for what waits for a click.
 
 mod file;
+mod list;
 mod widening;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};

@@ -90,7 +90,7 @@ impl Selection<'_> {
         let (changes, others): (Vec<_>, Vec<_>) =
             staged.into_iter().partition(|change| self.keeps_staged || admit(&change.path).is_some());
         if let Some(conflict) = changes.iter().find(|change| change.status == b'U') {
-            return refuse(format!("{} has a conflict that the person must resolve", conflict.path.as_bstr()));
+            return refuse(format!("{} has a conflict that is not resolved yet", conflict.path.as_bstr()));
         }
         set_entries(job, others.iter().map(|change| (&change.path[..], &change.old)))?;
         left_out.sort();

@@ -83,17 +83,17 @@ impl WriteTool for FindBreakingChange {
 
         let shown: Vec<_> = previews.iter().map(|it| format!("`{}`", clip(&it.command, LONGEST_IN_SUMMARY))).collect();
         let runs = 2 + (states.len() - 1).next_power_of_two().ilog2();
-        let summary = format!(
-            "Run {} about {runs} times in a scratch copy of {}, to find which of {} between {} and {} broke it.",
-            shown.join(" and then "),
+        let how = format!(
+            "about {runs} times in a scratch copy of {}, to find which of {} between {} and {} broke it.",
             repo.name,
             counted(states.len() - 1, "save"),
             label(workspace, &from),
             label(workspace, &to),
         );
+        let (summary, heading) = (format!("Run {} {how}", shown.join(" and then ")), Some(format!("Run this {how}")));
         let warnings = vec!["It runs the project's code as it was at each snapshot, and is not sandboxed.".into()];
         Ok(Planned {
-            preview: Preview { summary, commands: previews, warnings, ..Preview::default() },
+            preview: Preview { summary, heading, commands: previews, warnings, ..Preview::default() },
             effect: Effect::Command,
             fingerprint: fingerprint(&(&commands, good, bad)),
             can_undo: false,

@@ -5,8 +5,8 @@ mod standing;
 
 pub(crate) use allowing::{after_access_changed, before_mode_changes};
 pub use belay_assistants::Machine;
-pub(crate) use standing::note_hook_heard;
 pub use standing::{assistants, checks};
+pub(crate) use standing::{checks_for, note_hook_heard};
 
 use std::path::PathBuf;
 
@@ -151,6 +151,7 @@ fn token_for(
     notes: &mut Vec<String>,
 ) -> Result<String> {
     let holder = present.as_deref().map(|token| engine.authenticate(token)).transpose()?.flatten();
+    let revoked = present.as_deref().map(|token| engine.db.client_that_had_token(token)).transpose()?.flatten();
     let (client, token) = match (holder.zip(present), engine.db.client_named(name)?) {
         // A token that the person put there under another name keeps its limits.
         (Some(good), _) => good,
@@ -159,7 +160,9 @@ fn token_for(
             (client, clients::renew_token(engine, name)?)
         }
         (None, None) => {
-            let access = Access { tools: tools.unwrap_or_default(), ..Access::default() };
+            // What repairs a revoked token can do what that one could, and no more.
+            let had = revoked.map(|client| clients::info(engine, &client).access).unwrap_or_default();
+            let access = Access { tools: tools.unwrap_or(had.tools), ..had };
             return Ok(clients::add(engine, AddClient { name: name.into(), access }, caller)?.token);
         }
     };
@@ -201,7 +204,7 @@ fn take_out(engine: &Engine, product: &dyn Product, notes: &mut Vec<String>) -> 
     let settings = Settings::read(product, &engine.options.machine, &notebook)?;
     // Other programs may hold that client's token too.
     if let Some(other) = holder(engine, &settings)? {
-        notes.push(format!("Its entry held the token of {0}, which `belay client remove {0}` revokes.", other.name));
+        notes.push(format!("Its entry held the token of {}, which works until you revoke that client.", other.name));
     }
     let saved = settings.remove_belay()?;
     engine.db.set_guard(product.name(), GuardLevel::Off)?;

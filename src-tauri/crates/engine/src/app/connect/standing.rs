@@ -76,16 +76,25 @@ fn with_settings(engine: &Engine, product: &dyn Product, mut assistant: Assistan
 
 /// One check for each assistant that has Belay in its settings.
 pub fn checks(engine: &Engine, fix: bool) -> Vec<Check> {
+    checks_for(engine, fix, Caller::CommandLine)
+}
+
+/// Each names the remedy that this caller has at hand.
+pub fn checks_for(engine: &Engine, fix: bool, caller: Caller) -> Vec<Check> {
     let outcomes = PRODUCTS.into_iter().filter_map(|product| {
         let (health, detail) =
-            check(engine, product, fix).unwrap_or_else(|error| Some((Health::Broken, error.message)))?;
+            check(engine, product, fix, caller).unwrap_or_else(|error| Some((Health::Broken, error.message)))?;
         Some(Check { subject: product.title().into(), health, detail })
     });
     outcomes.collect()
 }
 
-fn check(engine: &Engine, product: &dyn Product, fix: bool) -> Result<Option<(Health, String)>> {
+fn check(engine: &Engine, product: &dyn Product, fix: bool, caller: Caller) -> Result<Option<(Health, String)>> {
     const OUTDATED: &str = "its settings are not those that this Belay writes";
+    let remedy = |button| match caller {
+        Caller::Window => format!("{button}, under Assistants,"),
+        Caller::CommandLine => "`belay doctor --fix`".into(),
+    };
     let found = describe(engine, product)?;
     let fault = found.problem.as_deref().or(found.outdated.then_some(OUTDATED));
     let (health, detail, assistant) = match fault {
@@ -98,9 +107,9 @@ fn check(engine: &Engine, product: &dyn Product, fix: bool) -> Result<Option<(He
             }
         }
         Some(fault) if found.outdated => {
-            (Health::Waiting, format!("{fault}; `belay doctor --fix` brings them up to date"), found)
+            (Health::Waiting, format!("{fault}; {} brings them up to date", remedy("Update")), found)
         }
-        Some(fault) => (Health::Broken, format!("{fault}; `belay doctor --fix` repairs it"), found),
+        Some(fault) => (Health::Broken, format!("{fault}; {} mends it", remedy("Repair")), found),
         None if found.connected => {
             let health = if found.left_to_do.is_empty() { Health::Sound } else { Health::Waiting };
             (health, format!("connected in {}", found.settings_file), found)

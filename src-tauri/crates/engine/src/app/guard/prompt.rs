@@ -2,15 +2,16 @@
 
 use std::{
     fs,
-    path::{Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use belay_gate::{GrantCover, SafePath, is_guarded, split_command};
 use belay_guard::{Danger, LostFiles, real_path};
+use belay_history::{Hidden, RepoPath};
 
 use super::dangers::{cwd_of, repo_of};
 use crate::{
-    api::{CommandPreview, FileDiff, HookMoment, HookReport, Preview, ReportedEdit},
+    api::{CommandPreview, DiffBody, FileDiff, HookMoment, HookReport, Preview, ReportedEdit},
     app::Engine,
     reads::diffs::{file_diff, uncompared},
     repos::Repo,
@@ -36,6 +37,7 @@ pub fn shown(engine: &Engine, client: &str, report: &HookReport, dangers: &[Dang
                 program: String::new(),
                 cwd: short(engine, &cwd),
             });
+            preview.heading = Some("Let it run this command?".into());
             // A shell may make something else of a variable or a pattern the next time.
             let words = split_command(command).ok().filter(|_| !command.contains(['$', '*', '?']));
             let grantable = words.zip(inside(&cwd)).map(|(words, cwd)| GrantCover::Command { words, cwd });
@@ -43,7 +45,11 @@ pub fn shown(engine: &Engine, client: &str, report: &HookReport, dangers: &[Dang
         }
         HookMoment::BeforeEdit { paths } => {
             let name = |path: &PathBuf| inside(path).map_or_else(|| short(engine, path), |path| path.to_string());
-            preview.files = paths.iter().map(|path| diff(name(path), path, &report.edits)).collect();
+            let shown = |path: &PathBuf| match is_closed(engine, path) {
+                true => without_content(name(path), path),
+                false => diff(name(path), path, &report.edits),
+            };
+            preview.files = paths.iter().map(shown).collect();
             let is_recorded = |path: &PathBuf| {
                 repo.as_ref().is_some_and(|repo| {
                     inside(path).is_some()
@@ -80,6 +86,28 @@ fn path_inside(repo: &Repo, path: &Path) -> Option<SafePath> {
     let names: Option<Vec<_>> =
         real_path(path).strip_prefix(&repo.root).ok()?.iter().map(|name| name.to_str().map(String::from)).collect();
     SafePath::parse(names?.join("/")).ok()
+}
+
+/// Whether the file is a secret or hidden from assistants, under this name or behind a link. The command line shows a
+/// preview to any program, and the window keeps it.
+fn is_closed(engine: &Engine, path: &Path) -> bool {
+    let (real, hidden) = (real_path(path), engine.settings.hidden());
+    let is_hidden = |path: &Path| {
+        let repo = engine.repos.holding(path);
+        let inside = repo.and_then(|repo| RepoPath::from_path(path.strip_prefix(&repo.root).ok()?).ok());
+        let names: PathBuf = path.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+        match inside {
+            Some(inside) => hidden.reason(inside.as_bytes(), false).is_some(),
+            // What leads into a `.git` is no `RepoPath`, and is hidden too.
+            None => RepoPath::from_path(&names).ok().is_none_or(|names| Hidden::is_secret(names.as_bytes())),
+        }
+    };
+    is_hidden(path) || is_hidden(&real) || real.starts_with(real_path(&engine.home().spares()))
+}
+
+fn without_content(name: String, path: &Path) -> FileDiff {
+    let note = Some("It is a secret or hidden from assistants, so Belay shows none of its content.".into());
+    FileDiff { body: DiffBody::Text, note, ..uncompared(name, path.exists(), true) }
 }
 
 /// The whole file's diff where the edits can be played on it, and otherwise the edits' own.

@@ -12,7 +12,10 @@ use crate::{Error, Result, app::Engine, app::repos, repos::check_name};
 pub fn import(engine: &Engine, request: ImportShadowgit) -> Result<Imported> {
     let file = request.file.unwrap_or_else(|| usual_file(&engine.options.machine));
     let text = read(&file).map_err(|error| Error {
-        next_step: error.next_step.or(Some("Name ShadowGit's list: `belay import shadowgit PATH/repos.json`.".into())),
+        next_step: error.next_step.or(Some(
+            "ShadowGit's list of projects should be there. Name another with `belay import shadowgit PATH/repos.json`."
+                .into(),
+        )),
         ..error
     })?;
     let broken =

@@ -2,7 +2,7 @@
 
 use crate::{Result, api::*, app::Engine, app::connect, repos::Repo, text::counted};
 
-pub fn doctor(engine: &Engine, request: Doctor) -> Result<Diagnosis> {
+pub fn doctor(engine: &Engine, request: Doctor, caller: Caller) -> Result<Diagnosis> {
     let check = |subject: String, outcome: Result<(Health, String)>| {
         let (health, detail) = outcome.unwrap_or_else(|error| (Health::Broken, error.to_string()));
         Check { subject, health, detail }
@@ -15,7 +15,7 @@ pub fn doctor(engine: &Engine, request: Doctor) -> Result<Diagnosis> {
         checks.push(check(format!("Recording of {}", repo.name), Ok(recording(engine, &repo))));
     }
     checks.extend(engine.chores.problems().into_iter().map(|it| check("Upkeep".to_owned(), Ok((Health::Broken, it)))));
-    checks.extend(connect::checks(engine, request.fix_assistants));
+    checks.extend(connect::checks_for(engine, request.fix_assistants, caller));
     engine.events.emit(Event::Status);
     Ok(Diagnosis { checks })
 }

@@ -59,7 +59,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     for member in engine.repos.family_of(&repo) {
         let (recorder, earlier) = (member.recorder()?, earlier_names_in(engine, &member, &path)?);
         let purged = recorder.purge_with(&path, &earlier);
-        earlier_paths.extend(earlier.into_iter().map(|name| name.path.to_string()));
+        earlier_paths.extend(earlier.into_iter().map(|name| name.path));
         engine.reads.indexes.of(&member).discard()?;
         snapshots_rewritten += purged?;
         had_spare |= engine.losses.purge(&member, &path, || Ok(recorder.note_purged(&path)?))?;
@@ -73,8 +73,9 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
             .next("Give the path as it was recorded, relative to the repository's root."));
     }
     // A write tool's stored call and answer can quote the file.
-    for name in earlier_paths.iter().chain([&path.to_string()]) {
-        engine.db.delete_requests_that_mention(name)?;
+    let family: Vec<_> = engine.repos.family_of(&repo).iter().map(|member| member.id).collect();
+    for name in earlier_paths.iter().chain([&path]) {
+        engine.requests.purge(&family, name)?;
     }
     engine.db.leave_no_trace()?;
     tracing::info!(repo.name, snapshots_rewritten, "purged a path");
@@ -83,7 +84,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
         "The file itself, the project's own git and its spare, and copies under other names are untouched.".to_owned(),
     ];
     if !earlier_paths.is_empty() {
-        let names = one_line(&Vec::from_iter(earlier_paths).join(", "), 500);
+        let names = one_line(&Vec::from_iter(earlier_paths.iter().map(RepoPath::to_string)).join(", "), 500);
         notes.insert(0, format!("Its versions under earlier names are gone too: {names}."));
     }
     notes.extend(had_spare.then(|| "Its spares are deleted, and it gets no more.".to_owned()));

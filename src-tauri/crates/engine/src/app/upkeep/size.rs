@@ -148,7 +148,7 @@ pub fn compact(engine: &Engine, request: Compact) -> Result<Compacted> {
         let (recorder, bytes_before) = (repo.recorder()?, size(repo) + engine.reads.indexes.of(repo).bytes());
         // What was just saved is packed too, where it can be recorded.
         recorder.sync().ok();
-        recorder.compact().map_err(|error| crate::Error::from(error).next("Run `belay doctor`."))?;
+        recorder.compact().map_err(|error| crate::Error::from(error).next(crate::error::RUN_DOCTOR))?;
         answers.push((bytes_before, hold_own(engine, repo, &mut shortfalls)?));
     }
     let total_notes = hold_total(engine, &mut Shortfalls::new());

@@ -45,7 +45,7 @@ fn what_run_command_destroys_comes_back_and_a_restore_says_so() {
     belay_testkit::wait_for("the command's end", || !world.owner(GetPending {}).recent.is_empty());
     assert_eq!((world.lost(), world.losses()[0].by.as_str()), (vec!["site.pem".to_owned()], "careful"));
     let restore = world.owner(PlanRestore { repo: REPO.into(), at, paths: Vec::new() });
-    assert_has(&restore.preview.warnings.concat(), &["site.pem", "belay rescue"]);
+    assert_has(&restore.preview.warnings.concat(), &["site.pem", "A rescue brings that back"]);
     world.rescue(&[]);
     assert_eq!(world.project.read("site.pem"), "certificate");
 }
