@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Folder, ROOT, type World } from "../tests/clients/belay.ts";
+import { Conversation } from "../tests/clients/conversation.ts";
 import { Assistant } from "../tests/clients/mcp.ts";
 
 const repo = "api-service";
@@ -130,24 +131,30 @@ export async function actOutDays(world: World) {
   await save(140, { "index.html": "<main>Hello</main>\n" }, web);
   await save(120, { "src/auth/token.test.ts": tests() });
 
-  const endFix = await session(first, 80, "Fix auth timeout");
+  setClock(110);
   await first.ok("recall", { repo, query: "timeout" });
   await first.ok("what_changed", { repo });
   await first.ok("read_file", { repo, path: "src/routes/users.ts", start_line: 1, end_line: 20 });
-  for (const n of [0, 1, 2, 3])
-    await save(78 - n, { "src/auth/token.ts": token(`token.expiresAt <= Date.now() + ${n}`) });
-  await save(74, { "src/auth/token.ts": token("token.expiresAt <= Date.now()") });
   await runTests();
-  await first.ok("checkpoint", { repo, title: "Renew on the boundary too" });
-  await save(66, {
-    "src/auth/config.ts": config("export const SKEW_MS = 5_000;\n"),
-    "src/auth/token.ts": token("token.expiresAt - SKEW_MS <= Date.now()", "RETRIES, SKEW_MS"),
-    "src/auth/token.test.ts": tests(SKEW_TEST),
-  });
-  await runTests();
-  const message = "Tokens expired in flight when the server clock ran ahead.";
-  await first.ok("checkpoint", { repo, title: "Allow for clock skew on refresh", message });
-  await endFix("worked", "The timeout was not the cause: the issuer's clock runs a few seconds ahead.");
+
+  const talk = new Conversation(world, project);
+  setClock(80);
+  await talk.asked("Fix auth timeout");
+  await talk.edits("src/auth/token.ts", "< Date.now()", "<= Date.now()");
+  await talk.sees("failed", "1 failed: renews a token");
+  setClock(77);
+  await talk.says("Tokens now renew on the boundary too, but one test still fails.");
+  await type(60, "README.md", 2);
+  setClock(40);
+  await talk.asked("Allow for clock skew on refresh");
+  await talk.writes("src/auth/config.ts", config("export const SKEW_MS = 5_000;\n"));
+  await talk.edits("src/auth/token.ts", "{ RETRIES }", "{ RETRIES, SKEW_MS }");
+  await talk.edits("src/auth/token.ts", "expiresAt <=", "expiresAt - SKEW_MS <=");
+  await talk.writes("src/auth/token.test.ts", tests(SKEW_TEST));
+  await talk.sees("passed", "12 passed");
+  setClock(38);
+  await talk.says("Tokens expired in flight, because the issuer's clock runs ahead. They now renew 5 s early.");
+  await talk.ends();
   await second.call("run_command", { repo, command: "make deploy" });
   await type(6, "src/routes/login.ts", 6);
 

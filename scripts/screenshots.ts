@@ -55,6 +55,14 @@ test.each(["light", "dark"])("a few days in, %s", async (theme) => {
 
   await page.click(repo, "nav");
   await page.click("Allow for clock skew on refresh");
+  await shoot("turn");
+  await page.click("Commit…");
+  await shoot("commit");
+  await page.click("Cancel");
+  await page.click("Take back the change near line 7");
+  await shoot("take-back");
+  await page.click("Cancel");
+  await page.click("Add src/auth/token.test.ts");
   await shoot("timeline");
   await page.click("Restore…");
   await shoot("restore");
@@ -85,4 +93,11 @@ test.each(["light", "dark"])("a few days in, %s", async (theme) => {
   await page.click("Edit public/logo.png");
   await app.desktop.run("xdotool", "windowsize", await app.desktop.window(MAIN_TITLE), "800", "600");
   await shoot("smallest");
+  await page.click("Compare…");
+  await shoot("smallest-compare");
+  await page.click("Cancel");
+  await page.click("Allow for clock skew on refresh");
+  await shoot("smallest-turn");
+  await page.click("Commit…");
+  await shoot("smallest-commit");
 });

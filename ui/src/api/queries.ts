@@ -56,7 +56,8 @@ function changedBy(event: Event): QueryKey[] {
     case "recording_failed":
       return [["status"]];
     case "timeline": {
-      const ofRepo = ["timeline", "sessions", "activity", "search"].map((name) => [name, { repo: event.repo }]);
+      const names = ["timeline", "sessions", "activity", "search", "last_pass", "running_diff"];
+      const ofRepo = names.map((name) => [name, { repo: event.repo }]);
       return [["status"], ["stats"], ["activity", { repo: null }], ...ofRepo];
     }
     case "request":

@@ -31,6 +31,11 @@ export type Calls = {
   plan_restore: { request: PlanRestore; answer: Plan };
   plan_undo: { request: PlanUndo; answer: Plan };
   plan_undo_turn: { request: PlanUndoTurn; answer: Plan };
+  work_diff: { request: GetWorkDiff; answer: WorkDiff };
+  plan_undo_part: { request: PlanUndoPart; answer: Plan };
+  preview_commit: { request: PreviewCommit; answer: CommitDraft };
+  commit_work: { request: CommitWork; answer: Applied };
+  last_pass: { request: GetLastPass; answer: LastPass };
   losses: { request: GetLosses; answer: LossList };
   dismiss_losses: { request: DismissLosses; answer: Done };
   plan_rescue: { request: PlanRescue; answer: Plan };
@@ -67,7 +72,11 @@ export type ActivityBucket = { start: Moment, saves: number,
 /**
  * Those of `saves` that were made during a session.
  */
-in_sessions: number, };
+in_sessions: number, 
+/**
+ * The runs of tests, builds and linters that passed on those saves.
+ */
+passed: number, failed: number, };
 
 export type AddClient = { name: string, access: Access, };
 
@@ -179,6 +188,17 @@ snapshot: string, output: string,
  * The test, build or linter that it ran, spelt alike however the line was dressed. Any other command has none.
  */
 check: string | null, };
+
+export type CommitDraft = { preview: Preview, message: string, 
+/**
+ * For [`CommitWork`].
+ */
+fingerprint: string, };
+
+/**
+ * Makes the commit of a [`CommitDraft`], unless it would now differ from that.
+ */
+export type CommitWork = { repo: string, session: string, message: string, fingerprint: string, };
 
 /**
  * Packs one repository's history, or all, thins what is past its size cap, and answers when it is done.
@@ -367,6 +387,8 @@ export type GetFile = { repo: string, at: string, path: string, };
 
 export type GetGrants = Record<symbol, never>;
 
+export type GetLastPass = { repo: string, };
+
 /**
  * Looks for what was destroyed, and lists what can come back: in one repository, or in all.
  */
@@ -419,7 +441,25 @@ every_save?: boolean | null,
 /**
  * First take in what has been saved but has not settled.
  */
-fresh?: boolean | null, };
+fresh?: boolean | null, 
+/**
+ * As the window lists it: each restore is an entry of its own, and `sessions` also has those whose turns of that
+ * time saved nothing.
+ */
+for_review?: boolean | null, };
+
+/**
+ * The changes of one session or turn, without those that others made meanwhile.
+ */
+export type GetWorkDiff = { repo: string, 
+/**
+ * A session's id, or `SESSION/N`.
+ */
+session: string, 
+/**
+ * A file or a folder. Naming one file gives its hunks whatever their size.
+ */
+path?: string | null, };
 
 export type GitOutput = { 
 /**
@@ -558,6 +598,12 @@ export type ImportedEntry = {
  */
 name: string, result: ImportResult, detail: string, };
 
+export type LastPass = { 
+/**
+ * The newest run of the project's tests that passed.
+ */
+run: CommandRun | null, };
+
 export type LeftOut = { path: string, reason: string, };
 
 /**
@@ -651,6 +697,15 @@ export type PlanRestore = { repo: string, at: string, paths: Array<string>, };
 export type PlanUndo = { repo: string, session?: string | null, };
 
 /**
+ * Previews the undo of one file of a [`WorkDiff`], or of one of its hunks.
+ */
+export type PlanUndoPart = { repo: string, session: string, path: string, 
+/**
+ * Where a renamed file was.
+ */
+old_path?: string | null, hunk?: Hunk | null, };
+
+/**
  * Previews the owner's own undo of the newest turn that changed something: of one session, or of any.
  */
 export type PlanUndoTurn = { repo: string, session?: string | null, };
@@ -675,6 +730,11 @@ by_command: Array<string>,
  * Whether the person may leave some of `files` out.
  */
 choosable: boolean, };
+
+/**
+ * Previews a commit, in the project's own repository, of one session's or turn's changes and no others.
+ */
+export type PreviewCommit = { repo: string, session: string, };
 
 export type Progress = { done: number, total: number, };
 
@@ -951,6 +1011,10 @@ id: string,
  */
 prompt: string | null, closing_words: string | null, started: Moment, 
 /**
+ * The time of the snapshot that it started from, which its prompt may have caused.
+ */
+since: Moment, 
+/**
  * None while it is running.
  */
 ended: Moment | null, 
@@ -978,3 +1042,17 @@ hints: Array<HintInfo>, };
 export type UpdateClient = { name: string, access: Access, };
 
 export type WaitUntilRead = { repo: string, };
+
+export type WorkDiff = { 
+/**
+ * It goes from the snapshot at the work's start to the one at its end.
+ */
+diff: Diff, 
+/**
+ * The files that others changed too, so that their old side is not what the first snapshot holds.
+ */
+unlike_from: Array<string>, 
+/**
+ * The same for the new side and the last snapshot.
+ */
+unlike_to: Array<string>, };

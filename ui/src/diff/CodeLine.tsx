@@ -1,4 +1,5 @@
 import { memo, useState } from "react";
+import type { FileDiff } from "../api/types";
 import { number } from "../format/amounts";
 import { Button } from "../parts/controls";
 import { Plain } from "../parts/Plain";
@@ -12,12 +13,28 @@ const LONGEST_SHOWN = 2000;
 
 const CLASSES = { " ": "same", "-": "removed", "+": "added" };
 
-type Props = { line: Line; side?: "old" | "new"; colour?: Colour };
+/** A removed line is one of the old side, and any other one of the new. */
+export type AskWhy = (file: FileDiff, side: "old" | "new", line: number) => void;
 
-export const CodeLine = memo(function CodeLine({ line, side, colour }: Props) {
+type Props = { line: Line; file: FileDiff; side?: "old" | "new"; colour?: Colour; onWhy?: AskWhy };
+
+export const CodeLine = memo(function CodeLine({ line, file, side, colour, onWhy }: Props) {
+  const shown = side === "old" || line.sign === "-" ? line.oldNumber : line.newNumber;
+  const isRemoved = line.sign === "-";
   return (
     <div className={`code-line ${CLASSES[line.sign]}`}>
-      <span className="gutter">{side === "old" || line.sign === "-" ? line.oldNumber : line.newNumber}</span>
+      {onWhy ? (
+        <Button
+          className="gutter"
+          aria-label={`Why ${isRemoved ? "the removed " : ""}line ${shown} of ${file.path}?`}
+          title="Why is this line here?"
+          onClick={() => (isRemoved ? onWhy(file, "old", line.oldNumber) : onWhy(file, "new", line.newNumber))}
+        >
+          {shown}
+        </Button>
+      ) : (
+        <span className="gutter">{shown}</span>
+      )}
       <span className="sign">{line.sign}</span>
       <code>
         {line.text.length > LONGEST_SHOWN ? <LongText text={line.text} /> : <Coloured line={line} colour={colour} />}
@@ -27,7 +44,7 @@ export const CodeLine = memo(function CodeLine({ line, side, colour }: Props) {
   );
 });
 
-function Coloured({ line, colour }: Props) {
+function Coloured({ line, colour }: Pick<Props, "line" | "colour">) {
   const { block, text, counterpart } = line;
   if (colour && block.tokens === undefined) block.tokens = colour(block.path, block.lines) ?? null;
   const tokens = block.tokens?.[line.indexInBlock] ?? [{ text, kind: "" }];

@@ -3,14 +3,14 @@ import { useQuery } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDownToLine, ChevronDown, ChevronRight } from "lucide-react";
 import { type ReactNode, useCallback, useMemo, useRef } from "react";
-import type { FileDiff } from "../api/types";
+import type { FileDiff, Hunk } from "../api/types";
 import { count } from "../format/amounts";
 import { Button, IconButton, Scroll } from "../parts/controls";
 import { untilDrawn } from "../parts/drawn";
 import { Badge, Counts } from "../parts/figures";
 import { Path, Plain } from "../parts/Plain";
 import { useSet } from "../parts/state";
-import { CodeLine } from "./CodeLine";
+import { type AskWhy, CodeLine } from "./CodeLine";
 import { ImagePair, type Sides } from "./ImagePair";
 import { type Row, rowsOf } from "./rows";
 
@@ -24,6 +24,10 @@ type Props = {
   /** Scrolls with the files, above them. */
   lead?: ReactNode;
   fileControls?: (file: FileDiff) => ReactNode;
+  /** Shown above each hunk of a file that has several. */
+  hunkControls?: (file: FileDiff, hunk: Hunk) => ReactNode;
+  /** With this, a line's number is a button. */
+  onWhy?: AskWhy;
   onLoadDeferred?: (file: FileDiff) => void;
 };
 
@@ -34,10 +38,15 @@ const TONES = { added: "good", deleted: "bad", renamed: "busy" } as const;
 /** Lines are drawn plain first, since loading the grammars takes longer than that. */
 const loadSyntax = () => untilDrawn().then(() => import("./syntax"));
 
-export function DiffView({ files, sideBySide = false, sides, guardEnd, lead, fileControls, onLoadDeferred }: Props) {
+export function DiffView({ files, sideBySide = false, sides, guardEnd, lead, ...controls }: Props) {
+  const { fileControls, hunkControls, onWhy, onLoadDeferred } = controls;
   const [folded, setFolded] = useSet<string>();
   const images = sides !== undefined;
-  const rows = useMemo(() => rowsOf(files, { sideBySide, images, folded }), [files, sideBySide, images, folded]);
+  const headed = hunkControls !== undefined;
+  const rows = useMemo(
+    () => rowsOf(files, { sideBySide, images, folded, headed }),
+    [files, sideBySide, images, folded, headed],
+  );
   const colour = useQuery({ queryKey: ["syntax"], queryFn: loadSyntax, enabled: files.length > 0 }).data?.colour;
 
   const scroller = useRef<HTMLElement>(null);
@@ -53,6 +62,7 @@ export function DiffView({ files, sideBySide = false, sides, guardEnd, lead, fil
 
   function draw(row: Row) {
     const { file } = row;
+    const shared = { file, colour, onWhy };
     switch (row.kind) {
       case "file": {
         const isFolded = folded.has(file.path);
@@ -75,10 +85,16 @@ export function DiffView({ files, sideBySide = false, sides, guardEnd, lead, fil
         );
       }
       case "note":
+        return (
+          <p className="diff-note">
+            <Plain>{row.text}</Plain>
+          </p>
+        );
       case "gap":
         return (
-          <p className={`diff-${row.kind}`}>
-            <Plain>{row.text}</Plain>
+          <p className="diff-gap row">
+            <span className="grow">{row.text}</span>
+            {hunkControls?.(file, row.hunk)}
           </p>
         );
       case "deferred":
@@ -94,12 +110,12 @@ export function DiffView({ files, sideBySide = false, sides, guardEnd, lead, fil
       case "image":
         return sides && <ImagePair sides={sides} file={file} />;
       case "line":
-        return <CodeLine line={row.line} colour={colour} />;
+        return <CodeLine line={row.line} {...shared} />;
       case "pair":
         return (
           <div className="code-pair">
-            {row.left ? <CodeLine line={row.left} side="old" colour={colour} /> : <div />}
-            {row.right ? <CodeLine line={row.right} side="new" colour={colour} /> : <div />}
+            {row.left ? <CodeLine line={row.left} side="old" {...shared} /> : <div />}
+            {row.right ? <CodeLine line={row.right} side="new" {...shared} /> : <div />}
           </div>
         );
     }

@@ -1,5 +1,6 @@
 // Lays a diff out as one flat list, of which only the rows in view are drawn.
 import type { FileDiff, Hunk } from "../api/types";
+import { count } from "../format/amounts";
 import type { Token } from "./spans";
 
 /** Neighbouring lines of one side, which are coloured together when the first of them comes into view. */
@@ -19,7 +20,8 @@ export type Line = {
 
 export type Row = { key: string; file: FileDiff } & (
   | { kind: "file" | "image" | "deferred" }
-  | { kind: "note" | "gap"; text: string }
+  | { kind: "note"; text: string }
+  | { kind: "gap"; text: string; hunk: Hunk }
   | { kind: "line"; line: Line }
   | { kind: "pair"; left?: Line; right?: Line }
 );
@@ -85,9 +87,10 @@ function changesOf(path: string, hunk: Hunk, crlf: boolean): [before: Line[], af
   return changes;
 }
 
-export type Layout = { sideBySide: boolean; images: boolean; folded: ReadonlySet<string> };
+/** With `headed`, the first of a file's several hunks has a gap above it too, for that hunk's controls. */
+export type Layout = { sideBySide: boolean; images: boolean; folded: ReadonlySet<string>; headed?: boolean };
 
-export function rowsOf(files: FileDiff[], { sideBySide, images, folded }: Layout): Row[] {
+export function rowsOf(files: FileDiff[], { sideBySide, images, folded, headed }: Layout): Row[] {
   const rows: Row[] = [];
   files.forEach((file, fileIndex) => {
     const first = rows.length;
@@ -103,11 +106,11 @@ export function rowsOf(files: FileDiff[], { sideBySide, images, folded }: Layout
     if (file.body === "deferred") rows.push({ ...next(), kind: "deferred" });
 
     const crlf = endsLinesInCrlf(file);
-    let shownUpTo: number | undefined;
+    let shownUpTo = headed && file.hunks.length > 1 ? 1 : undefined;
     for (const hunk of file.hunks) {
       if (shownUpTo !== undefined) {
         const skipped = hunk.new_start - shownUpTo;
-        rows.push({ ...next(), kind: "gap", text: `${skipped} unchanged ${skipped === 1 ? "line" : "lines"}` });
+        rows.push({ ...next(), kind: "gap", text: skipped > 0 ? count(skipped, "unchanged line") : "", hunk });
       }
       shownUpTo = hunk.new_start;
       for (const [before, after] of changesOf(file.path, hunk, crlf)) {

@@ -4,7 +4,7 @@ import { CircleCheck } from "lucide-react";
 import { useState } from "react";
 import { useAction, useCallAction } from "../api/queries";
 import { call, shell } from "../api/tauri";
-import type { Applied, Plan, SessionInfo } from "../api/types";
+import type { Applied, Plan, PlanUndoPart, SessionInfo } from "../api/types";
 import { PreviewView } from "../approvals/PreviewView";
 import { count, shortId } from "../format/amounts";
 import { Button, Choice } from "../parts/controls";
@@ -17,11 +17,11 @@ import { useTicks } from "./useTicks";
 export type Point = [at: string, label: string, paths?: string[]];
 /** The snapshots to choose from, the likeliest first. No `paths` means everything. */
 export type Restore = { kind: "restore"; points: Point[]; paths: string[] };
-export type Recovery =
-  | Restore
-  | { kind: "take_back"; applied: Applied }
-  | { kind: "undo"; session: SessionInfo }
-  | { kind: "rescue"; ids: string[] };
+export type Recovery = Restore | Undo | { kind: "take_back"; applied: Applied } | { kind: "rescue"; ids: string[] };
+
+/** A session or a turn, or one file or hunk of its changes. */
+type Undo = { kind: "undo"; session: Pick<SessionInfo, "id" | "goal">; part?: Part };
+export type Part = Omit<PlanUndoPart, "repo" | "session">;
 
 type Props = { repo: string; recovery: Recovery; onApplied: (applied: Applied) => void; onClose: () => void };
 
@@ -32,6 +32,7 @@ function planFor(repo: string, recovery: Recovery, at: string, paths: string[]):
     case "take_back":
       return call("plan_take_back", { repo, applied: recovery.applied });
     case "undo":
+      if (recovery.part) return call("plan_undo_part", { repo, session: recovery.session.id, ...recovery.part });
       return call("plan_undo", { repo, session: recovery.session.id });
     case "rescue":
       return call("plan_rescue", { repo, ids: recovery.ids });
@@ -45,7 +46,7 @@ function titleOf(repo: string, recovery: Recovery, paths: string[]): string {
     case "take_back":
       return "Put the files back as they were";
     case "undo":
-      return `Undo “${recovery.session.goal}”`;
+      return `Undo ${recovery.part ? "a part of " : ""}“${recovery.session.goal}”`;
     case "rescue":
       return "Rescue what was destroyed";
   }

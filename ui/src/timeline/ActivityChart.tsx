@@ -1,7 +1,8 @@
 import { keepPreviousData } from "@tanstack/react-query";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Bars } from "../activity/Bars";
 import { useCall } from "../api/queries";
+import { count, facts } from "../format/amounts";
 import { DAY, dayAndClock, HOUR, MINUTE, toMoment } from "../format/time";
 import { Button } from "../parts/controls";
 import { useNow } from "../parts/state";
@@ -15,7 +16,9 @@ const RANGES = [
   { name: "1 y", step: 8 * DAY },
 ] as const;
 
-export function ActivityChart({ repo, onJump }: { repo: string; onJump: (until: string | undefined) => void }) {
+type Props = { repo: string; onJump: (until: string | undefined) => void; children: ReactNode };
+
+export function ActivityChart({ repo, onJump, children }: Props) {
   const [turns, setTurns] = useState(0);
   const { name, step } = RANGES[turns % RANGES.length] ?? RANGES[0];
   // The last bar reaches a little ahead, so that a save is never later than the chart's end.
@@ -23,14 +26,29 @@ export function ActivityChart({ repo, onJump }: { repo: string; onJump: (until: 
   const since = until - BUCKETS * step;
   const request = { repo, since: toMoment(since), until: toMoment(until), buckets: BUCKETS };
   const buckets = useCall("activity", request, { placeholderData: keepPreviousData }).data?.buckets ?? [];
+  function nameOf(start: string) {
+    const { passed, failed } = buckets.find((bucket) => bucket.start === start) ?? {};
+    return facts(dayAndClock(start), !!passed && count(passed, "pass", "passes"), !!failed && count(failed, "failure"));
+  }
   return (
     <div className="row activity-chart">
-      <Bars
-        label="Jump to a time"
-        buckets={buckets}
-        nameOf={dayAndClock}
-        onChoose={(index) => onJump(buckets[index + 1]?.start)}
-      />
+      <div className="grow">
+        <Bars
+          label="Jump to a time"
+          buckets={buckets}
+          nameOf={nameOf}
+          onChoose={(index) => onJump(buckets[index + 1]?.start)}
+        />
+        <div className="run-marks">
+          {buckets.map(({ start, passed, failed }) => (
+            <div key={start}>
+              {passed > 0 && <span className="passed" />}
+              {failed > 0 && <span className="failed" />}
+            </div>
+          ))}
+        </div>
+      </div>
+      {children}
       <Button className="range" title="Change how far back the chart goes" onClick={() => setTurns(turns + 1)}>
         <span className="for-readers">The chart covers</span> {name}
       </Button>

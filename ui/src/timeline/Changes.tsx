@@ -1,15 +1,13 @@
-import { useQueries } from "@tanstack/react-query";
-import { Columns2, Equal, History, RotateCcw } from "lucide-react";
-import { type ReactNode, useCallback, useState } from "react";
-import { callQuery, useCall } from "../api/queries";
-import type { Diff, FileDiff, GetDiff } from "../api/types";
+import { Columns2, Equal, History, RotateCcw, Undo2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { FileDiff } from "../api/types";
 import { DiffView } from "../diff/DiffView";
 import { count } from "../format/amounts";
-import { IconButton } from "../parts/controls";
+import { Button, IconButton } from "../parts/controls";
 import { Empty, Notice, Problem } from "../parts/Notice";
 import { Plain } from "../parts/Plain";
-import { useSet } from "../parts/state";
-import type { Restore } from "../restore/RestoreDialog";
+import type { Part, Restore } from "../restore/RestoreDialog";
+import { type Between, useDiff } from "./useDiff";
 
 const SIDE_BY_SIDE = "side-by-side";
 
@@ -17,33 +15,21 @@ type Props = {
   title: string;
   about: ReactNode;
   controls: ReactNode;
-  between: GetDiff;
+  between: Between;
   /** How to name the two sides in a choice of what to restore. */
   names: [before: string, after: string];
   onShowHistory: (path: string) => void;
   onRestore: (restore: Restore) => void;
+  /** For a session's or a turn's own changes. */
+  onTakeBack?: (part: Part) => void;
   children?: ReactNode;
 };
 
-/** The right-hand column: a heading, and the diff between two snapshots. */
-export function Changes({ title, about, controls, between, names, onShowHistory, onRestore, children }: Props) {
+/** The right-hand column: a heading, and the diff between two snapshots, or that of an assistant's work. */
+export function Changes({ title, about, controls, between, names, children, ...handlers }: Props) {
+  const { onShowHistory, onRestore, onTakeBack } = handlers;
   const [sideBySide, setSideBySide] = useState(localStorage.getItem(SIDE_BY_SIDE) === "true");
-  const { data: diff, error } = useCall("diff", between, { gcTime: 0 });
-
-  const [asked, ask] = useSet<string>();
-  const { files, problem } = useQueries({
-    queries: [...asked].map((path) => callQuery("diff", { repo: between.repo, from: diff?.from, to: diff?.to, path })),
-    combine: useCallback(
-      (results: { data?: Diff; error: Error | null }[]) => {
-        const loaded = new Map(results.flatMap(({ data }) => data?.files ?? []).map((file) => [file.path, file]));
-        return {
-          files: diff?.files.map((file) => loaded.get(file.path) ?? file),
-          problem: results.find((result) => result.error)?.error,
-        };
-      },
-      [diff],
-    ),
-  });
+  const { diff, files, error, load } = useDiff(between);
 
   function restore({ path, old_path, change }: FileDiff) {
     if (!diff) return;
@@ -79,7 +65,7 @@ export function Changes({ title, about, controls, between, names, onShowHistory,
         lead={
           <div className="stack changes-lead">
             {children}
-            <Problem error={error ?? problem} />
+            <Problem error={error} />
             {!!diff?.more_files && (
               <Notice>{`${count(diff.more_files, "more file")} changed than are listed. Filter by a folder to see them.`}</Notice>
             )}
@@ -91,11 +77,30 @@ export function Changes({ title, about, controls, between, names, onShowHistory,
             )}
           </div>
         }
-        onLoadDeferred={({ path }) => ask(path, true)}
+        onLoadDeferred={({ path }) => load(path)}
+        hunkControls={
+          onTakeBack &&
+          (({ path }, hunk) => (
+            <Button
+              className="link"
+              aria-label={`Take back the change near line ${hunk.new_start} of ${path}…`}
+              onClick={() => onTakeBack({ path, hunk })}
+            >
+              Take back…
+            </Button>
+          ))
+        }
         fileControls={(file) => (
           <>
             <IconButton icon={History} label={`History of ${file.path}`} onClick={() => onShowHistory(file.path)} />
             <IconButton icon={RotateCcw} label={`Restore ${file.path}…`} onClick={() => restore(file)} />
+            {onTakeBack && (
+              <IconButton
+                icon={Undo2}
+                label={`Take back ${file.path}…`}
+                onClick={() => onTakeBack({ path: file.path, old_path: file.old_path })}
+              />
+            )}
           </>
         )}
       />

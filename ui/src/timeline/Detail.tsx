@@ -1,17 +1,15 @@
 import type { ComponentProps } from "react";
-import { useCall } from "../api/queries";
-import { call } from "../api/tauri";
-import type { CommandRun, Entry, SessionInfo, Sighting } from "../api/types";
+import type { CommandRun, Entry, Sighting } from "../api/types";
 import { facts, shortId } from "../format/amounts";
-import { clock, dayAndClock, duration } from "../format/time";
+import { clock, dayAndClock } from "../format/time";
 import { Button } from "../parts/controls";
-import { Confirm, Opener } from "../parts/Dialog";
 import { Output } from "../parts/Output";
 import { Plain } from "../parts/Plain";
 import { RestoreButton } from "../restore/RestoreButton";
 import type { Recovery, Restore } from "../restore/RestoreDialog";
+import { BackToLastPass } from "./BackToLastPass";
 import { Changes } from "./Changes";
-import { authorOf, CommandLabel, SessionBadge } from "./labels";
+import { authorOf, CommandLabel } from "./labels";
 import { lifetime } from "./SearchResults";
 import type { Filters } from "./selection";
 
@@ -27,7 +25,7 @@ const AROUND_A_CHANGE: [string, string] = ["As it was before this change", "As i
 
 type Shared = Pick<ComponentProps<typeof Changes>, "onShowHistory" | "onRestore">;
 
-const shared = ({ onFilter, onRecover }: DetailProps): Shared => ({
+export const shared = ({ onFilter, onRecover }: DetailProps): Shared => ({
   onShowHistory: (path) => onFilter({ path }),
   onRestore: onRecover,
 });
@@ -56,6 +54,7 @@ export function EntryDetail({ entry, onCompare, ...props }: { entry: Entry; onCo
     >
       <Prose text={entry.body} />
       <Commands runs={entry.commands} />
+      {entry.result?.result === "failed" && <BackToLastPass {...props} />}
     </Changes>
   );
 }
@@ -100,50 +99,7 @@ export function SightingDetail({ sighting, ...props }: { sighting: Sighting } & 
   );
 }
 
-export function SessionDetail({ session: chosen, ...props }: { session: SessionInfo } & DetailProps) {
-  const recent = useCall("sessions", { repo: props.repo, limit: 100 }).data?.sessions;
-  const session = recent?.find(({ id }) => id === chosen.id) ?? chosen;
-  const took = session.ended && duration(Date.parse(session.ended) - Date.parse(session.started));
-  return (
-    <Changes
-      {...shared(props)}
-      title={session.goal || "A session"}
-      about={
-        <>
-          <SessionBadge session={session} /> {facts(session.client, dayAndClock(session.started), took)}
-        </>
-      }
-      controls={<Button onClick={() => props.onRecover({ kind: "undo", session })}>Undo session…</Button>}
-      between={{ repo: props.repo, from: session.start_snapshot, to: session.end_snapshot, path: props.path }}
-      names={["As it was before the session", "As the session left it"]}
-    >
-      {session.reverted && session.outcome && (
-        <p className="muted">The assistant reported “{session.outcome}”, but its changes were later taken back.</p>
-      )}
-      <Prose text={session.notes ?? ""} />
-      <Commands runs={session.commands} />
-      <div className="row wrap session-links">
-        <Button className="link" onClick={() => props.onFilter({ session: session.id })}>
-          Show only this session
-        </Button>
-        <Opener className="link" label="Delete its text…">
-          {(close) => (
-            <Confirm
-              title="Delete this session's text"
-              verb="Delete for good"
-              perform={() => call("forget_session", { session: session.id })}
-              onClose={close}
-            >
-              <p>Its prompts, notes and command output are deleted. Its snapshots stay.</p>
-            </Confirm>
-          )}
-        </Opener>
-      </div>
-    </Changes>
-  );
-}
-
-function Prose({ text }: { text: string }) {
+export function Prose({ text }: { text: string }) {
   return (
     text.trim() !== "" && (
       <p className="prose">
@@ -153,7 +109,7 @@ function Prose({ text }: { text: string }) {
   );
 }
 
-function Commands({ runs }: { runs: CommandRun[] }) {
+export function Commands({ runs }: { runs: CommandRun[] }) {
   return runs.map((run) => (
     <details key={`${run.time} ${run.command}`} className="run">
       <summary>

@@ -13,12 +13,14 @@ import { AppliedToast } from "../restore/AppliedToast";
 import { LossNotice } from "../restore/LossNotice";
 import { type Recovery, RestoreDialog } from "../restore/RestoreDialog";
 import { ActivityChart } from "./ActivityChart";
-import { ComparisonDetail, type DetailProps, EntryDetail, SessionDetail, SightingDetail } from "./Detail";
+import { BackToLastPass } from "./BackToLastPass";
+import { ComparisonDetail, type DetailProps, EntryDetail, SightingDetail } from "./Detail";
 import { FilterBar } from "./FilterBar";
 import { RepoHead } from "./RepoHead";
 import { SearchResults } from "./SearchResults";
 import type { Filters, Selection } from "./selection";
 import { Timeline } from "./Timeline";
+import { SessionDetail, TurnDetail } from "./WorkDetail";
 
 function comparisonOf(a: Entry, b: Entry, toNow: boolean): Selection {
   const [older, newer] = Date.parse(a.time) <= Date.parse(b.time) ? [a, b] : [b, a];
@@ -76,7 +78,13 @@ export function RepoScreen({ repo }: { repo: RepoStatus }) {
         return <EntryDetail key={entry.id + entry.from} {...props} entry={entry} onCompare={() => setBase(entry)} />;
       }
       case "session":
-        return <SessionDetail key={selection.session.id} {...props} session={selection.session} />;
+        return (
+          <SessionDetail key={selection.session.id} {...props} session={selection.session} onApplied={setApplied} />
+        );
+      case "turn": {
+        const { key, session, turn } = selection;
+        return <TurnDetail key={key} {...props} session={session} turn={turn} onApplied={setApplied} />;
+      }
       case "sighting":
         return <SightingDetail key={selection.key} {...props} sighting={selection.sighting} />;
       case "comparison":
@@ -98,7 +106,9 @@ export function RepoScreen({ repo }: { repo: RepoStatus }) {
       <section className="list-column" aria-label="History">
         <header className="column-head">
           <RepoHead repo={repo} onAbout={() => setSelection({ kind: "about" })} />
-          <ActivityChart repo={repo.name} onJump={(until) => filter({ ...filters, until })} />
+          <ActivityChart repo={repo.name} onJump={(until) => filter({ ...filters, until })}>
+            <BackToLastPass {...props} asIcon />
+          </ActivityChart>
           <FilterBar repo={repo.name} search={search} filters={filters} onSearch={setSearch} onFilter={filter} />
         </header>
         {search.trim() ? (

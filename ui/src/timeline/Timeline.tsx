@@ -1,13 +1,14 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowUp, History, SearchX } from "lucide-react";
-import { type KeyboardEvent, type MouseEvent, useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { type KeyboardEvent, type MouseEvent, useCallback, useEffect, useRef } from "react";
 import type { RepoStatus } from "../api/types";
 import { Button } from "../parts/controls";
 import { Empty, Problem } from "../parts/Notice";
-import { heightOf, keepInView, type Row } from "./rows";
+import { heightOf, type Row } from "./rows";
 import type { Filters, Selection } from "./selection";
 import { rowId, TimelineRow } from "./TimelineRow";
 import { useRows } from "./useRows";
+import { useSteadyRows } from "./useSteadyRows";
 
 /** The next page is asked for when the view comes within this many rows of the end. */
 const READ_AHEAD = 40;
@@ -24,6 +25,7 @@ type Props = {
 
 function selectionOf(row: Row): Selection | undefined {
   if (row.kind === "entry") return { kind: "entry", key: row.key, entry: row.entry };
+  if (row.kind === "turn") return { kind: "turn", key: row.key, session: row.session, turn: row.turn };
   return row.kind === "session" ? { kind: "session", key: row.key, session: row.session } : undefined;
 }
 
@@ -45,23 +47,13 @@ export function Timeline({ repo, filters, selection, onSelect, onRescue }: Props
     if (nearEnd && hasNextPage && !isFetching && !isError) fetchNextPage();
   }, [nearEnd, hasNextPage, isFetching, isError, fetchNextPage]);
 
-  const [unseen, setUnseen] = useState(false);
-  const shown = useRef(rows);
-  useLayoutEffect(() => {
-    const box = scroller.current;
-    const newest = (among: Row[]) => among.find((row) => row.kind === "entry")?.entry.time;
-    if (box && box.scrollTop > 0) {
-      const top = keepInView(shown.current, rows, box.scrollTop);
-      if (top !== box.scrollTop) box.scrollTop = top;
-      if (newest(rows) !== newest(shown.current)) setUnseen(true);
-    }
-    shown.current = rows;
-  }, [rows]);
+  const steady = useSteadyRows(scroller, rows);
 
-  // The newest entry is chosen once. Later saves do not replace the diff that is being read.
-  const first = selection ? undefined : rows.find((row) => row.kind === "entry");
+  // The newest row is chosen once. Later saves do not replace the diff that is being read.
+  const first = selection ? undefined : rows.find((row) => row.kind === "entry" || row.kind === "turn");
   useEffect(() => {
-    if (first) onSelect({ kind: "entry", key: first.key, entry: first.entry });
+    const chosen = first && selectionOf(first);
+    if (chosen) onSelect(chosen);
   }, [first, onSelect]);
 
   function choose(row: Row | undefined) {
@@ -80,7 +72,7 @@ export function Timeline({ repo, filters, selection, onSelect, onRescue }: Props
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    const choosable = rows.filter((row) => row.kind === "entry" || row.kind === "session");
+    const choosable = rows.filter(selectionOf);
     const index = choosable.findIndex((row) => row.key === selection?.key);
     const step = STEPS[event.key];
     const current = choosable[index];
@@ -98,7 +90,7 @@ export function Timeline({ repo, filters, selection, onSelect, onRescue }: Props
     return pages.isSuccess ? <NoEntries repo={repo} filters={filters} /> : <Problem error={pages.error} />;
   const active = inView.find(({ key }) => key === selection?.key);
   return (
-    <div className="timeline">
+    <div className="timeline" onPointerMove={steady.onPointerMove} onPointerLeave={steady.onPointerLeave}>
       <div
         ref={scroller}
         className="scroll"
@@ -108,7 +100,7 @@ export function Timeline({ repo, filters, selection, onSelect, onRescue }: Props
         tabIndex={0}
         onClick={onClick}
         onKeyDown={onKeyDown}
-        onScroll={(event) => event.currentTarget.scrollTop === 0 && setUnseen(false)}
+        onScroll={steady.onScroll}
       >
         <div className="virtual" style={{ height: virtual.getTotalSize() + 12 }}>
           {inView.map(({ key, index, start }) => (
@@ -116,7 +108,7 @@ export function Timeline({ repo, filters, selection, onSelect, onRescue }: Props
           ))}
         </div>
       </div>
-      {unseen && (
+      {steady.hasUnseen && (
         <Button className="primary newer" onClick={() => virtual.scrollToOffset(0)}>
           <ArrowUp /> New saves
         </Button>

@@ -1,9 +1,10 @@
 import { ChevronDown, ChevronRight, LifeBuoy } from "lucide-react";
+import { count, facts } from "../format/amounts";
 import { clock, day } from "../format/time";
 import { Counts } from "../parts/figures";
 import { Plain } from "../parts/Plain";
 import { lossSentence } from "../restore/LossNotice";
-import { CommandLabel, describe, SessionBadge } from "./labels";
+import { authorOf, CommandLabel, describe, promptOf, SessionBadge, TurnBadge, turnName } from "./labels";
 import { heightOf, isSingleSave, type Row } from "./rows";
 
 export const rowId = (key: string) => `row-${key}`;
@@ -20,7 +21,8 @@ export function TimelineRow({ row, top, selected }: { row: Row; top: number; sel
   }
   const classes = [
     `is-${row.kind}`,
-    row.kind === "loss" && "is-entry",
+    (row.kind === "loss" || row.kind === "turn") && "is-entry",
+    row.kind === "entry" && row.entry.session === null && "outside",
     row.inCard && "in-card",
     row.endsCard && "ends-card",
     isSingleSave(row) && "single",
@@ -30,13 +32,14 @@ export function TimelineRow({ row, top, selected }: { row: Row; top: number; sel
     <div
       id={rowId(row.key)}
       role="treeitem"
-      aria-level={row.kind === "entry" ? row.level : 1}
+      aria-level={row.kind === "entry" ? row.level : row.kind === "turn" ? 2 : 1}
       aria-selected={selected}
       aria-expanded={row.open}
       className={classes.filter(Boolean).join(" ")}
       style={style}
     >
       {row.kind === "session" && <SessionLine row={row} />}
+      {row.kind === "turn" && <TurnLines row={row} />}
       {row.kind === "entry" && <EntryLines row={row} />}
       {row.kind === "loss" && <LossLines row={row} />}
     </div>
@@ -76,24 +79,62 @@ function LossLines({ row: { loss } }: { row: Row & { kind: "loss" } }) {
   );
 }
 
+function TurnLines({ row: { turn, time, open } }: { row: Row & { kind: "turn" } }) {
+  const files = turn.files.length > 0 ? count(turn.files.length, "file") : "no changes";
+  return (
+    <div>
+      <Time time={time} />
+      <span className={`knot ${turn.ended ? "tied" : ""}`} />
+      <span className="subject clip">
+        <Plain>{promptOf(turn)}</Plain>
+      </span>
+      <span>
+        <TurnBadge turn={turn} />
+      </span>
+      <span className="under small muted">
+        <span className="clip">
+          <Plain>{turn.closing_words?.slice(0, 200) ?? (turn.ended ? "No closing words" : "Still at work")}</Plain>
+        </span>
+      </span>
+      <span className="under small muted">
+        <span className="clip">
+          {facts(turnName(turn), files)}
+          {turn.result && " · "}
+          {turn.result && <CommandLabel run={turn.result} />}
+        </span>
+        <Twisty open={open} />
+      </span>
+    </div>
+  );
+}
+
+function Time({ time }: { time: string }) {
+  return (
+    <time className="muted fixed" dateTime={time}>
+      <span className="for-readers">{day(time)} </span>
+      {clock(time)}
+    </time>
+  );
+}
+
 function EntryLines({ row }: { row: Row & { kind: "entry" } }) {
   const { entry } = row;
   const run = entry.result;
   return (
     <div>
-      <time className="muted fixed" dateTime={entry.time}>
-        <span className="for-readers">{day(entry.time)} </span>
-        {clock(entry.time)}
-      </time>
+      <Time time={entry.time} />
       <span className={`knot ${entry.kind === "checkpoint" ? "tied" : ""}`} />
       <span className="subject clip">
         <Plain oneLine>{entry.subject}</Plain>
+        {isSingleSave(row) && row.inCard && entry.session === null && (
+          <span className="muted"> · {authorOf(entry)}</span>
+        )}
       </span>
       <Counts added={entry.added} removed={entry.removed} />
       {!isSingleSave(row) && (
         <span className="under small muted">
           <span className="clip">
-            {describe(entry, row.inCard)}
+            {describe(entry, row.inCard && entry.session !== null)}
             {run && " · "}
             {run && <CommandLabel run={run} />}
           </span>

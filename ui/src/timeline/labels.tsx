@@ -1,4 +1,4 @@
-import type { CommandRun, Entry, SessionInfo } from "../api/types";
+import type { CommandRun, Entry, SessionInfo, TurnInfo } from "../api/types";
 import { count, facts } from "../format/amounts";
 import { duration, MINUTE } from "../format/time";
 import { Badge, type Tone } from "../parts/figures";
@@ -45,4 +45,13 @@ const OUTCOMES: Record<string, Tone> = { worked: "good", failed: "bad", reverted
 export function SessionBadge({ session }: { session: SessionInfo }) {
   const word = session.reverted ? "reverted" : session.ended ? session.outcome : "open";
   return word && <Badge tone={OUTCOMES[word] ?? "plain"}>{word}</Badge>;
+}
+
+export const turnName = (turn: TurnInfo) => `Turn ${turn.id.split("/")[1]}`;
+
+/** Its first line, which is all that a row or a heading has room for. */
+export const promptOf = (turn: TurnInfo) => turn.prompt?.trim().split(/\r?\n/, 1)[0]?.slice(0, 300) || turnName(turn);
+
+export function TurnBadge({ turn }: { turn: TurnInfo }) {
+  return !turn.ended && <Badge tone="busy">running</Badge>;
 }

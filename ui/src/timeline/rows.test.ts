@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { Entry, SessionInfo } from "../api/types";
-import { burstsOf, keepInView, type Row, rowsOf } from "./rows";
+import type { Entry, SessionInfo, TurnInfo } from "../api/types";
+import { burstsOf, keepInView, type Row, rowsOf, stretchesOf } from "./rows";
 
 function save(minute: number, subject: string, more: Partial<Entry> = {}): Entry {
   const time = new Date(2026, 2, 14, 12, minute).toISOString();
@@ -56,4 +56,35 @@ test("the view follows the rows that it showed, even if the first of them was re
   const before = layOut([c, b, a]);
   expect(keepInView(before, layOut([save(4, "D"), c, b, a]), 70)).toBe(70 + 45);
   expect(keepInView(before, layOut([c, a]), 70)).toBe(70 - 45);
+});
+
+test("a turn takes the place of its saves, and the person's edits between turns stay in sight in the card", () => {
+  const turn = (number: number, minute: number) => {
+    const { time } = save(minute, "");
+    return { id: `s/${number}`, started: time, since: time } as TurnInfo;
+  };
+  const session = { id: "s", reverted: false, turns: [turn(1, 2), turn(2, 10), turn(3, 20)] } as SessionInfo;
+  const by = (turn: string) => ({ session: "s", turn });
+  const entries = [
+    save(30, "Later"),
+    save(12, "B", by("s/2")),
+    save(10, "Mine"),
+    save(3, "A", by("s/1")),
+    save(1, "Old"),
+  ];
+  const keys = (toggled: string[]) =>
+    rowsOf(stretchesOf(entries, [session]), new Map([["s", session]]), {
+      toggled: new Set(toggled),
+      savesOf: () => undefined,
+    })
+      .filter((row) => row.inCard)
+      .map((row) => (row.kind === "entry" ? row.entry.subject : row.key));
+  expect(keys(["turn:s/2"])).toEqual(["session:s:0", "turn:s/3", "turn:s/2", "B", "Mine", "turn:s/1"]);
+  expect(keys(["session:s:0"])).toEqual(["session:s:0", "Mine"]);
+});
+
+test("the row under the pointer stays there, also when a row comes between it and the view's top", () => {
+  const [c, b, a] = [save(3, "C"), save(2, "B"), save(1, "A")];
+  expect(keepInView(layOut([c, a]), layOut([c, b, a]), 0, 34 + 45 + 10)).toBe(45);
+  expect(keepInView(layOut([c, a]), layOut([c, b, a]), 0, 34 + 10)).toBe(0);
 });

@@ -4,7 +4,7 @@ import { callQuery } from "../api/queries";
 import { call } from "../api/tauri";
 import type { LossInfo, Timeline } from "../api/types";
 import { useSet } from "../parts/state";
-import { burstsOf, rowsOf, withLosses } from "./rows";
+import { burstsOf, rowsOf, stretchesOf, withLosses } from "./rows";
 import type { Filters } from "./selection";
 
 /** The first page only has to fill the window; later ones are larger, to stay ahead of scrolling. */
@@ -17,20 +17,33 @@ export function useRows(repo: string, filters: Filters, losses: LossInfo[]) {
   const pages = useInfiniteQuery({
     queryKey: ["timeline", { repo, ...filters }],
     queryFn: ({ pageParam: cursor }) =>
-      call("timeline", { repo, ...filters, cursor, limit: cursor === null ? FIRST_PAGE : LATER_PAGES }),
+      call("timeline", {
+        repo,
+        ...filters,
+        for_review: true,
+        cursor,
+        limit: cursor === null ? FIRST_PAGE : LATER_PAGES,
+      }),
     initialPageParam: null as number | null,
     getNextPageParam: (page) => page.next,
     gcTime: 0,
   });
   const { data } = pages;
-  // One file's history is there to pick a version from, so each save keeps its own row.
-  const fold = filters.path === undefined;
-  const bursts = useMemo(() => burstsOf(data?.pages.flatMap((page) => page.entries) ?? [], fold), [data, fold]);
+  const sessions = useMemo(
+    () => new Map(data?.pages.flatMap((page) => page.sessions).map((session) => [session.id, session])),
+    [data],
+  );
+  const { path, until } = filters;
+  const stretches = useMemo(() => {
+    const entries = data?.pages.flatMap((page) => page.entries) ?? [];
+    // One file's history is there to pick a version from, so each save keeps its own row.
+    return path === undefined ? stretchesOf(entries, [...sessions.values()], until) : burstsOf(entries, false);
+  }, [data, sessions, path, until]);
 
   const [toggled, setToggled] = useSet<string>();
   const gathering = useMemo(
-    () => bursts.flatMap(({ key, members }) => (toggled.has(key) ? members.filter((entry) => entry.saves > 0) : [])),
-    [bursts, toggled],
+    () => stretches.flatMap(({ key, members }) => (toggled.has(key) ? members.filter((entry) => entry.saves > 0) : [])),
+    [stretches, toggled],
   );
   const saves = useQueries({
     queries: gathering.map(({ id }) => callQuery("saves", { repo, id })),
@@ -39,10 +52,9 @@ export function useRows(repo: string, filters: Filters, losses: LossInfo[]) {
 
   const isFiltered = Object.values(filters).some((filter) => filter !== undefined);
   const rows = useMemo(() => {
-    const sessions = new Map(data?.pages.flatMap((page) => page.sessions).map((session) => [session.id, session]));
-    const plain = rowsOf(bursts, sessions, { toggled, savesOf: (entry) => saves[gathering.indexOf(entry)] });
+    const plain = rowsOf(stretches, sessions, { toggled, savesOf: (entry) => saves[gathering.indexOf(entry)] });
     return isFiltered ? plain : withLosses(plain, losses);
-  }, [data, bursts, toggled, gathering, saves, isFiltered, losses]);
+  }, [stretches, sessions, toggled, gathering, saves, isFiltered, losses]);
 
   return { rows, pages, toggle: (key: string) => setToggled(key, !toggled.has(key)) };
 }

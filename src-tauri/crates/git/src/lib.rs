@@ -5,6 +5,7 @@
 //! - A [`ProjectLog`] gives a project's commits as data, for an index.
 //! - [`Origins`] tells which of a project's commits brought a line.
 //! - A [`CommitPreview`] shows a commit, and writes nothing. [`Git::commit`] makes it, and takes the gate's permit.
+//! - A [`PatchPreview`] shows a commit of given changes, whatever else the files hold. [`Git::commit_patch`] makes it.
 //!
 //! Only a commit changes a project, or runs its hooks and filters. This crate holds no lock; git takes its own.
 
@@ -15,7 +16,7 @@ mod program;
 mod project;
 mod read;
 
-pub use commit::{CommitFile, CommitPreview, Committed, Content};
+pub use commit::{CommitFile, CommitPreview, Committed, Content, FilePatch, FileState, Merge, PatchPreview};
 pub use error::GitError;
 pub use own_commits::OwnCommit;
 pub use program::Git;

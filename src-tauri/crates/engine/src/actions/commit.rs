@@ -39,10 +39,7 @@ struct Commit {
 impl WriteTool for GitCommit {
     fn plan(self, workspace: &Workspace) -> OrAnswer<Planned> {
         let Self { message, paths } = self;
-        let message = message.trim().to_owned();
-        if message.is_empty() || message.contains('\0') || message.len() > LONGEST_MESSAGE {
-            return Err(Answer::refused(format!("`message` must be text of 1 to {LONGEST_MESSAGE} bytes")));
-        }
+        let message = checked_message(&message)?;
         let git = Git::find(workspace.actions.environment())?;
         let preview = git.preview_commit(
             workspace.sandbox.root(),
@@ -56,13 +53,7 @@ impl WriteTool for GitCommit {
         if subject != message {
             warnings.push(format!("The whole message: {}", one_line(&message.replace('\n', " ¶ "), usize::MAX)));
         }
-        if !preview.hooks.is_empty() {
-            warnings.push(format!("These hooks will run: {}.", preview.hooks.join(", ")));
-        }
-        warnings
-            .extend(preview.operation.map(|operation| format!("This commit is part of a {operation} in progress.")));
-        warnings
-            .extend(preview.branch.is_none().then(|| "HEAD is detached, so the commit will be on no branch.".into()));
+        warnings.extend(circumstances(&preview));
         let left_alone = |path: &belay_history::RepoPath| LeftOut {
             path: path.to_string(),
             reason: workspace.closed(path.as_bytes(), false).unwrap_or_else(|| "a repository of its own".into()),
@@ -85,7 +76,26 @@ impl WriteTool for GitCommit {
     }
 }
 
-fn diff(file: &CommitFile) -> FileDiff {
+pub(super) fn checked_message(message: &str) -> OrAnswer<String> {
+    let message = message.trim();
+    if message.is_empty() || message.contains('\0') || message.len() > LONGEST_MESSAGE {
+        return Err(Answer::refused(format!("`message` must be text of 1 to {LONGEST_MESSAGE} bytes")));
+    }
+    Ok(message.into())
+}
+
+/// What the person should know of a commit, beside its files.
+pub(super) fn circumstances(preview: &CommitPreview) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if !preview.hooks.is_empty() {
+        warnings.push(format!("These hooks will run: {}.", preview.hooks.join(", ")));
+    }
+    warnings.extend(preview.operation.map(|operation| format!("This commit is part of a {operation} in progress.")));
+    warnings.extend(preview.branch.is_none().then(|| "HEAD is detached, so the commit will be on no branch.".into()));
+    warnings
+}
+
+pub(super) fn diff(file: &CommitFile) -> FileDiff {
     let [old, new] =
         [&file.old, &file.new].map(|side| if let Content::Bytes(bytes) = side { Some(&bytes[..]) } else { None });
     let diff = if file.old == Content::NotShown || file.new == Content::NotShown {

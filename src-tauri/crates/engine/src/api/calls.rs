@@ -49,6 +49,11 @@ macro_rules! with_calls {
             plan_restore: PlanRestore => Plan;
             plan_undo: PlanUndo => Plan;
             plan_undo_turn: PlanUndoTurn => Plan;
+            work_diff: GetWorkDiff => WorkDiff;
+            plan_undo_part: PlanUndoPart => Plan;
+            preview_commit: PreviewCommit => CommitDraft;
+            commit_work: CommitWork => Applied;
+            last_pass: GetLastPass => LastPass;
             losses: GetLosses => LossList;
             dismiss_losses: DismissLosses => Done;
             plan_rescue: PlanRescue => Plan;

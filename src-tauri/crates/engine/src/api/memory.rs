@@ -51,6 +51,9 @@ pub struct TurnInfo {
     pub prompt: Option<String>,
     pub closing_words: Option<String>,
     pub started: Moment,
+    /// The time of the snapshot that it started from, which its prompt may have caused.
+    #[serde(default)]
+    pub since: Moment,
     /// None while it is running.
     pub ended: Option<Moment>,
     /// The files that it changed.

@@ -22,6 +22,9 @@ pub struct GetTimeline {
     pub every_save: Option<bool>,
     /// First take in what has been saved but has not settled.
     pub fresh: Option<bool>,
+    /// As the window lists it: each restore is an entry of its own, and `sessions` also has those whose turns of that
+    /// time saved nothing.
+    pub for_review: Option<bool>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
@@ -125,6 +128,11 @@ pub struct ActivityBucket {
     pub saves: u64,
     /// Those of `saves` that were made during a session, or by Belay for a client.
     pub in_sessions: u64,
+    /// The runs of tests, builds and linters that passed on those saves.
+    #[serde(default)]
+    pub passed: u64,
+    #[serde(default)]
+    pub failed: u64,
 }
 
 /// Read-only git, as the `git_command` tool runs it but with nothing hidden and no token budget.

@@ -126,6 +126,19 @@ impl Database {
         self.lock().first(&sql, (repo, Named(CommandKind::Test)), |row| Ok(from_row(row)?.run))
     }
 
+    /// For each part of the interval on whose snapshots checks ran: its number, and how many passed and failed.
+    pub fn count_results(
+        &self,
+        repo: i64,
+        since: Moment,
+        until: Moment,
+        part_ms: i64,
+    ) -> Result<Vec<(usize, u64, u64)>> {
+        let sql = "SELECT (snapshot_time - ?2) / ?4, sum(result = 'passed'), sum(result = 'failed') FROM commands
+                   WHERE repo = ?1 AND snapshot_time >= ?2 AND snapshot_time < ?3 AND check_key IS NOT NULL GROUP BY 1";
+        self.lock().all(sql, (repo, since, until, part_ms), |row| row.try_into())
+    }
+
     /// Hands `judge` each command that format 1 stored, with its repository's path, and keeps what it gives back.
     pub fn judge_old_commands(&self, judge: impl Fn(&str, StoredCommand) -> StoredCommand) -> Result<()> {
         self.transaction(|db| {

@@ -121,6 +121,13 @@ impl Database {
         self.lock().all(&sql, (repo, session, limit), Turn::from_row)
     }
 
+    /// The sessions with a turn that lay within this interval, newest first.
+    pub fn sessions_with_turns(&self, repo: i64, from: Moment, to: Moment, limit: usize) -> Result<Vec<i64>> {
+        let sql = "SELECT session FROM turns WHERE repo = ?1 AND heard BETWEEN ?2 AND ?3 AND started >= ?2
+                   GROUP BY session ORDER BY max(heard) DESC LIMIT ?4";
+        self.lock().column(sql, (repo, from, to, limit))
+    }
+
     pub fn add_turn(&self, turn: NewTurn<'_>) -> Result<Turn> {
         let NewTurn { repo, session, prompt, started, start_snapshot, since } = turn;
         let db = self.lock();

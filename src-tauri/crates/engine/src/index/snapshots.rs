@@ -120,6 +120,12 @@ impl Index<'_> {
         self.listed()?.all(&sql, params, Place::from_row)
     }
 
+    /// The restores among the saves that `gatherer` gathers, newest first.
+    pub fn restores_in(&self, gatherer: &Place) -> Result<Vec<Place>> {
+        let sql = format!("{SELECT} WHERE seq >= ? AND seq < ? AND kind = 'restore' ORDER BY seq DESC");
+        self.db()?.all(&sql, (gatherer.seq - gatherer.gathers, gatherer.seq), Place::from_row)
+    }
+
     /// For each part of the interval that has saves: its number, its saves, and those of them made in a session.
     pub fn count_saves(&self, since: Moment, until: Moment, part_ms: i64) -> Result<Vec<(usize, u64, u64)>> {
         let sql = "SELECT (time - ?1) / ?3, count(*), count(coalesce(session, client)) FROM snapshots

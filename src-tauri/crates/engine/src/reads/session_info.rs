@@ -94,6 +94,7 @@ impl From<TurnFacts> for TurnInfo {
             prompt: turn.prompt,
             closing_words: turn.closing_words,
             started: turn.started,
+            since: turn.since,
             ended: turn.ended,
             files: files.own.into_iter().collect(),
             swept: files.swept.into_iter().collect(),

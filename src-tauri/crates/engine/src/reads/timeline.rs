@@ -58,14 +58,57 @@ impl Reads {
         let mut places = self.indexes.of(&repo).places(&filter, limit + 1)?;
         let next = (places.len() > limit).then(|| places[limit - 1].seq);
         places.truncate(limit);
-        self.listing(&repo, &places, next)
+        if request.for_review != Some(true) {
+            return self.listing(&repo, &places, next);
+        }
+        let listed = if filter.main_line { self.with_restores_apart(&repo, &places)? } else { places.clone() };
+        let mut page = self.listing(&repo, &listed, next)?;
+        if let Some(oldest) = places.last().filter(|_| filter.path.is_none() && filter.client.is_none()) {
+            // The page reaches from its oldest save to the page before it.
+            let index = self.indexes.of(&repo);
+            let from = index.place(oldest.seq - oldest.gathers)?.time;
+            let to = request.cursor.map(|seq| index.place(seq)).transpose()?.map(|place| place.time);
+            let to = to.or(request.until).unwrap_or(Moment(i64::MAX));
+            for number in self.db.sessions_with_turns(repo.id, from, to, limit)? {
+                if let Some(session) = self.db.session_numbered(number)?
+                    && filter.session.as_ref().is_none_or(|asked| *asked == session.id)
+                    && page.sessions.iter().all(|known| known.id != session.id)
+                {
+                    page.sessions.push(self.session_info(&repo, &session)?);
+                }
+            }
+        }
+        Ok(page)
+    }
+
+    /// A group that holds a restore gives way to its saves. A checkpoint stays, and its restores follow it.
+    fn with_restores_apart(&self, repo: &Repo, places: &[Place]) -> Result<Vec<Place>> {
+        let (index, mut apart) = (self.indexes.of(repo), Vec::new());
+        for place in places {
+            let restores = if place.gathers > 0 { index.restores_in(place)? } else { Vec::new() };
+            if !restores.is_empty() && repo.store()?.snapshot(place.id)?.kind == Kind::Group {
+                apart.extend(self.gathered_by(repo, place)?);
+            } else {
+                apart.push(*place);
+                apart.extend(restores);
+            }
+        }
+        Ok(apart)
+    }
+
+    fn gathered_by(&self, repo: &Repo, gatherer: &Place) -> Result<Vec<Place>> {
+        let filter = index::Filter { before: gatherer.seq, ..index::Filter::default() };
+        self.indexes.of(repo).places(&filter, gatherer.gathers as usize)
     }
 
     pub fn saves(&self, request: GetSaves) -> Result<Timeline> {
         let repo = self.repos.named(&request.repo)?;
         let gatherer = self.indexes.of(&repo).place_of(repo.store()?.resolve(&request.id)?)?;
-        let filter = index::Filter { before: gatherer.seq, ..index::Filter::default() };
-        self.listing(&repo, &self.indexes.of(&repo).places(&filter, gatherer.gathers as usize)?, None)
+        self.listing(&repo, &self.gathered_by(&repo, &gatherer)?, None)
+    }
+
+    pub fn last_pass(&self, request: GetLastPass) -> Result<LastPass> {
+        Ok(LastPass { run: self.db.last_passed_test(self.repos.named(&request.repo)?.id)? })
     }
 
     pub fn entry(&self, request: GetEntry) -> Result<Entry> {
@@ -168,12 +211,22 @@ impl Reads {
             return Err(Error::new(format!("activity takes an interval, and from 1 to {MOST_BUCKETS} buckets")));
         }
         let width = (until.0 - since.0).unsigned_abs().div_ceil(buckets.into()) as i64;
-        let empty = |at: i64| ActivityBucket { start: Moment(since.0 + at * width), saves: 0, in_sessions: 0 };
+        let empty = |at: i64| ActivityBucket {
+            start: Moment(since.0 + at * width),
+            saves: 0,
+            in_sessions: 0,
+            passed: 0,
+            failed: 0,
+        };
         let mut buckets: Vec<_> = (0..buckets.into()).map(empty).collect();
         for repo in self.repos.named_or_all(repo.as_deref())?.iter().filter(|repo| repo.store().is_ok()) {
             for (at, saves, in_sessions) in self.indexes.of(repo).count_saves(since, until, width)? {
                 buckets[at].saves += saves;
                 buckets[at].in_sessions += in_sessions;
+            }
+            for (at, passed, failed) in self.db.count_results(repo.id, since, until, width)? {
+                buckets[at].passed += passed;
+                buckets[at].failed += failed;
             }
         }
         Ok(Activity { buckets })

@@ -1,5 +1,6 @@
 //! Commits in a project's own repository, with the user's identity, hooks, signing and filters.
 
+mod patch;
 mod preview;
 mod stage;
 
@@ -9,9 +10,11 @@ use std::time::Duration;
 
 use belay_gate::{Permit, Stop};
 use belay_history::{Hidden, RepoPath};
+use belay_system::GitJob;
 use bstr::ByteSlice;
+pub use patch::{FilePatch, FileState, Merge, PatchPreview};
 pub use preview::{CommitFile, CommitPreview, Content};
-use stage::{Selection, changes, set_entries};
+use stage::{Change, Selection, changes, set_entries};
 
 use crate::error::{GitError, Result, refuse};
 use crate::program::Git;
@@ -69,10 +72,7 @@ impl Git {
         timeout: Duration,
         stop: &Stop,
     ) -> Result<Committed> {
-        let project = Project::open(self, root, timeout)?;
-        if project.index.with_extension("lock").exists() {
-            return refuse("another git process is at work in this repository (index.lock exists); try again after it");
-        }
+        let project = self.open_for_commit(root, timeout)?;
         let CommitPreview { paths, base, .. } = preview;
         let selection = Selection { project: &project, paths, hidden, base, keeps_staged: preview.operation.is_some() };
         let shown: HashSet<_> = preview.files.iter().map(|file| &file.path).collect();
@@ -89,6 +89,33 @@ impl Git {
             return refuse(format!("a filter changes {}, which the preview did not show", unseen.path.as_bstr()));
         }
 
+        self.commit_staged(&project, base, &staged.changes, message, stop, |job, committed| {
+            let settled = committed.iter().map(|change| (&change.path[..], &change.new));
+            // A file that was staged and then changed back is in no commit, and no longer staged or in conflict either.
+            let reset = staged.unchanged.iter().map(|(path, version)| (&path[..], version));
+            set_entries(job, reset.chain(settled)).map(|()| None)
+        })
+    }
+
+    fn open_for_commit(&self, root: &Path, timeout: Duration) -> Result<Project> {
+        let project = Project::open(self, root, timeout)?;
+        if project.index.with_extension("lock").exists() {
+            return refuse("another git process is at work in this repository (index.lock exists); try again after it");
+        }
+        Ok(project)
+    }
+
+    /// Commits the scratch file `index`, which holds `planned` on top of `base`. `settle` then brings the user's own
+    /// index up to what was committed, and may give a warning.
+    fn commit_staged(
+        &self,
+        project: &Project,
+        base: &str,
+        planned: &[Change],
+        message: &str,
+        stop: &Stop,
+        settle: impl FnOnce(&GitJob, &[Change]) -> Result<Option<String>>,
+    ) -> Result<Committed> {
         let job = project.plain.clone().env("GIT_INDEX_FILE", project.scratch("index")).stop_on(stop);
         // Left running, git's background maintenance would be ended together with the commit's process group.
         let job = job.config([("gc.auto", "0"), ("maintenance.auto", "false")]);
@@ -97,13 +124,13 @@ impl Git {
         let output = finished.output.text();
         let outcome = job.check("commit".as_ref(), finished.ending, &output).map_err(GitError::from);
 
-        let job = self.job(root, TIDY_LIMIT);
+        let job = self.job(&project.root, TIDY_LIMIT);
         let id = job.line(&["rev-parse", "-q", "--verify", "HEAD"])?;
         let mut warnings = Vec::new();
         match outcome {
             Ok(()) => {}
             // Only a hook that runs after the commit can still be cut short once HEAD has moved.
-            Err(GitError::TimedOut { .. } | GitError::Stopped { .. }) if !id.is_empty() && id != *base => {
+            Err(GitError::TimedOut { .. } | GitError::Stopped { .. }) if !id.is_empty() && id != base => {
                 warnings.push("The commit was made, but its post-commit hook was ended before it finished.".into());
             }
             Err(error) => return Err(error),
@@ -111,19 +138,16 @@ impl Git {
 
         let committed =
             changes(&job.output(&["diff-tree", "-r", "-z", "--ignore-submodules=none", base, &id, "--"])?);
-        let [planned, made] = [&staged.changes, &committed]
+        let [planned, made] = [planned, &committed[..]]
             .map(|changes| changes.iter().map(|it| (&it.path, &it.new.mode, &it.new.id)).collect::<BTreeSet<_>>());
         let altered: BTreeSet<_> = planned.symmetric_difference(&made).map(|(path, ..)| path.to_str_lossy()).collect();
         if !altered.is_empty() {
             let altered = altered.into_iter().collect::<Vec<_>>().join(", ");
             warnings.push(format!("A hook changed what was committed, so it differs from the preview in: {altered}."));
         }
-        let settled = committed.iter().map(|change| (&change.path[..], &change.new));
-        // A file that was staged and then changed back is in no commit, and no longer staged or in conflict either.
-        let reset = staged.unchanged.iter().map(|(path, version)| (&path[..], version));
-        if let Err(error) = set_entries(&job, reset.chain(settled)) {
-            warnings.push(format!("The index could not be brought up to the commit; `git reset` does that ({error})."));
-        }
+        warnings.extend(settle(&job, &committed).unwrap_or_else(|error| {
+            Some(format!("The index could not be brought up to the commit; `git reset` does that ({error})."))
+        }));
         // The new entries have no file times yet, so every later look would read those files again. It may fail freely.
         let _ = job.output(&["update-index", "-q", "--refresh"]);
         let description = job.line(&["log", "-1", "--no-show-signature", "--format=%h %s", &id, "--"])?;

@@ -65,7 +65,7 @@ pub struct CommitPreview {
 }
 
 pub(super) fn preview(project: &Project, paths: &[RepoPath], hidden: &Hidden) -> Result<CommitPreview> {
-    let operation = OPERATIONS.iter().find(|(file, _)| project.git_dir.join(file).exists()).map(|(_, name)| *name);
+    let operation = operation_in(project);
     if let Some(operation) = operation.filter(|_| !paths.is_empty()) {
         return refuse(format!("a {operation} is in progress, so a commit must take every file; leave `paths` out"));
     }
@@ -73,11 +73,7 @@ pub(super) fn preview(project: &Project, paths: &[RepoPath], hidden: &Hidden) ->
         return refuse(format!("{path} is closed to assistants: it is named like a secret, or excluded"));
     }
     let job = in_scratch_store(project)?;
-    let branch = Some(job.line(&["symbolic-ref", "-q", "--short", "HEAD"])?).filter(|name| !name.is_empty());
-    let mut base = job.line(&["rev-parse", "-q", "--verify", "HEAD"])?;
-    if base.is_empty() {
-        base = job.line(&["hash-object", "-t", "tree", "--stdin"])?;
-    }
+    let (branch, base) = head(&job)?;
     let selection = Selection { project, paths, hidden, base: &base, keeps_staged: operation.is_some() };
     let staged = selection.stage(&job)?;
     let mut files = files(&job, &selection, &staged.changes)?;
@@ -99,23 +95,37 @@ pub(super) fn preview(project: &Project, paths: &[RepoPath], hidden: &Hidden) ->
         return refuse(format!("{} still has conflict markers; resolve them first", file.path));
     }
 
+    Ok(describe(project, (branch, base), &staged.changes, files, staged.left_out, paths))
+}
+
+pub(super) fn operation_in(project: &Project) -> Option<&'static str> {
+    OPERATIONS.iter().find(|(file, _)| project.git_dir.join(file).exists()).map(|(_, name)| *name)
+}
+
+/// The branch, and its tip or else the empty tree.
+pub(super) fn head(job: &GitJob) -> Result<(Option<String>, String)> {
+    let branch = Some(job.line(&["symbolic-ref", "-q", "--short", "HEAD"])?).filter(|name| !name.is_empty());
+    let tip = job.line(&["rev-parse", "-q", "--verify", "HEAD"])?;
+    Ok((branch, if tip.is_empty() { job.line(&["hash-object", "-t", "tree", "--stdin"])? } else { tip }))
+}
+
+pub(super) fn describe(
+    project: &Project,
+    (branch, base): (Option<String>, String),
+    changes: &[Change],
+    files: Vec<CommitFile>,
+    left_out: Vec<RepoPath>,
+    paths: &[RepoPath],
+) -> CommitPreview {
+    let operation = operation_in(project);
     let hooks: Vec<_> = HOOKS.iter().copied().filter(|name| is_executable(&project.hooks.join(name))).collect();
     let mut digest = Sha256::new();
-    digest.update(format!("{:?}", (&branch, &base, operation, &staged.changes, &hooks)));
+    digest.update(format!("{:?}", (&branch, &base, operation, changes, &hooks)));
     for file in hooks.iter().map(|name| project.hooks.join(name)).chain([project.git_dir.join("MERGE_HEAD")]) {
         digest.update(fs::read(file).unwrap_or_default());
     }
     let fingerprint = hex::encode(digest.finalize());
-    Ok(CommitPreview {
-        files,
-        left_out: staged.left_out,
-        hooks,
-        branch,
-        operation,
-        fingerprint,
-        paths: paths.to_vec(),
-        base,
-    })
+    CommitPreview { files, left_out, hooks, branch, operation, fingerprint, paths: paths.to_vec(), base }
 }
 
 /// With filters off, a file in LFS differs from its stored pointer even when it is the file that the pointer names.
@@ -136,7 +146,7 @@ fn is_unchanged_in_lfs(root: &Path, file: &CommitFile) -> bool {
 }
 
 /// Git that reads the project's objects, and writes new ones to a scratch folder.
-fn in_scratch_store(project: &Project) -> Result<GitJob> {
+pub(super) fn in_scratch_store(project: &Project) -> Result<GitJob> {
     let store = project.scratch("objects");
     fs::create_dir_all(store.join("info"))?;
     fs::write(store.join("info/alternates"), project.objects.as_os_str().as_encoded_bytes())?;
@@ -144,7 +154,7 @@ fn in_scratch_store(project: &Project) -> Result<GitJob> {
     Ok(project.inert()?.env("GIT_OBJECT_DIRECTORY", store).config(quick))
 }
 
-fn files(job: &GitJob, selection: &Selection<'_>, changes: &[Change]) -> Result<Vec<CommitFile>> {
+pub(super) fn files(job: &GitJob, selection: &Selection<'_>, changes: &[Change]) -> Result<Vec<CommitFile>> {
     let outside = |change: &Change| {
         GitError::Refused(format!("this commit would take in {}, outside the watched folder", change.path.as_bstr()))
     };

@@ -9,6 +9,8 @@ use crate::{
     Result,
     actions::workspace::Workspace,
     db::StepKind,
+    reads::Reads,
+    repos::Repo,
     sessions::{Author, Lines, Means, Share, Work, WorkChange, changed_lines, changes_in, snapshots_between},
 };
 
@@ -36,6 +38,12 @@ pub(super) struct Edited {
     pub is_thinned: bool,
     /// Some of it was taken back, and someone else has made the same change since.
     pub is_partly_redone: bool,
+}
+
+impl Run {
+    pub fn whole(before: Option<Version>, after: Option<Version>) -> Self {
+        Self { before, after, lines: Lines::All, between: Vec::new(), swept_by: None }
+    }
 }
 
 impl Edited {
@@ -86,10 +94,7 @@ pub(super) struct Edits {
 impl Edits {
     /// `end` is the work's last snapshot.
     pub fn of(workspace: &Workspace, work: &Work, end: SnapshotId) -> Result<Self> {
-        let mut edits = Self::default();
-        for changed in workspace.reads.sessions.changes_during(workspace.repo, work, workspace.now)? {
-            edits.take_in(work, changed);
-        }
+        let mut edits = Self::as_made(workspace.reads, workspace.repo, work, workspace.now)?;
         if edits.files.values().flat_map(|file| &file.runs).any(|run| run.swept_by == Some(Kind::Stash)) {
             let store = workspace.recorder.store();
             for stash in snapshots_between(&store, end, workspace.now)?.iter().filter(|it| it.kind == Kind::Stash) {
@@ -105,6 +110,15 @@ impl Edits {
             }
         }
         edits.files.retain(|_, file| !file.runs.is_empty());
+        Ok(edits)
+    }
+
+    /// As they stood when the work ended, whatever became of them.
+    pub fn as_made(reads: &Reads, repo: &Repo, work: &Work, now: SnapshotId) -> Result<Self> {
+        let mut edits = Self::default();
+        for changed in reads.sessions.changes_during(repo, work, now)? {
+            edits.take_in(work, changed);
+        }
         Ok(edits)
     }
 

@@ -1,16 +1,11 @@
 //! Takes one change back out of a file that may have changed again since.
 
 use belay_gate::Text;
+pub(super) use belay_git::FileState as File;
 use belay_history::Mode;
 
 use super::lines;
-use crate::{sessions::Lines, text};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct File {
-    pub mode: Mode,
-    pub bytes: Vec<u8>,
-}
+use crate::{api::Hunk, sessions::Lines, text};
 
 /// `present` without the change from `before` to `after`, or why that cannot be had. `None` is an absent file.
 pub(super) fn revert(before: Option<File>, after: Option<File>, present: Option<File>) -> Result<Option<File>, String> {
@@ -36,6 +31,34 @@ pub(super) fn revert(before: Option<File>, after: Option<File>, present: Option<
         })?
     };
     Ok(Some(File { mode, bytes }))
+}
+
+/// `onto` with the change from `before` to `after`, or none where that change does not fit.
+pub fn apply(before: Option<File>, after: Option<File>, onto: Option<File>) -> Option<Option<File>> {
+    revert(after, before, onto).ok()
+}
+
+/// `after` without these hunks of its diff from `before`, which are in the file's order.
+pub(super) fn without_hunks(before: &File, after: &File, hunks: &[&Hunk]) -> Result<File, String> {
+    let bytes = as_text([&after.bytes, &before.bytes], |texts| {
+        let [new, old] = texts.map(|text| text.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>());
+        let (mut lines, mut next) = (Vec::<&[u8]>::new(), 0);
+        for hunk in hunks {
+            let range = |start: u64, sign: char| {
+                let start = start as usize - 1;
+                start..start + hunk.lines.iter().filter(|line| line.starts_with([' ', sign])).count()
+            };
+            let (removed, added) = (range(hunk.old_start, '-'), range(hunk.new_start, '+'));
+            let (Some(kept), Some(removed)) = (new.get(next..added.start), old.get(removed)) else {
+                return Err("its lines cannot be told apart".into());
+            };
+            lines.extend(kept.iter().chain(removed));
+            next = added.end;
+        }
+        lines.extend(new.iter().skip(next));
+        Ok(lines.concat())
+    })?;
+    Ok(File { mode: after.mode, bytes })
 }
 
 /// `after` without those of its changes from `before` that are among `own`.

@@ -4,15 +4,18 @@ mod edits;
 mod latest;
 mod lines;
 mod merge;
+mod patch;
 mod redone;
 mod reversal;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use belay_gate::Digest;
 use belay_history::{Change, RepoPath, Store};
 use edits::{Edited, Edits};
 pub use latest::{last_session, last_turn};
+pub use merge::apply;
+pub use patch::{Part, Patch};
 use reversal::Reversal;
 
 use super::{
@@ -24,9 +27,14 @@ use super::{
 use crate::{
     Result,
     api::{FileDiff, LeftOut, Preview},
-    reads::diffs::{MOST_BYTES, change_diff, file_diff},
+    reads::{
+        Reads,
+        diffs::{MOST_BYTES, change_diff, file_diff},
+    },
+    repos::Repo,
     requests::{Answer, OrAnswer},
     schema::tool,
+    sessions::Work,
     text::one_line,
 };
 
@@ -41,27 +49,22 @@ tool! {
 
 impl WriteTool for UndoSession {
     fn plan(self, workspace: &Workspace) -> OrAnswer<Planned> {
-        super::rescue::offered_with(self.plan_for_recorded_files(workspace), workspace, &self.session)
+        super::rescue::offered_with(self.plan_for_recorded_files(workspace, None), workspace, &self.session)
     }
 }
 
 impl UndoSession {
-    fn plan_for_recorded_files(&self, workspace: &Workspace) -> OrAnswer<Planned> {
+    /// With a `part`, only that is taken back.
+    pub fn plan_for_recorded_files(&self, workspace: &Workspace, part: Option<&Part>) -> OrAnswer<Planned> {
         let (reads, repo, store) = (workspace.reads, workspace.repo, workspace.recorder.store());
-        let work = reads.sessions.work_named(self.session.trim())?;
-        if work.session.repo != repo.id {
-            return Err(Answer::refused(format!(
-                "session {} belongs to another repository than {}",
-                work.id(),
-                repo.name
-            )));
-        }
+        let work = work_in(reads, repo, &self.session)?;
         let end = work.end().map_or(Ok(workspace.now), |(end, _)| store.follow_or_nearest(end))?;
         let mut edits = Edits::of(workspace, &work, end)?;
         edits.unknown.retain(|path| workspace.closed(path.as_bytes(), false).is_none());
-        let reversal = Reversal::new(workspace, &edits.files, end)?;
-        let (name, left) =
-            (format!("{} ('{}')", work.id(), one_line(work.asked(), 80)), left_alone_told(&reversal, &edits));
+        let merged = part.map_or(Ok(HashMap::new()), |part| part.narrow(workspace, &work, &mut edits))?;
+        let reversal = Reversal::new(workspace, &edits.files, end, merged)?;
+        let what = format!("{}{}", if part.is_some() { "a part of " } else { "" }, work.id());
+        let (name, left) = (format!("{what} ('{}')", one_line(work.asked(), 80)), left_alone_told(&reversal, &edits));
         if reversal.changes.is_empty() {
             let refusal = match &conflicts(&reversal)[..] {
                 [] if left.is_empty() => {
@@ -126,10 +129,18 @@ impl UndoSession {
             changes: reversal.changes.iter().map(from_history).collect::<OrAnswer<_>>()?,
             contents: merged.map(|(_, bytes)| (Digest::of(&bytes), bytes)).collect(),
             paths,
-            done: format!("Undid {} in {{files}}.{left}", work.id()),
+            done: format!("Undid {what} in {{files}}.{left}"),
         };
         Ok(action.planned(Effect::Restore, preview, &[]))
     }
+}
+
+pub fn work_in(reads: &Reads, repo: &Repo, id: &str) -> OrAnswer<Work> {
+    let work = reads.sessions.work_named(id.trim())?;
+    if work.session.repo != repo.id {
+        return Err(Answer::refused(format!("session {} belongs to another repository than {}", work.id(), repo.name)));
+    }
+    Ok(work)
 }
 
 /// A sentence that goes after another, or nothing if there are no items.

@@ -19,7 +19,7 @@ use crate::{
 const MOST_ONE_BY_ONE: usize = 200;
 
 /// A file's version without some change, or the conflict that stands in the way.
-type Reverted = Result<Option<Version>, String>;
+pub(super) type Reverted = Result<Option<Version>, String>;
 
 #[derive(Default)]
 pub(super) struct Reversal {
@@ -33,14 +33,20 @@ pub(super) struct Reversal {
 }
 
 impl Reversal {
-    pub fn new(workspace: &Workspace, files: &BTreeMap<RepoPath, Edited>, end: SnapshotId) -> OrAnswer<Self> {
+    /// `merged` holds those versions in `files` that history does not have.
+    pub fn new(
+        workspace: &Workspace,
+        files: &BTreeMap<RepoPath, Edited>,
+        end: SnapshotId,
+        merged: HashMap<BlobId, Vec<u8>>,
+    ) -> OrAnswer<Self> {
         let store = workspace.recorder.store();
         let versions = store.versions(workspace.now, files.keys())?;
         let present = |path: &RepoPath| match files.contains_key(path) {
             true => Ok(versions.get(path).copied()),
             false => store.entry(workspace.now, path).map(|entry| entry.map(|entry| entry.version())),
         };
-        let (mut reversal, moves) = (Self::default(), OnceCell::new());
+        let (mut reversal, moves) = (Self { merged, ..Self::default() }, OnceCell::new());
         let mut wanted = BTreeMap::new();
         for (path, edited) in files {
             let mut place = path;
@@ -82,7 +88,7 @@ impl Reversal {
         Ok(version.map(read).transpose()?)
     }
 
-    fn take_back(&mut self, store: &Store, edited: &Edited, mut present: Option<Version>) -> Result<Reverted> {
+    pub fn take_back(&mut self, store: &Store, edited: &Edited, mut present: Option<Version>) -> Result<Reverted> {
         if edited.is_thinned {
             return Ok(Err("history was thinned, and no longer holds the version to go back to".into()));
         } else if edited.is_partly_redone {
@@ -105,7 +111,7 @@ impl Reversal {
         Ok(Ok(present))
     }
 
-    fn revert_one(
+    pub fn revert_one(
         &mut self,
         store: &Store,
         [before, after, present]: [Option<Version>; 3],
@@ -114,17 +120,20 @@ impl Reversal {
         if *lines == Lines::All && (present == after || present == before) {
             return Ok(Ok(before));
         }
-        let file = |version: Option<Version>| -> Result<_> {
-            Ok(version.zip(self.content(store, version)?).map(|(it, bytes)| File { mode: it.mode, bytes }))
-        };
+        let file = |version| self.file(store, version);
         let (after, present) = (file(after)?, file(present)?);
         let reverted = without_lines(file(before)?, &after, lines).and_then(|before| revert(before, after, present));
-        let keep = |File { mode, bytes }| {
-            let blob = BlobId::of(&bytes);
-            self.merged.insert(blob, bytes);
-            Version { mode, blob }
-        };
-        Ok(reverted.map(|file| file.map(keep)))
+        Ok(reverted.map(|file| file.map(|file| self.keep(file))))
+    }
+
+    pub fn file(&self, store: &Store, version: Option<Version>) -> Result<Option<File>> {
+        Ok(version.zip(self.content(store, version)?).map(|(it, bytes)| File { mode: it.mode, bytes }))
+    }
+
+    pub fn keep(&mut self, File { mode, bytes }: File) -> Version {
+        let blob = BlobId::of(&bytes);
+        self.merged.insert(blob, bytes);
+        Version { mode, blob }
     }
 
     /// Turns into a conflict each change that would replace what history does not hold, or later work of another kind:

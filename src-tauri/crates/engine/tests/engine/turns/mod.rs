@@ -6,6 +6,7 @@ mod imported;
 mod late;
 mod naming;
 mod stand_up;
+mod review;
 mod thinning;
 mod untidy;
 mod verdicts;

@@ -1,0 +1,220 @@
+//! A work's own changes, as two versions of each file: what a review shows, takes back in part, or commits.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use belay_git::FilePatch;
+use belay_history::{BlobId, Change, RepoPath, SnapshotId, Store, Version};
+
+use super::{
+    edits::{Edited, Edits, Run},
+    merge::{revert, without_hunks},
+    reversal::{Reversal, Reverted},
+};
+use crate::{
+    Error, Result,
+    actions::workspace::Workspace,
+    api::{Diff, DiffBody, FileDiff, Hunk, WorkDiff},
+    reads::{
+        Reads,
+        diffs::{MOST_BYTES, MOST_FILES, change_diff, file_diff},
+    },
+    repos::Repo,
+    sessions::{Lines, Work},
+};
+
+pub struct Patch {
+    from: SnapshotId,
+    to: SnapshotId,
+    files: BTreeMap<RepoPath, OwnChange>,
+    /// Holds the versions that were worked out, and never stood on the disk.
+    versions: Reversal,
+}
+
+struct OwnChange {
+    before: Option<Version>,
+    after: Option<Version>,
+    /// The file at the work's start and at its end.
+    ends: [Option<Version>; 2],
+    /// Others changed the same lines meanwhile, so `before` and `after` are only the `ends`.
+    is_entangled: bool,
+    is_uncertain: bool,
+}
+
+/// The changes of a [`Patch`] that have not been taken back.
+#[derive(Default)]
+pub struct Standing {
+    pub patches: Vec<FilePatch>,
+    /// The files with some changes that have been.
+    pub taken_back: Vec<RepoPath>,
+    /// The files that no hook reported, which may hold the person's edits.
+    pub uncertain: Vec<String>,
+}
+
+const ENTANGLED: &str = "Someone else changed the same lines meanwhile";
+
+impl Patch {
+    /// Of the files at or beneath `under`, if that is given.
+    pub fn of(reads: &Reads, repo: &Repo, work: &Work, now: SnapshotId, under: Option<&RepoPath>) -> Result<Self> {
+        let store = repo.store()?;
+        let from = store.follow_or_nearest(work.start().0)?;
+        let to = work.end().map_or(Ok(now), |(end, _)| store.follow_or_nearest(end))?;
+        let mut edited = Edits::as_made(reads, repo, work, now)?.files;
+        edited.retain(|path, _| under.is_none_or(|under| path.starts_with(under)));
+        let (at_start, at_end) = (store.versions(from, edited.keys())?, store.versions(to, edited.keys())?);
+        let mut patch = Self { from, to, files: BTreeMap::new(), versions: Reversal::default() };
+        for (path, edited) in edited {
+            let ends @ [start, end] = [at_start.get(&path).copied(), at_end.get(&path).copied()];
+            // The file as it ended, without the work's changes; or else as it began, with only those.
+            let own = match patch.versions.take_back(&store, &edited, end)? {
+                Ok(before) => Some((before, end)),
+                Err(_) => patch.laid_on(&store, &edited, start)?.ok().map(|after| (start, after)),
+            };
+            let (is_entangled, is_uncertain, (before, after)) =
+                (own.is_none(), edited.is_uncertain, own.unwrap_or((start, end)));
+            if before != after {
+                patch.files.insert(path, OwnChange { before, after, ends, is_entangled, is_uncertain });
+            }
+        }
+        Ok(patch)
+    }
+
+    fn laid_on(&mut self, store: &Store, edited: &Edited, mut onto: Option<Version>) -> Result<Reverted> {
+        for Run { before, after, lines, .. } in &edited.runs {
+            let laid = match self.versions.revert_one(store, [*before, *after, *after], lines)? {
+                Ok(without) => self.versions.revert_one(store, [*after, without, onto], &Lines::All)?,
+                conflict => conflict,
+            };
+            let Ok(version) = laid else { return Ok(laid) };
+            onto = version;
+        }
+        Ok(Ok(onto))
+    }
+
+    /// `is_asked_for` lifts the limit on the size of a single file.
+    pub fn diff(&self, store: &Store, is_asked_for: bool) -> Result<WorkDiff> {
+        let mut budget = if is_asked_for && self.files.len() == 1 { u64::MAX } else { MOST_BYTES };
+        let moves = self.moves();
+        let left: HashSet<_> = moves.values().map(|(path, _)| *path).collect();
+        let files = self.files.iter().filter(|(path, _)| !left.contains(path)).take(MOST_FILES).map(|(path, own)| {
+            let Some((old_path, old)) = moves.get(path) else { return self.file_diff(store, path, own, &mut budget) };
+            let old_path = Some((*old_path).clone());
+            change_diff(store, &Change { path: path.clone(), old_path, old: Some(*old), new: own.after }, &mut budget)
+        });
+        let diff = Diff {
+            from: Some(self.from.to_string()),
+            to: self.to.to_string(),
+            files: files.collect::<Result<_>>()?,
+            more_files: (self.files.len() - left.len()).saturating_sub(MOST_FILES) as u64,
+        };
+        let those = |is_so: fn(&OwnChange) -> bool| {
+            self.files.iter().filter(|(_, own)| is_so(own)).map(|(path, _)| path.to_string()).collect()
+        };
+        Ok(WorkDiff {
+            diff,
+            unlike_from: those(|own| own.before != own.ends[0]),
+            unlike_to: those(|own| own.after != own.ends[1]),
+        })
+    }
+
+    /// For each file that was moved and not changed, where it came from and what it was. Empty files are all alike.
+    fn moves(&self) -> HashMap<&RepoPath, (&RepoPath, Version)> {
+        let deleted = self.files.iter().filter(|(_, own)| own.after.is_none());
+        let mut deleted: HashMap<_, _> =
+            deleted.filter_map(|(path, own)| own.before.map(|old| (old.blob, (path, old)))).collect();
+        deleted.remove(&BlobId::of(b""));
+        let added = self.files.iter().filter(|(_, own)| own.before.is_none());
+        added.filter_map(|(path, own)| Some((path, deleted.remove(&own.after?.blob)?))).collect()
+    }
+
+    fn file_diff(&self, store: &Store, path: &RepoPath, own: &OwnChange, budget: &mut u64) -> Result<FileDiff> {
+        let (old, new) = (own.before, own.after);
+        if [old, new] == own.ends {
+            let diff = change_diff(store, &Change { path: path.clone(), old_path: None, old, new }, budget)?;
+            let note = own.is_entangled.then(|| format!("{ENTANGLED}, so this shows their changes too."));
+            return Ok(FileDiff { note: note.or(diff.note.clone()), ..diff });
+        }
+        let (old, new) = (self.versions.content(store, old)?, self.versions.content(store, new)?);
+        let note = Some("What others changed in this file meanwhile is left out.".into());
+        Ok(FileDiff { note, ..file_diff(path.to_string(), old.as_deref(), new.as_deref()) })
+    }
+
+    /// Leaves out each file and each hunk that is, by `now`, as it was before the work.
+    pub fn standing(&self, store: &Store, now: SnapshotId) -> Result<Standing> {
+        let (mut standing, at_present) = (Standing::default(), store.versions(now, self.files.keys())?);
+        for (path, own) in &self.files {
+            let file = |version| self.versions.file(store, version);
+            let (before, mut after) = (file(own.before)?, file(own.after)?);
+            let present = file(at_present.get(path).copied())?;
+            if present == before {
+                standing.taken_back.push(path.clone());
+                continue;
+            } else if own.is_entangled {
+                return Err(entangled(path));
+            }
+            if let (Some(old), Some(new), true) = (&before, &after, present != after) {
+                let is_gone = |hunk: &&Hunk| {
+                    let undone = without_hunks(old, new, &[hunk])
+                        .and_then(|old| revert(Some(old), after.clone(), present.clone()));
+                    undone.is_ok_and(|undone| undone == present)
+                };
+                let hunks = file_diff(String::new(), Some(&old.bytes), Some(&new.bytes)).hunks;
+                let gone: Vec<_> = hunks.iter().filter(is_gone).collect();
+                if !gone.is_empty() {
+                    after = Some(without_hunks(old, new, &gone).map_err(Error::new)?);
+                    standing.taken_back.push(path.clone());
+                }
+            }
+            standing.uncertain.extend(own.is_uncertain.then(|| path.to_string()));
+            standing.patches.push(FilePatch { path: path.clone(), before, after });
+        }
+        Ok(standing)
+    }
+}
+
+fn entangled(path: &RepoPath) -> Error {
+    Error::new(format!("{ENTANGLED} in {path}, so their changes cannot be told apart")).next("Go turn by turn.")
+}
+
+/// One file of a [`Patch`], or one hunk of that file, as its diff gave them.
+pub struct Part {
+    pub path: String,
+    pub old_path: Option<String>,
+    pub hunk: Option<Hunk>,
+}
+
+impl Part {
+    /// Leaves only this part in `edits`, and gives the content of the versions that it had to make up.
+    pub(super) fn narrow(
+        &self,
+        workspace: &Workspace,
+        work: &Work,
+        edits: &mut Edits,
+    ) -> Result<HashMap<BlobId, Vec<u8>>> {
+        let is_named = |path: &RepoPath| self.old_path.iter().chain([&self.path]).any(|it| *it == path.to_string());
+        edits.files.retain(|path, _| is_named(path));
+        edits.unknown.retain(is_named);
+        let (Some(hunk), Some((path, edited))) = (&self.hunk, edits.files.iter_mut().next()) else {
+            return Ok(HashMap::new());
+        };
+        let store = workspace.recorder.store();
+        let Patch { files, mut versions, .. } =
+            Patch::of(workspace.reads, workspace.repo, work, workspace.now, Some(path))?;
+        let stale = || {
+            Error::new(format!("the changes in {path} are no longer the ones that were shown"))
+                .next("Look at them again.")
+        };
+        let own = files.get(path).ok_or_else(stale)?;
+        if own.is_entangled {
+            return Err(entangled(path));
+        }
+        let (before, after) =
+            versions.file(&store, own.before)?.zip(versions.file(&store, own.after)?).ok_or_else(stale)?;
+        let shown = file_diff(String::new(), Some(&before.bytes), Some(&after.bytes));
+        if shown.body != DiffBody::Text || !shown.hunks.contains(hunk) {
+            return Err(stale());
+        }
+        let without = versions.keep(without_hunks(&before, &after, &[hunk]).map_err(Error::new)?);
+        edited.runs = vec![Run::whole(Some(without), own.after)];
+        Ok(versions.merged)
+    }
+}

@@ -1,0 +1,72 @@
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{CommandRun, Diff, Hunk, Preview};
+
+/// The changes of one session or turn, without those that others made meanwhile.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields = nullable)]
+pub struct GetWorkDiff {
+    pub repo: String,
+    /// A session's id, or `SESSION/N`.
+    pub session: String,
+    /// A file or a folder. Naming one file gives its hunks whatever their size.
+    pub path: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct WorkDiff {
+    /// It goes from the snapshot at the work's start to the one at its end.
+    pub diff: Diff,
+    /// The files that others changed too, so that their old side is not what the first snapshot holds.
+    pub unlike_from: Vec<String>,
+    /// The same for the new side and the last snapshot.
+    pub unlike_to: Vec<String>,
+}
+
+/// Previews the undo of one file of a [`WorkDiff`], or of one of its hunks.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields = nullable)]
+pub struct PlanUndoPart {
+    pub repo: String,
+    pub session: String,
+    pub path: String,
+    /// Where a renamed file was.
+    pub old_path: Option<String>,
+    pub hunk: Option<Hunk>,
+}
+
+/// Previews a commit, in the project's own repository, of one session's or turn's changes and no others.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct PreviewCommit {
+    pub repo: String,
+    pub session: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct CommitDraft {
+    pub preview: Preview,
+    pub message: String,
+    /// For [`CommitWork`].
+    pub fingerprint: String,
+}
+
+/// Makes the commit of a [`CommitDraft`], unless it would now differ from that.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct CommitWork {
+    pub repo: String,
+    pub session: String,
+    pub message: String,
+    pub fingerprint: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct GetLastPass {
+    pub repo: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct LastPass {
+    /// The newest run of the project's tests that passed.
+    pub run: Option<CommandRun>,
+}

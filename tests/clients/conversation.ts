@@ -1,0 +1,54 @@
+// Plays Claude Code's hooks against the real `belay hook`, with the edits and commands that they report.
+import type { Folder, World } from "./belay.ts";
+
+export class Conversation {
+  private steps = 0;
+
+  constructor(
+    private readonly world: World,
+    private readonly project: Folder,
+    private readonly id = "one",
+  ) {}
+
+  private async send(event: string, fields: object): Promise<void> {
+    const input = JSON.stringify({ session_id: this.id, cwd: this.project.path, hook_event_name: event, ...fields });
+    await this.world.ok(["hook", "claude-code"], { input });
+  }
+
+  private async begin(tool_name: string, tool_input: object) {
+    const step = { tool_name, tool_input, tool_use_id: `step-${this.steps++}` };
+    await this.send("PreToolUse", step);
+    return step;
+  }
+
+  asked(prompt: string): Promise<void> {
+    return this.send("UserPromptSubmit", { prompt });
+  }
+
+  async edits(path: string, old_string: string, new_string: string): Promise<void> {
+    const step = await this.begin("Edit", { file_path: this.project.at(path), old_string, new_string });
+    this.project.write({ [path]: this.project.read(path).replace(old_string, () => new_string) });
+    await this.send("PostToolUse", step);
+  }
+
+  async writes(path: string, content: string): Promise<void> {
+    const step = await this.begin("Write", { file_path: this.project.at(path), content });
+    this.project.write({ [path]: content });
+    await this.send("PostToolUse", step);
+  }
+
+  /** Reports a run of `npm test`. */
+  async sees(result: "passed" | "failed", output = ""): Promise<void> {
+    const step = await this.begin("Bash", { command: "npm test" });
+    if (result === "passed") await this.send("PostToolUse", { ...step, tool_response: { stdout: output, stderr: "" } });
+    else await this.send("PostToolUseFailure", { ...step, error: `Exit code 1\n${output}` });
+  }
+
+  says(words: string): Promise<void> {
+    return this.send("Stop", { last_assistant_message: words });
+  }
+
+  ends(): Promise<void> {
+    return this.send("SessionEnd", {});
+  }
+}
