@@ -1,5 +1,8 @@
-//! What a released version stored opens whole. `tests/homes` has one archive for each storage format, which never
-//! changes. After a change of format, `KEEP_HOME=tests/homes/format-N.tar.gz` has the first test write the next.
+//! What a released version stored opens whole. `tests/homes` has archives of each storage format, which never
+//! change. After a change of format, `KEEP_HOME=tests/homes/format-N` has the tests of this version write the next.
+
+#[cfg(unix)]
+mod hooked;
 
 use std::{fs, path::Path, process::Command};
 
@@ -74,6 +77,12 @@ fn stored(name: &str) -> Vec<u8> {
     fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/homes").join(name)).unwrap()
 }
 
+fn keep(archive: &[u8], suffix: &str) {
+    if let Ok(path) = std::env::var("KEEP_HOME") {
+        fs::write(format!("{path}{suffix}.tar.gz"), archive).unwrap();
+    }
+}
+
 fn assert_opens_whole(archive: &[u8]) {
     let mut world = World::with(&[("src/auth.ts", "const skew = 30;\n"), ("leak.txt", "hunter2\n")]);
     let home = world.engine.home().clone();
@@ -112,14 +121,13 @@ fn assert_opens_whole(archive: &[u8]) {
 fn the_home_that_this_version_writes_opens_whole() {
     let archive = pack(fill_a_home());
     assert_opens_whole(&archive);
-    if let Some(path) = std::env::var_os("KEEP_HOME") {
-        fs::write(path, archive).unwrap();
-    }
+    keep(&archive, "");
 }
 
 #[test]
-fn the_home_of_format_1_opens_whole() {
+fn the_home_of_each_format_opens_whole() {
     assert_opens_whole(&stored("format-1.tar.gz"));
+    assert_opens_whole(&stored("format-2.tar.gz"));
 }
 
 /// In it a conversation reported an edit, ran failing tests into `tail`, and the person saved between its two prompts.
