@@ -3,6 +3,7 @@
 use std::{borrow::Cow, sync::LazyLock};
 
 use regex::{Captures, Regex};
+use sha2::{Digest, Sha256};
 
 /// A file's text, or none for a binary file.
 pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
@@ -48,6 +49,12 @@ pub fn without_error_codes(text: &str) -> Cow<'_, str> {
     static CODE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r" \(os error -?[0-9]+\)").expect("the pattern is valid"));
     CODE.replace_all(text, "")
+}
+
+/// A number that stands for these texts, in this order, and is the same in every release.
+pub fn fingerprint<'a>(texts: impl IntoIterator<Item = &'a str>) -> i64 {
+    let hash = texts.into_iter().fold(Sha256::new(), |hash, text| hash.chain_update(text).chain_update([0])).finalize();
+    i64::from_le_bytes(hash[..8].try_into().expect("a hash has 32 bytes"))
 }
 
 /// As in "1 file" and "3 files".

@@ -5,6 +5,7 @@
 //! | module | job |
 //! |---|---|
 //! | `verdict`, `evidence`, `exit` | [`judge`]: weighs the exit code against the output |
+//! | `identity` | [`failure_identity`]: what tells a failure from others, and stays when it comes again |
 //! | `failure` | [`failure_line`]: the line that says what went wrong |
 //! | `check`, `spelling`, `tools` | [`checks`]: which commands are checks, and the key that names each |
 //! | `git` | [`git_commands`] |
@@ -19,6 +20,7 @@ mod exit;
 mod failure;
 mod folder;
 mod git;
+mod identity;
 mod output;
 pub mod parse;
 mod runners;
@@ -32,5 +34,6 @@ pub use check::{Check, checks, checks_in};
 pub use exit::Verdict;
 pub use failure::failure_line;
 pub use git::git_commands;
+pub use identity::{FailureIdentity, failure_identity};
 pub use runners::CheckKind;
 pub use verdict::{Judgement, Ran, judge, judge_in};

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::events::common_format::ToolCall;
 use crate::events::{Briefing, Edit, Heard, Outcome, Stage, Unreadable, folders, number_after, text};
 use crate::settings::{ENTRY_NAME, HookList, Hooks, Rule, TIMEOUT_SECONDS, peek};
-use crate::{GuardLevel, Link, Machine, Product};
+use crate::{HookMoment, GuardLevel, Link, Machine, Product};
 
 pub struct Cursor;
 
@@ -57,6 +57,10 @@ impl Product for Cursor {
 
     fn announces_commands(&self) -> bool {
         false
+    }
+
+    fn takes_context(&self, moment: &HookMoment) -> bool {
+        matches!(moment, HookMoment::Start | HookMoment::AfterCommand { .. })
     }
 
     fn borrows_hooks(&self) -> bool {

@@ -1,4 +1,4 @@
-// Hands opencode's events to `belay hook`, which decides what they mean, and gives the model Belay's briefing.
+// Hands opencode's events to `belay hook`, which decides what they mean, and gives the model Belay's briefing and hints.
 import { execFile } from "node:child_process";
 
 const COMMAND: string[] = ["COMMAND"];
@@ -8,6 +8,7 @@ const TIMEOUT_MS = 10_000;
 
 type Input = { sessionID: string; tool?: string };
 type Part = Input & { state?: { status: string } };
+type Message = { message: { id: string }; parts: { id?: string; [field: string]: unknown }[] };
 type Reply = { context?: string; refusal?: string };
 type Event = { type: string; properties: { sessionID?: string; part?: Part } };
 type Client = { session: { get(request: { path: { id: string } }): Promise<{ data?: { parentID?: string } }> } };
@@ -52,9 +53,13 @@ export async function Belay({ client, directory }: { client: Client; directory: 
   }
 
   return {
-    async "chat.message"(input: Input, output: object) {
+    async "chat.message"(input: Input, output: Message) {
       if (!briefings.has(input.sessionID)) briefings.set(input.sessionID, (await send("start", input))?.context);
-      await send("chat.message", input, output);
+      const text = (await send("chat.message", input, output))?.context;
+      const last = output.parts.at(-1);
+      // Parts are sorted by their ids. A synthetic one reaches the model, and is not shown as the person's.
+      const ids = { id: `${last?.id}z`, sessionID: input.sessionID, messageID: output.message.id };
+      if (text && last?.id) output.parts.push({ ...ids, type: "text", text, synthetic: true });
     },
     async "experimental.chat.system.transform"(input: Input, { system }: { system: string[] }) {
       const briefing = briefings.get(input.sessionID);
@@ -63,7 +68,7 @@ export async function Belay({ client, directory }: { client: Client; directory: 
     },
     "tool.execute.before": (input: Input, output: object) => sendTool("tool.execute.before", input, output),
     async "tool.execute.after"(input: Input, output: { output?: string }) {
-      const told = TOOLS.includes(input.tool ?? "") && (await send("tool.execute.after", input, output));
+      const told = TOOLS.includes(input.tool ?? "") && (await send("tool.execute.after", input, output))?.context;
       if (told) output.output = `${output.output ?? ""}\n\n${told}`;
     },
     async "experimental.text.complete"(input: Input, { text }: { text: string }) {

@@ -2,15 +2,17 @@
 
 use std::{sync::Arc, time::Duration};
 
+use belay_assistants::HOOK_PATIENCE;
 use parking_lot::Mutex;
 
 use super::{Engine, connect, guard, losses, upkeep};
 use crate::{
     Result,
     api::{HookAnswer, HookEvent, HookMoment, HookReport, Moment, RepoState},
-    memory::briefing,
+    memory::{briefing, hints_after},
     reads::Budget,
     repos::{Repo, check_name},
+    sessions::Happened,
 };
 
 /// A briefing goes into every conversation, wanted or not.
@@ -72,14 +74,26 @@ fn hear(engine: &Engine, report: &HookReport) -> Result<HookAnswer> {
     }
     // A pause stops the recording of words too.
     let recording = repos.iter().filter(|repo| !repo.is_paused() || event.moment == HookMoment::End);
-    let results: Vec<_> = recording.map(|repo| engine.sessions.hear(repo, report)).collect();
+    let results: Vec<_> = recording.map(|repo| Ok((repo, engine.sessions.hear(repo, report)?))).collect();
     let lost = losses::hear(engine, &repos, report);
     guard::hold_elsewhere(engine, report);
-    match lost {
-        // A folder that has just been deleted cannot be recorded, and the model must still hear of it.
-        Some(line) => Ok(HookAnswer { briefing: Some(line) }),
-        None => results.into_iter().collect::<Result<()>>().map(|()| HookAnswer::default()),
-    }
+    // A folder that has just been deleted cannot be recorded, and the model must still hear of it.
+    let heard = results.into_iter().filter(|result| lost.is_none() || result.is_ok()).collect::<Result<Vec<_>>>()?;
+    let hints = heard.into_iter().flat_map(|(repo, happened)| hints(engine, repo, report, happened));
+    let lines: Vec<_> = lost.into_iter().chain(hints).collect();
+    Ok(HookAnswer { briefing: (!lines.is_empty()).then(|| lines.join("\n")) })
+}
+
+/// A hint that cannot be worked out does not fail the hook.
+fn hints(engine: &Engine, repo: &Repo, report: &HookReport, happened: Option<Happened>) -> Vec<String> {
+    let Some(happened) = happened else { return Vec::new() };
+    let is_awaited = report.sent.is_none_or(|sent| engine.clock.now().since(Moment(sent)) < HOOK_PATIENCE);
+    let product = belay_assistants::named(&report.event.assistant);
+    let reaches_model = is_awaited && product.is_none_or(|product| product.takes_context(&report.event.moment));
+    hints_after(&engine.reads, repo, happened, reaches_model).unwrap_or_else(|error| {
+        tracing::warn!(repo.name, %error, "could not work out a hint");
+        Vec::new()
+    })
 }
 
 fn greeting(engine: &Engine, repos: &[Arc<Repo>]) -> Result<String> {

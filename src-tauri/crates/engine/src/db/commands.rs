@@ -35,6 +35,15 @@ pub struct StoredCommand {
     pub snapshot_time: Moment,
 }
 
+/// A command, and where it stands among all.
+#[derive(Debug, Clone)]
+pub struct PastRun {
+    pub id: i64,
+    pub repo: i64,
+    pub actor: Option<Actor>,
+    pub command: StoredCommand,
+}
+
 fn from_row(row: &Row) -> rusqlite::Result<StoredCommand> {
     let (
         command,
@@ -53,8 +62,15 @@ fn from_row(row: &Row) -> rusqlite::Result<StoredCommand> {
     Ok(StoredCommand { run, kind: kind.unwrap_or(CommandKind::Other), failure, turn, snapshot_time })
 }
 
+fn past_run(row: &Row) -> rusqlite::Result<PastRun> {
+    let command = from_row(row)?;
+    let actor = row.get::<_, Option<i64>>("session")?.map(|session| Actor { session, turn: command.turn });
+    Ok(PastRun { id: row.get("id")?, repo: row.get("repo")?, actor, command })
+}
+
 impl Database {
-    pub fn add_command(&self, repo: i64, actor: Option<Actor>, stored: &StoredCommand) -> Result<()> {
+    /// `prints` stand for what went wrong in it. Gives its id.
+    pub fn add_command(&self, repo: i64, actor: Option<Actor>, stored: &StoredCommand, prints: &[i64]) -> Result<i64> {
         let StoredCommand { run, kind, failure, turn, snapshot_time } = stored;
         let CommandRun { command, result, exit_code, time, snapshot, output, check } = run;
         let sql =
@@ -75,7 +91,29 @@ impl Database {
             turn,
             snapshot_time,
         );
-        self.lock().run(&sql, row).map(drop)
+        self.transaction(|db| {
+            let id = db.run(&sql, row).map(|_| db.last_insert_rowid())?;
+            let add = |print| db.run("INSERT OR IGNORE INTO failures VALUES (?, ?)", (id, print)).map(drop);
+            prints.iter().try_for_each(add).map(|()| id)
+        })
+    }
+
+    /// The last runs before the one with the id `before` that failed in this way, newest first.
+    pub fn runs_that_failed_with(&self, print: i64, before: i64, limit: u32) -> Result<Vec<PastRun>> {
+        let sql = format!(
+            "SELECT {COLUMNS}, id, repo, session FROM commands WHERE id IN
+             (SELECT command FROM failures WHERE print = ? AND command < ? ORDER BY command DESC LIMIT ?)
+             ORDER BY id DESC"
+        );
+        self.lock().all(&sql, (print, before, limit), past_run)
+    }
+
+    /// The runs in a repository that came next after `run`, oldest first.
+    pub fn runs_after(&self, run: &PastRun, limit: u32) -> Result<Vec<PastRun>> {
+        let sql = format!(
+            "SELECT {COLUMNS}, id, repo, session FROM commands WHERE id > ? AND +repo = ? ORDER BY id LIMIT ?"
+        );
+        self.lock().all(&sql, (run.id, run.repo, limit), past_run)
     }
 
     /// Oldest first.

@@ -17,6 +17,7 @@ mod served;
 mod sessions;
 mod settings;
 mod steps;
+mod trials;
 mod turns;
 
 use std::{
@@ -26,7 +27,7 @@ use std::{
 
 pub use audit::AuditLine;
 pub use clients::Client;
-pub use commands::{CommandKind, StoredCommand};
+pub use commands::{CommandKind, PastRun, StoredCommand};
 pub use imported::{ImportedPart, ImportedSoFar, ImportedTurn};
 use parking_lot::{Mutex, MutexGuard};
 use queries::Named;
@@ -36,6 +37,7 @@ use rusqlite::{Connection, OpenFlags, Transaction};
 pub use served::Served;
 pub use sessions::{NewSession, Remark, Session};
 pub use steps::{Actor, Claim, ClaimKind, Step, StepKind};
+pub use trials::{Trial, TrialStatement};
 pub use turns::{NewTurn, Turn};
 
 use crate::{Error, Home, Result, api::Moment, home::private_file};

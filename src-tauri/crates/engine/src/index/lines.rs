@@ -1,11 +1,11 @@
-//! The changes that may concern one line, so that `why` need not read the others.
+//! The changes that may concern some lines, so that `why` and the hints need not read the others.
 
 use std::ops::RangeInclusive;
 
-use belay_history::RepoPath;
+use belay_history::{RepoPath, SnapshotId};
 
 use super::{Index, trigrams};
-use crate::{Result, db::Queries};
+use crate::{Result, api::Moment, db::Queries};
 
 /// A file's change in one snapshot. Ids rise with `seq`.
 #[derive(Debug, Clone, Copy)]
@@ -19,6 +19,15 @@ impl Index<'_> {
     pub fn changes_to(&self, path: &RepoPath) -> Result<Vec<IndexedChange>> {
         let sql = "SELECT id, seq FROM changes WHERE path = (SELECT id FROM paths WHERE path = ?) ORDER BY seq DESC";
         self.db()?.all(sql, [path.as_bytes()], |row| Ok(IndexedChange { id: row.get(0)?, seq: row.get(1)? }))
+    }
+
+    /// The first snapshots after `since`, up to `until`, that changed a file. Oldest first.
+    pub fn snapshots_that_changed(&self, path: &RepoPath, since: Moment, until: Moment, limit: usize) -> Result<Vec<SnapshotId>> {
+        let after = self.place_at(since)?.map_or(0, |place| place.seq);
+        let sql = "SELECT snapshots.id FROM changes JOIN snapshots USING (seq)
+                   WHERE path = (SELECT id FROM paths WHERE path = ?) AND seq > ? AND time <= ? ORDER BY seq LIMIT ?";
+        let ids = self.db()?.column(sql, (path.as_bytes(), after, until, limit))?;
+        Ok(ids.into_iter().map(SnapshotId::from_bytes).collect())
     }
 
     /// Of these ids, in order, the changes whose added and removed lines may hold all of `texts`, which is not empty.

@@ -5,6 +5,7 @@ mod appearances;
 mod briefing;
 mod commits;
 mod findings;
+mod hints;
 mod ranking;
 mod recall;
 mod scoring;
@@ -14,6 +15,7 @@ mod stand_up;
 mod wording;
 
 pub use briefing::briefing;
+pub use hints::{hints_after, read_unhooked_session};
 pub use ranking::index_sessions;
 pub use recall::Recall;
 pub use search::{SearchHistory, search};

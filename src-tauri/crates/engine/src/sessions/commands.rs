@@ -1,16 +1,16 @@
 //! Commands and their results, each tied to the snapshot that it ran on.
 
 use belay_history::SnapshotId;
-use belay_shell::{CheckKind, Verdict};
+use belay_shell::{CheckKind, FailureIdentity, Verdict};
 
 use super::SessionStore;
 use crate::{
     Result,
     api::{CommandResult, CommandRun, Moment},
-    db::{Actor, CommandKind, StoredCommand},
+    db::{Actor, CommandKind, PastRun, StoredCommand},
     masking::mask,
     repos::Repo,
-    text::{clip, clip_middle},
+    text::{clip, clip_middle, fingerprint},
 };
 
 /// Enough for a command line, and not for a file piped through one.
@@ -26,6 +26,38 @@ pub struct Ran<'a> {
     pub failed: bool,
     pub output: &'a str,
     pub snapshot: SnapshotId,
+}
+
+/// A command that has just been stored.
+pub struct RecordedRun {
+    pub run: PastRun,
+    pub failure: FailurePrints,
+}
+
+/// What a failure is known by when it comes again.
+#[derive(Default)]
+pub struct FailurePrints {
+    /// The names of the tests that failed.
+    pub tests: Vec<String>,
+    /// Of its error: with the test or the check that gave it, and alone if it names its cause.
+    pub exact: Vec<i64>,
+    /// Of each test, whatever its error.
+    pub by_test: Vec<i64>,
+}
+
+impl FailurePrints {
+    fn of(stored: &StoredCommand, output: &str) -> Self {
+        let FailureIdentity { tests, error, is_error_specific } = belay_shell::failure_identity(output);
+        // The last line of a `grep` that found nothing is no error.
+        let error = error.filter(|_| is_error_specific || stored.kind == CommandKind::Test);
+        let mut exact = Vec::new();
+        if let Some(error) = error.as_deref().map(mask) {
+            let source = tests.first().or(stored.run.check.as_ref()).unwrap_or(&stored.run.command);
+            exact.push(fingerprint([source, &*error]));
+            exact.extend(is_error_specific.then(|| fingerprint([&*error])));
+        }
+        Self { exact, by_test: tests.iter().map(|test| fingerprint(["test", test])).collect(), tests }
+    }
 }
 
 fn as_stored(command: &str) -> String {
@@ -72,16 +104,18 @@ pub(super) fn stored_command(repo: &Repo, ran: &belay_shell::Ran<'_>, time: Mome
 }
 
 impl SessionStore {
-    pub fn record_command(&self, repo: &Repo, ran: Ran<'_>) -> Result<()> {
+    pub fn record_command(&self, repo: &Repo, ran: Ran<'_>) -> Result<RecordedRun> {
         let Ran { actor, command, exit_code, failed, output, snapshot } = ran;
         let ran = belay_shell::Ran { line: command, exit_code, failed, output };
         let mut stored = stored_command(repo, &ran, self.clock.now());
         stored.run.snapshot = snapshot.to_string();
         stored.turn = actor.and_then(|actor| actor.turn);
         stored.snapshot_time = repo.store()?.snapshot(snapshot)?.time.into();
-        self.db.add_command(repo.id, actor, &stored)?;
+        let has_failed = stored.run.result == CommandResult::Failed;
+        let failure = if has_failed { FailurePrints::of(&stored, output) } else { FailurePrints::default() };
+        let id = self.db.add_command(repo.id, actor, &stored, &[&failure.exact[..], &failure.by_test].concat())?;
         self.repos.timeline_changed(repo);
-        Ok(())
+        Ok(RecordedRun { run: PastRun { id, repo: repo.id, actor, command: stored }, failure })
     }
 
     /// Format 1 believed every exit code, also that of a `| tail`. Its commands are judged again, once.
@@ -122,7 +156,7 @@ pub fn current_runs<'a>(commands: impl IntoIterator<Item = &'a StoredCommand>) -
 
 /// A run replaces an earlier one of the same check. A pass also replaces a part of it, as `pytest` does `pytest a.py`,
 /// and passing tests replace a build by the same tool.
-fn replaces(later: &StoredCommand, earlier: &StoredCommand) -> bool {
+pub fn replaces(later: &StoredCommand, earlier: &StoredCommand) -> bool {
     let [wide, narrow] =
         [later, earlier].map(|it| it.run.check.as_deref().unwrap_or_default().split(' ').collect::<Vec<_>>());
     let is_built = (later.kind, earlier.kind) == (CommandKind::Test, CommandKind::Build)

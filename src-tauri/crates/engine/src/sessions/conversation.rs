@@ -3,47 +3,62 @@
 use std::path::PathBuf;
 
 use belay_assistants::{HOOK_PATIENCE, same_assistant};
-use belay_history::{Kind, Note, RepoPath};
+use belay_history::{Kind, Note, RepoPath, SnapshotId};
 
 use super::{
-    FolderState, Ran, SessionStore, as_stored,
+    FolderState, Ran, RecordedRun, SessionStore, as_stored,
     claims::{EditedFiles, Ending},
     steps::{EDIT_LOOKBACK, Look, call_key},
 };
 use crate::{
     Result,
     api::{HookEvent, HookMoment, HookReport, Moment},
-    db::{Session, StepKind, Turn},
+    db::{Actor, Claim, Session, StepKind, Turn},
     repos::{Repo, real_path},
 };
 
 pub(super) const PROMPT_UNSEEN: &str = "(no prompt was seen)";
 pub(super) const PROMPT_NOT_STORED: &str = "(prompts are not stored)";
 
+/// What a hook has just recorded, of the things that a hint can follow.
+pub enum Happened {
+    Prompt(Turn),
+    /// A step has ended, and `now` holds what it wrote.
+    Step { actor: Actor, now: SnapshotId, done: StepDone },
+}
+
+pub enum StepDone {
+    Edit(Vec<Claim>),
+    Command(Box<RecordedRun>),
+}
+
 impl SessionStore {
-    pub fn hear(&self, repo: &Repo, report: &HookReport) -> Result<()> {
+    pub fn hear(&self, repo: &Repo, report: &HookReport) -> Result<Option<Happened>> {
         let one_at_a_time = repo.sessions_changing.lock();
         let everywhere = self.db.sessions_of_conversation(&report.event.conversation)?;
         let (mut here, elsewhere): (Vec<_>, Vec<_>) =
             everywhere.into_iter().partition(|session| session.repo == repo.id);
         let known = (!here.is_empty()).then(|| here.swap_remove(0));
         let hook = Hook { sessions: self, repo, report, known, elsewhere };
-        let session = match &report.event.moment {
+        let with_news = |(session, happened)| (session, Some(happened));
+        let heard = match &report.event.moment {
             HookMoment::Start => None,
-            HookMoment::Prompt { prompt } => Some(hook.prompt(prompt)?),
-            HookMoment::BeforeEdit { paths } => Some(hook.before_edit(paths)?),
-            HookMoment::AfterEdit { paths } => hook.after_edit(paths)?,
-            HookMoment::BeforeCommand { command } => Some(hook.before_command(command)?),
+            HookMoment::Prompt { prompt } => Some(with_news(hook.prompt(prompt)?)),
+            HookMoment::BeforeEdit { paths } => Some((hook.before_edit(paths)?, None)),
+            HookMoment::AfterEdit { paths } => hook.after_edit(paths)?.map(with_news),
+            HookMoment::BeforeCommand { command } => Some((hook.before_command(command)?, None)),
             HookMoment::AfterCommand { command, exit_code, failed, output } => {
-                Some(hook.after_command(command, *exit_code, *failed, output)?)
+                Some(with_news(hook.after_command(command, *exit_code, *failed, output)?))
             }
-            HookMoment::EndOfTurn { closing_words } => hook.end_of_turn(closing_words.as_deref())?,
+            HookMoment::EndOfTurn { closing_words } => {
+                hook.end_of_turn(closing_words.as_deref())?.map(|session| (session, None))
+            }
             HookMoment::End => {
                 drop(one_at_a_time);
-                return hook.end();
+                return hook.end().map(|()| None);
             }
         };
-        session.map_or(Ok(()), |session| self.revised(&session))
+        heard.map_or(Ok(None), |(session, happened)| self.revised(&session).map(|()| happened))
     }
 }
 
@@ -104,10 +119,10 @@ impl Hook<'_> {
         self.sessions.update_credit(self.repo, Some(session)).map(|()| turn)
     }
 
-    fn prompt(&self, prompt: &str) -> Result<Session> {
+    fn prompt(&self, prompt: &str) -> Result<(Session, Happened)> {
         let prompt = self.sessions.settings.config().memory.store_prompts.then(|| as_stored(prompt));
         let session = self.open_session(prompt.as_deref().unwrap_or(PROMPT_NOT_STORED))?;
-        self.start_turn(&session, prompt.as_deref(), self.began()).map(|_| session)
+        self.start_turn(&session, prompt.as_deref(), self.began()).map(|turn| (session, Happened::Prompt(turn)))
     }
 
     /// The turn that a tool call belongs to. Work that follows a turn's end with no new prompt, as a background task's
@@ -156,7 +171,7 @@ impl Hook<'_> {
         self.sessions.begin_edit(self.repo, &turn, call, files, look).map(|()| session)
     }
 
-    fn after_edit(&self, paths: &[PathBuf]) -> Result<Option<Session>> {
+    fn after_edit(&self, paths: &[PathBuf]) -> Result<Option<(Session, Happened)>> {
         let files = self.edited_files(paths);
         let announced = self.known.as_ref().and_then(|session| {
             Some((session.clone(), self.sessions.take_announced_edit(session, self.report.step.as_deref(), &files)?))
@@ -178,7 +193,8 @@ impl Hook<'_> {
             certain: files.keys().cloned().collect(),
         })?;
         let ending = look.late_since.map_or(Ending::Reported, Ending::Late);
-        self.sessions.end_edit(self.repo, actor, since, &files, ending, look.now).map(|_| Some(session))
+        let done = StepDone::Edit(self.sessions.end_edit(self.repo, actor, since, &files, ending, look.now)?);
+        Ok(Some((session, Happened::Step { actor, now: look.now.snapshot, done })))
     }
 
     fn call(&self, command: &str) -> i64 {
@@ -190,7 +206,7 @@ impl Hook<'_> {
         self.sessions.begin_command(self.repo, turn.actor(), self.call(command), look).map(|()| session)
     }
 
-    fn after_command(&self, command: &str, exit_code: Option<i64>, failed: bool, output: &str) -> Result<Session> {
+    fn after_command(&self, command: &str, exit_code: Option<i64>, failed: bool, output: &str) -> Result<(Session, Happened)> {
         let look = self.look(Note::default())?;
         let end =
             |session: &Session| self.sessions.end_command(self.repo, session.number, self.call(command), command, look);
@@ -209,9 +225,9 @@ impl Hook<'_> {
                 (session, (turn.actor(), look.now.snapshot))
             }
         };
-        self.sessions
-            .record_command(self.repo, Ran { actor: Some(actor), command, exit_code, failed, output, snapshot })?;
-        Ok(session)
+        let ran = Ran { actor: Some(actor), command, exit_code, failed, output, snapshot };
+        let done = StepDone::Command(Box::new(self.sessions.record_command(self.repo, ran)?));
+        Ok((session, Happened::Step { actor, now: look.now.snapshot, done }))
     }
 
     fn end(&self) -> Result<()> {

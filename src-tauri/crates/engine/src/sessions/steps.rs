@@ -101,10 +101,10 @@ impl SessionStore {
         files: &EditedFiles,
         ending: Ending,
         now: FolderState,
-    ) -> Result<bool> {
+    ) -> Result<Vec<Claim>> {
         let (store, known) = (repo.store()?, self.db.claims_between(repo.id, since, now.time)?);
         let claims = claims::of_edit(&store, &saves_after(&store, since, now)?, actor, files, ending, &known)?;
-        self.keep_claims(repo, actor, &claims, now).map(|()| !claims.is_empty())
+        self.keep_claims(repo, actor, &claims, now).map(|()| claims)
     }
 
     fn keep_claims(&self, repo: &Repo, actor: Actor, claims: &[Claim], now: FolderState) -> Result<()> {
@@ -171,7 +171,7 @@ impl SessionStore {
         let edits: Vec<_> = self.announced_edits.lock().extract_if(.., |edit| edit.actor == actor).collect();
         let mut may_have_changed = self.db.oldest_unfinished_step(actor)?.is_some();
         for edit in edits.iter().filter(|_| repo.store().is_ok()) {
-            may_have_changed |= self.end_edit(repo, actor, edit.since, &edit.files, Ending::Unheard, now)?;
+            may_have_changed |= !self.end_edit(repo, actor, edit.since, &edit.files, Ending::Unheard, now)?.is_empty();
         }
         self.db.cut_steps_off(actor, now.time)?;
         self.db.revise_turns_after(repo.id, turn.since)?;

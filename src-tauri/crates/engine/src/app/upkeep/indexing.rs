@@ -26,6 +26,9 @@ pub fn keep_up(engine: &Engine) {
 fn index_some(engine: &Engine, repo: &Repo) -> bool {
     let index = engine.reads.indexes.of(repo);
     let has_more = index.read_until(Instant::now() + SHARE).and_then(|behind| {
+        if behind == 0 && memory::read_unhooked_session(&engine.reads, repo)? {
+            return Ok(true);
+        }
         if behind == 0 {
             // A session's words are gathered whole, so doing it at every step would cost more with each. A question
             // that comes during a turn gathers them itself.

@@ -1,0 +1,120 @@
+//! A failure has been seen and mended before.
+
+use std::time::Duration;
+
+use belay_history::{Change, SnapshotId, Store};
+
+use super::{
+    Hint, Listener,
+    meanwhile::{Interval, Who},
+};
+use crate::{
+    Result,
+    api::{CommandResult, HintKind},
+    db::{CommandKind, PastRun},
+    masking::mask,
+    sessions::{RecordedRun, changed_lines, replaces, text_of},
+    text::{counted, one_line},
+};
+
+/// Of the runs that failed in the same way, the last so many are followed.
+const MOST_FAILURES: u32 = 8;
+/// A pass that comes later than this, or after more commands, may be owed to anything.
+const LONGEST_MEND: Duration = Duration::from_secs(3 * 24 * 3600);
+const MOST_RUNS_BETWEEN: u32 = 60;
+/// Among more files, a few lines would not show the one that mattered.
+const MOST_FILES: usize = 10;
+/// What the change's lines may take of a hint, in bytes.
+const ROOM: usize = 240;
+
+pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result<Option<Hint>> {
+    let exact = ran.failure.exact.iter().map(|print| (*print, true));
+    for (print, is_same_error) in exact.chain(ran.failure.by_test.iter().map(|print| (*print, false))) {
+        for failure in listener.reads.db.runs_that_failed_with(print, ran.run.id, MOST_FAILURES)? {
+            let Some(pass) = next_pass(listener, &failure)? else { continue };
+            if listener.has_heard(HintKind::MendedBefore, pass.id)? {
+                return Ok(None);
+            }
+            if let Some(hint) = told(listener, &failure, &pass, is_same_error, now)? {
+                return Ok(Some(hint));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// The run of the same check that passed next. One between them that failed leaves the mend unknown: it either failed
+/// alike, and is followed itself, or had another trouble, whose mend would be told instead.
+fn next_pass(listener: &Listener<'_>, failure: &PastRun) -> Result<Option<PastRun>> {
+    let failed = &failure.command;
+    let is_again = |later: &PastRun| match failed.kind {
+        CommandKind::Other => later.command.run.command == failed.run.command,
+        _ => later.command.kind != CommandKind::Other && replaces(&later.command, failed),
+    };
+    let mut later = listener.reads.db.runs_after(failure, MOST_RUNS_BETWEEN)?.into_iter();
+    let next = later.find(|later| is_again(later) && later.command.run.result != CommandResult::Unknown);
+    Ok(next.filter(|PastRun { command, .. }| {
+        command.run.result == CommandResult::Passed && command.run.time.since(failed.run.time) <= LONGEST_MEND
+    }))
+}
+
+fn told(listener: &Listener<'_>, failure: &PastRun, pass: &PastRun, is_same_error: bool, now: SnapshotId) -> Result<Option<Hint>> {
+    let family = listener.reads.repos.family_of(listener.repo);
+    let Some(repo) = family.iter().find(|member| member.id == failure.repo) else { return Ok(None) };
+    let Ok(store) = repo.store() else { return Ok(None) };
+    let [Ok(from), Ok(to)] = [failure, pass].map(|it| store.resolve(&it.command.run.snapshot)) else { return Ok(None) };
+    let Interval { changes, files, last } = Interval::of(listener, repo, from, to)?;
+    if changes.is_empty() || changes.len() > MOST_FILES || files.keys().all(|who| *who == Who::Git) {
+        return Ok(None);
+    }
+    // The same test now fails for another reason, and what helped then is still there.
+    if !is_same_error && still_stands(&store, &changes, &listener.repo.store()?, now)? {
+        return Ok(None);
+    }
+    let (verb, actor) = match last {
+        Some(Who::Assistant(actor)) => ("mended in", Some(actor)),
+        Some(Who::Person) => ("mended by the person, before a run in", pass.actor),
+        _ => ("mended before a run in", pass.actor),
+    };
+    let Some(work) = actor.map(|actor| listener.work_of(actor)).transpose()?.flatten() else { return Ok(None) };
+    let what = if is_same_error { "this failure" } else { "a failure of the same test" };
+    let text = format!(
+        "{what} was {verb} {}. `recall` with its id tells more. The change then:\n{}",
+        listener.introduce(&work),
+        few_lines(&store, &changes)?
+    );
+    Ok(Some(Hint { kind: HintKind::MendedBefore, evidence: pass.id, about: Some(work.id()), text }))
+}
+
+/// Whether the files `now` have every line that the changes added, and none that they removed.
+fn still_stands(store: &Store, changes: &[Change], present: &Store, now: SnapshotId) -> Result<bool> {
+    for change in changes {
+        let text = text_of(present, present.entry(now, &change.path)?.map(|entry| entry.version()))?;
+        let is_there = |line: &str| text.lines().any(|other| other.trim() == line.trim());
+        let lines = changed_lines(store, change.old, change.new)?;
+        if lines.iter().any(|(line, delta)| line.contains(char::is_alphanumeric) && is_there(line) != (*delta > 0)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// Each line is quoted. What was added comes first, since that is what helps if there is no room for all.
+fn few_lines(store: &Store, changes: &[Change]) -> Result<String> {
+    let (mut text, mut left_out) = (String::new(), 0);
+    for change in changes {
+        let mut lines = changed_lines(store, change.old, change.new)?;
+        lines.retain(|(line, _)| line.contains(char::is_alphanumeric));
+        let mut heading = format!("{}:", one_line(&change.path.to_string(), 60));
+        for (line, delta) in lines {
+            let piece = format!("{heading} {}{:?}", if delta > 0 { '+' } else { '-' }, one_line(&mask(&line), 90));
+            if left_out > 0 || text.len() + piece.len() > ROOM {
+                left_out += 1;
+                continue;
+            }
+            text.extend([if heading.is_empty() || text.is_empty() { "" } else { "\n" }, &piece]);
+            heading.clear();
+        }
+    }
+    Ok(if left_out > 0 { format!("{text} and {}", counted(left_out, "more line")) } else { text })
+}
