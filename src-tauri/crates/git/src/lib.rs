@@ -3,6 +3,7 @@
 //! - [`Git`] does all of it, through the system's git.
 //! - A [`Command`] is a read that the allow-list has passed. A [`Reader`] says where it runs, and what is hidden.
 //! - A [`ProjectLog`] gives a project's commits as data, for an index.
+//! - A [`Checkout`] is how a project's files differ from one of its commits.
 //! - [`Origins`] tells which of a project's commits brought a line.
 //! - A [`CommitPreview`] shows a commit, and writes nothing. [`Git::commit`] makes it, and takes the gate's permit.
 //! - A [`PatchPreview`] shows a commit of given changes, whatever else the files hold. [`Git::commit_patch`] makes it.
@@ -20,4 +21,4 @@ pub use commit::{CommitFile, CommitPreview, Committed, Content, FilePatch, FileS
 pub use error::GitError;
 pub use own_commits::OwnCommit;
 pub use program::Git;
-pub use read::{Blamed, Command, IdMap, LoggedCommit, LoggedFile, Origins, Output, ProjectLog, Reader, Source};
+pub use read::{Blamed, Checkout, Command, IdMap, LoggedCommit, LoggedFile, Origins, Output, ProjectLog, Reader, Source};

@@ -181,7 +181,7 @@ impl Store {
     fn unrecorded_in(&self, then: &Snapshot, now: SnapshotId) -> Result<BTreeSet<RepoPath>> {
         let mut paths: BTreeSet<_> = then.left_out.iter().cloned().collect();
         let mut files = BTreeSet::new();
-        for later in self.back_from(now) {
+        for later in self.back_from(now).take_while(|_| !self.is_guest(then.id)) {
             let later = later?;
             if later.id == then.id {
                 break;

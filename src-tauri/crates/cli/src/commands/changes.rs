@@ -76,12 +76,7 @@ pub fn patch(page: &mut Page, file: &FileDiff) {
         DiffBody::Deferred => page.line(DIM, "Too large to show here."),
     }
     for hunk in &file.hunks {
-        let range =
-            |start: u64, sign: char| match hunk.lines.iter().filter(|line| line.starts_with([' ', sign])).count() {
-                0 => format!("{sign}{},0", start.saturating_sub(1)),
-                lines => format!("{sign}{start},{lines}"),
-            };
-        page.line(DIM, format_args!("@@ {} {} @@", range(hunk.old_start, '-'), range(hunk.new_start, '+')));
+        page.line(DIM, hunk.header());
         for line in &hunk.lines {
             let style = match line.chars().next() {
                 Some('+') => GOOD,

@@ -98,7 +98,7 @@ impl Actions {
     pub(super) fn names_in(&self, repo: &Repo, snapshot: SnapshotId, paths: &[RepoPath]) -> Result<Vec<RepoPath>> {
         let [path] = paths else { return Ok(paths.to_vec()) };
         let (store, index) = (repo.store()?, self.reads.indexes.of(repo));
-        if store.entry(snapshot, path)?.is_some() {
+        if store.is_guest(snapshot) || store.entry(snapshot, path)?.is_some() {
             return Ok(paths.to_vec());
         }
         let seq = index.place_of(snapshot)?.seq;

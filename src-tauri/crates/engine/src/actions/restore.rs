@@ -50,9 +50,11 @@ impl WriteTool for Restore {
                 None => plan.changes.push(change),
             }
         }
-        let snapshot = name_of(&plan.target, workspace.actions);
+        let snapshot = name_of(&plan.target, workspace.actions, repo);
         let mut planned = previewed(workspace.actions, repo, plan, workspace.client.map(|_| &workspace.hidden))?;
-        let Preview { files, left_alone, .. } = &mut planned.preview;
+        let Preview { files, left_alone, warnings, .. } = &mut planned.preview;
+        let note = reads.note_on_main(repo, &at);
+        warnings.extend(note.clone());
         left_alone.extend(closed);
         // The owner's preview may be empty: it still shows what is left alone.
         if files.is_empty() && workspace.client.is_some() {
@@ -64,14 +66,16 @@ impl WriteTool for Restore {
                 format!(", but for these, which are left alone: {}", named(&open))
             };
             return Err(Answer::refused(format!("There is nothing to restore: the files are as in {snapshot}{but}."))
-                .next("what_changed shows when the files were different."));
+                .next(note.as_deref().unwrap_or("what_changed shows when the files were different.")));
         }
         Ok(planned)
     }
 }
 
-fn name_of(snapshot: &Snapshot, actions: &Actions) -> String {
-    format!("snapshot {} of {}", snapshot.id.short(), actions.reads.clock.local(snapshot.time))
+fn name_of(snapshot: &Snapshot, actions: &Actions, repo: &Repo) -> String {
+    let is_commit = repo.store().is_ok_and(|store| store.is_guest(snapshot.id));
+    let what = if is_commit { "the project's commit" } else { "snapshot" };
+    format!("{what} {} of {}", snapshot.id.short(), actions.reads.clock.local(snapshot.time))
 }
 
 /// History's plan, with its preview. `hidden` is what the asker may not be told of.
@@ -82,7 +86,7 @@ pub(super) fn previewed(
     hidden: Option<&Hidden>,
 ) -> OrAnswer<Planned> {
     let RestorePlan { target, changes, left_alone, branch_warning, .. } = plan;
-    let (store, mut budget, snapshot) = (repo.store()?, MOST_BYTES, name_of(&target, actions));
+    let (store, mut budget, snapshot) = (repo.store()?, MOST_BYTES, name_of(&target, actions, repo));
     let diffs = changes.iter().map(|change| change_diff(&store, change, &mut budget));
     let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
     let deleting = match changes.iter().filter(|change| change.new.is_none()).count() {

@@ -74,6 +74,17 @@ pub struct Hunk {
     pub lines: Vec<String>,
 }
 
+impl Hunk {
+    /// As in `@@ -3,7 +3,8 @@`.
+    pub fn header(&self) -> String {
+        let range = |start: u64, sign: char| match self.lines.iter().filter(|it| it.starts_with([' ', sign])).count() {
+            0 => format!("{sign}{},0", start.saturating_sub(1)),
+            lines => format!("{sign}{start},{lines}"),
+        };
+        format!("@@ {} {} @@", range(self.old_start, '-'), range(self.new_start, '+'))
+    }
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 pub struct GetFile {
     pub repo: String,

@@ -1,41 +1,108 @@
-//! Recent work in a few lines, for an assistant that starts blank.
+//! Where the work stands, in a few lines, for an assistant that starts blank.
 
-use std::{sync::Arc, time::Duration};
+use std::{cmp::Reverse, sync::Arc, time::Duration};
 
-use super::account::{Account, PREAMBLE};
+use super::{
+    account::{Account, PREAMBLE},
+    wording::some_files,
+};
 use crate::{
     Result,
+    api::{CommandResult, Moment},
+    db::{Session, StoredCommand},
+    losses::{Losses, described},
     reads::{Budget, Reads},
     repos::Repo,
-    text::counted,
+    sessions::current_runs,
+    text::{counted, one_line},
 };
 
-const SESSIONS_TOLD: u32 = 6;
-const DAY: Duration = Duration::from_secs(24 * 3600);
+const SESSIONS_READ: u32 = 8;
+/// Of failing checks, and of attempts that were taken back.
+const MOST_OF_A_KIND: usize = 2;
+/// A conversation waits for its briefing. A project that git cannot read in this time gets no line on that.
+const GIT_PATIENCE: Duration = Duration::from_secs(1);
 
-pub fn briefing(reads: &Reads, repo: &Repo, family: &[Arc<Repo>], budget: Budget) -> Result<String> {
-    let mut recent = Vec::new();
-    for member in family {
-        for session in reads.db.last_active_sessions(member.id, SESSIONS_TOLD)? {
+/// A session, and where its work was done.
+struct Recent<'a> {
+    session: &'a Session,
+    account: Account<'a>,
+    /// Another branch or worktree than the present one.
+    elsewhere: Option<String>,
+}
+
+/// What matters most comes first, since the end is cut.
+pub fn briefing(reads: &Reads, losses: Option<&Losses>, repo: &Repo, family: &[Arc<Repo>], budget: Budget) -> Result<String> {
+    let mut sessions = Vec::new();
+    for member in family.iter().filter(|member| member.store().is_ok()) {
+        for session in reads.db.last_active_sessions(member.id, SESSIONS_READ)? {
+            let last = reads.db.last_turn(session.number, None)?;
+            let end = last.as_ref().map(|turn| turn.end_snapshot.unwrap_or(turn.start_snapshot));
+            let end = end.or(session.end_snapshot).unwrap_or(session.start_snapshot);
+            let branch = member.store()?.snapshot(end).ok().and_then(|snapshot| snapshot.branch);
+            let elsewhere = branch.filter(|it| Some(it) != repo.branch().as_ref()).map(|it| format!("branch {it}"));
+            let elsewhere = elsewhere.or_else(|| (member.id != repo.id).then(|| member.name.clone()));
             // A session that was resumed is as recent as its last turn.
-            let began = reads.db.last_turn(session.number, None)?.map_or(session.started, |turn| turn.started);
-            recent.push(((began, session.number), Account::of(reads, member, &session)?.brief(None)));
+            sessions.push((elsewhere, last.map_or(session.started, |turn| turn.started), member, session));
         }
     }
-    recent.sort_by_key(|(order, _)| std::cmp::Reverse(*order));
-    recent.truncate(SESSIONS_TOLD as usize);
-    let own_saves = reads.indexes.of(repo).saves_outside_sessions(reads.clock.now().minus(DAY))?;
-    let branch = repo.branch().map(|branch| format!(" (branch {branch})")).unwrap_or_default();
-    let mut opening =
-        format!("Belay records {}{branch}. Before fixing something, ask its `recall` what was tried.", repo.name);
-    if own_saves > 0 {
-        opening += &format!(" {} outside sessions in the last day: see `what_changed`.", counted(own_saves, "save"));
+    sessions.sort_by_key(|(elsewhere, began, _, session)| (elsewhere.is_some(), Reverse((*began, session.number))));
+    let mut recent = Vec::new();
+    for (elsewhere, _, member, session) in sessions.iter().take(SESSIONS_READ as usize) {
+        recent.push(Recent { session, account: Account::of(reads, member, session)?, elsewhere: elsewhere.clone() });
     }
-    opening += &if recent.is_empty() {
-        "\nNo session has been recorded yet.".into()
-    } else {
-        format!("\nRecent sessions. {PREAMBLE}")
+
+    let branch = repo.branch().map(|branch| format!(" (branch {})", one_line(&branch, 60))).unwrap_or_default();
+    let opening = format!("Belay records {}{branch}. Before fixing something, ask its `recall` what was tried.", repo.name);
+    let mut lines = vec![match recent.is_empty() {
+        true => format!("{opening}\nNo session has been recorded yet."),
+        false => format!("{opening} {PREAMBLE}"),
+    }];
+    lines.extend(recent.first().map(|it| format!("Last{}: {}", it.place(), it.account.last_turn())));
+    lines.extend(still_failing(reads, repo, &recent)?);
+    lines.extend(losses.and_then(|losses| lost(reads, losses, repo)));
+    lines.extend(uncommitted(reads, repo));
+    let taken_back = recent.iter().flat_map(|it| it.account.taken_back().into_iter().map(move |told| (it, told)));
+    lines.extend(taken_back.take(MOST_OF_A_KIND).map(|(it, told)| format!("Tried and taken back{}: {told}", it.place())));
+    let unnamed = recent.iter().filter(|it| !lines.iter().any(|line| line.contains(&it.session.id)));
+    let earlier: Vec<_> = unnamed.map(|it| format!("Earlier{}: {}", it.place(), it.account.brief(None).trim_start_matches("- "))).collect();
+    Ok(budget.list(lines.into_iter().chain(earlier), |_| "`recall` has more".into()))
+}
+
+impl Recent<'_> {
+    fn place(&self) -> String {
+        self.elsewhere.as_ref().map(|place| format!(", on {}", one_line(place, 40))).unwrap_or_default()
+    }
+}
+
+/// The checks whose last run on this branch failed.
+fn still_failing(reads: &Reads, repo: &Repo, recent: &[Recent<'_>]) -> Result<Vec<String>> {
+    let here = recent.iter().filter(|it| it.elsewhere.is_none());
+    let mut commands: Vec<_> = here.flat_map(|it| it.account.commands()).collect();
+    commands.sort_by_key(|command| command.run.time);
+    let mut failing = current_runs(commands);
+    failing.retain(|command| command.run.result == CommandResult::Failed);
+    let last_edit = if failing.is_empty() { None } else { reads.indexes.of(repo).last_edit_before(Moment(i64::MAX))? };
+    let told = |StoredCommand { run, failure, .. }: &StoredCommand| {
+        let why = failure.as_deref().map(|line| format!(" with {:?}", one_line(line, 90))).unwrap_or_default();
+        let doubt = if last_edit > Some(run.time) { "; files have changed since that run" } else { "" };
+        format!("Still failing: `{}`{why}{doubt}", one_line(run.check.as_ref().unwrap_or(&run.command), 40))
     };
-    let lines = std::iter::once(opening).chain(recent.into_iter().map(|(_, line)| line));
-    Ok(budget.list(lines, |_| "`recall` has more".into()))
+    Ok(failing.into_iter().rev().take(MOST_OF_A_KIND).map(told).collect())
+}
+
+fn lost(reads: &Reads, losses: &Losses, repo: &Repo) -> Option<String> {
+    let lost = losses.matching(repo, |loss| !loss.is_quiet).ok().filter(|lost| !lost.is_empty())?;
+    let what = described(lost.iter().rev().flat_map(|loss| &loss.items), Some(&reads.settings.hidden()));
+    Some(format!("Lost, and the person can bring it back with `belay rescue`: {}", one_line(&what, 110)))
+}
+
+fn uncommitted(reads: &Reads, repo: &Repo) -> Option<String> {
+    let (files, hidden) = (reads.git.uncommitted(&repo.root, GIT_PATIENCE).ok()??, reads.settings.hidden());
+    let open: Vec<_> = files.iter().filter(|path| hidden.reason(path.as_bytes(), false).is_none()).collect();
+    Some(match open.len() {
+        0 if files.is_empty() => "Nothing is uncommitted.".into(),
+        0 => return None,
+        count => format!("Uncommitted, {}: {}", counted(count, "file"), some_files(open, 100)),
+    })
 }

@@ -48,7 +48,7 @@ pub fn with_notes(budget: Budget, notes: &[String], answer: impl FnOnce(Budget) 
 fn seq_of_since(reads: &Reads, repo: &Repo, since: Option<&str>) -> Result<i64> {
     let Some(since) = since else { return Ok(0) };
     let point = reads.resolve(repo, since, Edge::Start)?;
-    let place = reads.indexes.of(repo).place_of(point.snapshot)?;
+    let place = reads.indexes.of(repo).place_of(point.recorded)?;
     Ok(if point.time < place.time { 0 } else { place.seq })
 }
 
@@ -100,6 +100,7 @@ impl ReadTool for SearchHistory {
                 notes.push(format!("It also came or went in {}, another worktree: search with that repo.", other.name));
             }
         }
+        notes.extend(since.as_deref().and_then(|since| reads.note_on_main(repo, since)));
         let from = since.as_deref().map(|since| reads.resolve(repo, since, Edge::Start)).transpose()?;
         let from = from.map_or(Moment(i64::MIN), |point| point.time);
         let Sightings { told: in_commits, more: more_commits } = reads

@@ -55,6 +55,20 @@ pub fn files_told(own: Vec<String>, turns: &[&ChangedFiles], detail: Detail) -> 
     Some(told.collect::<Vec<_>>()).filter(|told| !told.is_empty()).unwrap_or_else(|| vec!["no change".into()])
 }
 
+/// At least one, and as many more as fit in `room` bytes.
+pub fn some_files(files: impl IntoIterator<Item = impl ToString, IntoIter: ExactSizeIterator>, room: usize) -> String {
+    let (mut text, files) = (String::new(), files.into_iter());
+    let count = files.len();
+    for (shown, file) in files.enumerate() {
+        let name = one_line(&file.to_string(), 80);
+        if shown > 0 && text.len() + name.len() > room {
+            return format!("{text} and {} more", count - shown);
+        }
+        text.extend([if shown > 0 { ", " } else { "" }, &name]);
+    }
+    text
+}
+
 fn name(command: &StoredCommand) -> &str {
     command.run.check.as_deref().unwrap_or(&command.run.command)
 }

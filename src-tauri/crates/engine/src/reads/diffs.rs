@@ -119,6 +119,7 @@ impl Reads {
         let store = repo.store()?;
         let to = request.to.as_deref().unwrap_or("now");
         let note = if to.trim().eq_ignore_ascii_case("now") { repo.present()?.note } else { None };
+        let note = note.or_else(|| request.from.iter().chain(&request.to).find_map(|it| self.note_on_main(&repo, it)));
         let to = self.resolve(&repo, to, Edge::End)?.snapshot;
         let from = match &request.from {
             Some(from) => Some(self.resolve(&repo, from, Edge::Start)?.snapshot),
@@ -153,7 +154,8 @@ impl Reads {
     ) -> Result<HashSet<RepoPath>> {
         let index = self.indexes.of(repo);
         let names = index.earlier_names(path)?;
-        if names.is_empty() {
+        let store = repo.store()?;
+        if names.is_empty() || from.into_iter().chain([to]).any(|id| store.is_guest(id)) {
             return Ok(HashSet::new());
         }
         let (from, to) = (index.place_of(from.unwrap_or(to))?.seq, index.place_of(to)?.seq);

@@ -6,7 +6,7 @@ use base64::{Engine as _, engine::general_purpose::STANDARD};
 use belay_git::{Command, GitError, Output, Reader, Source};
 use belay_history::Hidden;
 
-use super::{Budget, Edge, ReadCall, ReadTool, Reading, Reads, view::View};
+use super::{Budget, Edge, ReadCall, ReadTool, Reading, Reads, blame, long_lines, view::View};
 use crate::{
     Error, Result,
     api::{GitOutput, RunGit},
@@ -18,6 +18,8 @@ use crate::{
 /// Most clients abandon a call after 60 s, and would never see a later answer.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const OWNER_TIME_LIMIT: Duration = Duration::from_secs(600);
+/// How much of git's output is read where long lines, which will be cut, make up most of it.
+const BYTES_WITH_LONG_LINES: usize = 32 << 20;
 /// The owner's answer crosses to the command line in one piece.
 const OWNER_BYTES: usize = 64 << 20;
 
@@ -55,7 +57,12 @@ impl ReadTool for GitCommand {
         let limit = TIME_LIMIT.min(Duration::from_secs(call.reads.settings.config().projects.command_timeout_seconds));
         // Text takes up to twice the room in UTF-16 or with CRLF, and must still fill the budget.
         let max_bytes = 2 * view.budget.bytes() + 4;
-        let mut output = run(call.reads, call.repo, &command, on_project, Some(&view.hidden), max_bytes, limit)?;
+        let read = |max_bytes| run(call.reads, call.repo, &command, on_project, Some(&view.hidden), max_bytes, limit);
+        let mut output = read(max_bytes)?;
+        let has_long_line = |text: &str| text.lines().any(|line| long_lines::is_long(line, view.budget));
+        if output.cut && text::decode(&output.stdout).is_some_and(|text| has_long_line(&text)) {
+            output = read(max_bytes.max(BYTES_WITH_LONG_LINES))?;
+        }
         let tips = view.present.tips;
         if !on_project && tips.head != tips.now {
             output.notes.push(
@@ -84,6 +91,10 @@ fn shape(output: &Output, budget: Budget) -> String {
     if text.len() <= budget.bytes() {
         return text;
     }
+    let text: String = text.lines().flat_map(|line| [long_lines::shortened(line, budget), "\n".into()]).collect();
+    if text.len() <= budget.bytes() && !output.cut {
+        return text;
+    }
     let mut files = String::new();
     if !output.files.is_empty() {
         let heading = format!("The whole covers {}:\n", text::counted(output.files.len(), "file"));
@@ -91,6 +102,7 @@ fn shape(output: &Output, budget: Budget) -> String {
         files = heading.clone() + &budget.thirds(2).after(&heading).list(&output.files, rest);
     }
     let advice = "The rest is left out. Narrow the command (-n, --skip, --stat, -- PATH), or raise max_tokens.";
+    let text = if text.len() <= budget.after(&files).bytes() { format!("{text}[{advice}]\n") } else { text };
     budget.after(&files).cut(text, advice) + &files
 }
 
@@ -144,7 +156,11 @@ fn run(
         true => Source::Project { root: &repo.root },
         false => Source::History { git_dir: &repo.git_dir, ids: &ids },
     };
-    reads.git.read(Reader { source, hidden, max_bytes, timeout }, command).map_err(explain)
+    let mut output = reads.git.read(Reader { source, hidden, max_bytes, timeout }, command).map_err(explain)?;
+    if let Some(path) = output.blamed.as_ref().filter(|_| !on_project) {
+        output.stdout = blame::with_authors(reads, repo, path, &output.stdout)?;
+    }
+    Ok(output)
 }
 
 fn explain(error: GitError) -> Error {

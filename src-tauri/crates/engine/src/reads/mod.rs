@@ -1,15 +1,18 @@
 //! The tools that read files, diffs and git, and what all reads share: points in history and the token budget.
 
+mod blame;
 mod budget;
 mod commits;
 pub mod diffs;
 mod git;
 mod list;
 mod list_repos;
+mod long_lines;
 mod naming;
 mod patches;
 mod patterns;
 mod point;
+mod project_point;
 mod read;
 mod search;
 mod session_info;
@@ -28,6 +31,7 @@ pub use git::GitCommand;
 pub use list::ListFiles;
 pub use list_repos::ListRepos;
 pub use patches::Patches;
+pub use point::Point;
 pub use read::ReadFile;
 pub use search::SearchFiles;
 pub use session_info::TurnFacts;

@@ -6,7 +6,7 @@ use belay_history::{Change, Store};
 
 use super::{Budget, diffs};
 use crate::Result;
-use crate::api::{DiffBody, FileChange, FileDiff};
+use crate::api::{DiffBody, FileChange, FileDiff, Hunk};
 use crate::text::{clip, counted};
 
 /// How much content one answer compares. Files past it are listed without their line counts.
@@ -62,12 +62,12 @@ impl Patches {
         let note = |count: usize| format!("[The diff of {} is left out; {narrower}]\n", counted(count, "file"));
 
         let mut room = budget.after(&list).after(&note(self.files.len()));
-        let pieces: Vec<_> = source.iter().take(room.bytes() / 40).map(|(diff, _)| patch(diff)).collect();
+        let pieces = source.iter().take(room.bytes() / 40).map(|(diff, _)| diff).collect::<Vec<_>>();
         let mut shown = share_out(pieces, room, &format!("cut; {narrower}"));
         room = room.after(&shown.concat());
         for (diff, _) in &generated {
             // What a tool wrote is worth its tokens only when it is short.
-            let piece = patch(diff);
+            let piece = patch(diff, usize::MAX);
             if piece.len() <= room.bytes().min(2 * SMALLEST_PIECE) {
                 room = room.after(&piece);
                 shown.push(piece);
@@ -90,21 +90,26 @@ impl Patches {
 }
 
 /// Short pieces stay whole, and the long ones share the rest equally. The last ones go if their share is too small.
-fn share_out(mut pieces: Vec<String>, budget: Budget, note: &str) -> Vec<String> {
-    let mut least = 0;
-    pieces.retain(|piece| {
-        let fits = least + piece.len().min(SMALLEST_PIECE) <= budget.bytes();
-        least += if fits { piece.len().min(SMALLEST_PIECE) } else { 0 };
-        fits
-    });
-    let mut order: Vec<_> = (0..pieces.len()).collect();
-    order.sort_by_key(|at| pieces[*at].len());
-    let mut room = budget;
-    for (done, at) in order.into_iter().enumerate() {
-        pieces[at] = room.share(pieces.len() - done).cut(std::mem::take(&mut pieces[at]), note);
-        room = room.after(&pieces[at]);
+fn share_out(diffs: Vec<&FileDiff>, budget: Budget, note: &str) -> Vec<String> {
+    let (mut pieces, mut least) = (Vec::new(), 0);
+    for diff in diffs {
+        let whole = patch(diff, usize::MAX);
+        if least + whole.len().min(SMALLEST_PIECE) <= budget.bytes() {
+            least += whole.len().min(SMALLEST_PIECE);
+            pieces.push((whole, diff));
+        }
     }
-    pieces
+    let mut order: Vec<_> = (0..pieces.len()).collect();
+    order.sort_by_key(|at| pieces[*at].0.len());
+    let (mut room, count, note) = (budget, pieces.len(), format!("[{note}]\n"));
+    for (done, at) in order.into_iter().enumerate() {
+        let (share, (piece, diff)) = (room.share(count - done), &mut pieces[at]);
+        if piece.len() > share.bytes() {
+            *piece = share.cut(patch(diff, share.after(&note).bytes()) + &note, "cut");
+        }
+        room = room.after(piece);
+    }
+    pieces.into_iter().map(|(piece, _)| piece).collect()
 }
 
 fn entry(diff: &FileDiff, is_generated: bool) -> String {
@@ -124,12 +129,22 @@ fn entry(diff: &FileDiff, is_generated: bool) -> String {
     line.replace('\n', "\\n")
 }
 
-fn patch(diff: &FileDiff) -> String {
+/// As much as fits in `bytes`. A hunk that is cut short has a header for the lines that are shown.
+fn patch(diff: &FileDiff, bytes: usize) -> String {
     let mut text = format!("\n=== {}\n", diff.path.replace('\n', "\\n"));
     for hunk in &diff.hunks {
-        let _ = writeln!(text, "@@ -{} +{} @@", hunk.old_start, hunk.new_start);
-        for line in &hunk.lines {
-            let _ = writeln!(text, "{}", clip(line.trim_end_matches('\r'), LONGEST_LINE));
+        let mut length = text.len() + hunk.header().len() + 1;
+        let lines = hunk.lines.iter().map(|line| clip(line.trim_end_matches('\r'), LONGEST_LINE).into_owned());
+        let fits = |line: &String| {
+            length += line.len() + 1;
+            length <= bytes
+        };
+        let shown = Hunk { lines: lines.take_while(fits).collect(), ..*hunk };
+        if !shown.lines.is_empty() {
+            let _ = writeln!(text, "{}\n{}", shown.header(), shown.lines.join("\n"));
+        }
+        if shown.lines.len() < hunk.lines.len() {
+            break;
         }
     }
     text

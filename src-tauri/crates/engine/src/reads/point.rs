@@ -3,20 +3,29 @@
 use belay_history::{Error as HistoryError, SnapshotId};
 
 use super::{
-    Reads,
+    Reads, project_point,
     time::{self, Edge, Unclear},
 };
 use crate::{Error, Result, api::Moment, repos::Repo, text::one_line};
 
 const EXAMPLES: &str = "Give a time (`2 hours ago`, `yesterday 14:00`, `2026-03-14 09:26`, `2026-03-14T09:26:00Z`), \
-                        a snapshot id, a git revision (`HEAD~3`) or a session id.";
+                        a snapshot id, a git revision (`HEAD~3`), a session id, `last-pass` or `project:REV`.";
 
 /// A place in a history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Point {
+    /// It has the files. For a project's commit it is no snapshot of the history, and has no neighbours there.
     pub snapshot: SnapshotId,
+    /// Its place in the history: `snapshot` itself, or for a commit the snapshot of its time.
+    pub recorded: SnapshotId,
     /// The time that was asked for, or else the snapshot's own.
     pub time: Moment,
+}
+
+impl Point {
+    fn at(snapshot: SnapshotId, time: Moment) -> Self {
+        Self { snapshot, recorded: snapshot, time }
+    }
 }
 
 impl Reads {
@@ -32,7 +41,7 @@ impl Reads {
     /// As [`Self::resolve`], for a caller that has taken in pending saves already.
     pub(super) fn resolve_stored(&self, repo: &Repo, text: &str, edge: Edge) -> Result<Point> {
         let (store, text) = (repo.store()?, text.trim());
-        let point = |id| store.snapshot(id).map(|snapshot| Point { snapshot: snapshot.id, time: snapshot.time.into() });
+        let point = |id| store.snapshot(id).map(|snapshot| Point::at(snapshot.id, snapshot.time.into()));
         if text.starts_with("session-") {
             let work = self.sessions.work_named(text)?;
             if work.session.repo != repo.id {
@@ -43,7 +52,10 @@ impl Reads {
                 (Edge::End, Some(end)) => end,
                 (Edge::End, None) => (store.resolve("now")?, self.clock.now()),
             };
-            return Ok(Point { snapshot: store.follow(snapshot)?, time });
+            return Ok(Point::at(store.follow(snapshot)?, time));
+        }
+        if let Some(revision) = text.strip_prefix(project_point::PREFIX) {
+            return self.project_point(repo, revision.trim());
         }
         if text == "last-pass" {
             let never = || Error::new(format!("Belay has not seen the tests of {} pass", repo.name)).next(EXAMPLES);
@@ -61,17 +73,22 @@ impl Reads {
                 found => return Ok(point(found?)?),
             }
         }
-        let time = Moment::from(time::parse(dated.unwrap_or(text), &now, edge).map_err(|why| explain(why, &shown))?);
+        let time = Moment::from(time::parse(dated.unwrap_or(text), &now, edge).map_err(|why| match why {
+            Unclear::NotATime if self.is_project_revision(repo, text) => {
+                explain(why, &shown).next(format!("For the project's own commit of that name, give `project:{shown}`."))
+            }
+            _ => explain(why, &shown),
+        })?);
         if time > self.clock.now() && edge == Edge::Start {
             let now = self.clock.local(self.clock.now());
             return Err(Error::new(format!("\"{shown}\" is in the future; it is now {now}")).next(EXAMPLES));
         }
         if let Some(place) = self.indexes.of(repo).place_at(time)? {
-            return Ok(Point { snapshot: place.id, time: time.min(self.clock.now()) });
+            return Ok(Point::at(place.id, time.min(self.clock.now())));
         }
         let first = self.indexes.of(repo).place(1)?;
         if edge == Edge::Start {
-            return Ok(Point { snapshot: first.id, time });
+            return Ok(Point::at(first.id, time));
         }
         // To the second, or the two could read the same.
         let [asked, began] = [time, first.time].map(|moment| self.clock.in_zone(moment).strftime("%F %T").to_string());

@@ -1,10 +1,12 @@
 //! `read_file`.
 
+use std::borrow::Cow;
+
 use belay_gate::{Kind, Last, PathError, Sandbox};
 use belay_history::{BlobId, Mode, SnapshotId};
 
 use super::{
-    ReadCall, ReadTool, Reading,
+    Budget, ReadCall, ReadTool, Reading, long_lines,
     view::{View, path_error},
 };
 use crate::{
@@ -68,20 +70,35 @@ impl ReadTool for ReadFile {
         };
         let heading = format!("{name} ({range}, base: {base})\n");
         let budget = view.budget.after(&heading);
-        let mut lines = content.lines().take(last).skip(first - 1).peekable();
-        let body = match lines.peek() {
-            Some(line) if line.len() >= budget.bytes() => {
-                let advice =
-                    format!("Line {first} has {} bytes, and is cut; raise max_tokens for all of it", line.len());
-                let onward =
-                    if first < last { format!(", or go on with start_line={}.", first + 1) } else { ".".into() };
-                budget.cut(format!("{line}\n"), &(advice + &onward))
-            }
-            _ => budget.list(lines, |shown| {
-                format!("Lines {0}-{last} are left out; go on with start_line={0}, or raise max_tokens.", first + shown)
-            }),
-        };
+        let body = some_lines(content.lines().take(last).skip(first - 1).collect(), first, budget);
         Ok(view.answer(heading + &body, size))
+    }
+}
+
+/// As many as fit, the first of which has the number `first`. If not all do, the very long ones are shortened.
+fn some_lines(lines: Vec<&str>, first: usize, budget: Budget) -> String {
+    let last = (first + lines.len()).saturating_sub(1);
+    let rest = |shown| format!("Lines {0}-{last} are left out; go on with start_line={0}, or raise max_tokens.", first + shown);
+    let fits = lines.iter().map(|line| line.len() + 1).sum::<usize>() <= budget.bytes();
+    let shortened = || lines.iter().map(|line| long_lines::shortened(line, budget));
+    let mut used = 0;
+    let mut reached = shortened().take_while(|line| {
+        used += line.len() + 1;
+        used <= budget.bytes()
+    });
+    match (&lines[..], reached.position(|line| matches!(line, Cow::Owned(_)))) {
+        ([line], _) if !fits => {
+            let advice = format!("Line {first} has {} bytes, and is cut; raise max_tokens for all of it.", line.len());
+            budget.cut(format!("{line}\n"), &advice)
+        }
+        (_, Some(at)) if !fits => {
+            let note = format!(
+                "[Long lines are cut, so do not write this back. Read one alone, as with start_line={0}, end_line={0}.]\n",
+                first + at
+            );
+            budget.after(&note).list(shortened(), rest) + &note
+        }
+        _ => budget.list(&lines, rest),
     }
 }
 

@@ -113,7 +113,7 @@ impl Reads {
 
     pub fn entry(&self, request: GetEntry) -> Result<Entry> {
         let repo = self.repos.named(&request.repo)?;
-        let place = self.indexes.of(&repo).place_of(self.resolve(&repo, &request.at, Edge::End)?.snapshot)?;
+        let place = self.indexes.of(&repo).place_of(self.resolve(&repo, &request.at, Edge::End)?.recorded)?;
         self.describe_entry(&repo, &repo.store()?, &place)
     }
 

@@ -1,5 +1,7 @@
 //! What the read tools have in common: the present, what is hidden in it, and room for an answer.
 
+use std::cell::RefCell;
+
 use belay_gate::SafePath;
 use belay_history::{Entry, Hidden, RepoPath, SnapshotId, Store};
 
@@ -15,7 +17,7 @@ pub(super) struct View<'a> {
     /// What is left for the tool's own words.
     pub budget: Budget,
     whole: Budget,
-    note: String,
+    notes: RefCell<String>,
 }
 
 impl<'a> View<'a> {
@@ -25,10 +27,12 @@ impl<'a> View<'a> {
         let present = call.repo.present()?;
         let note = present.note.as_ref().map_or(String::new(), |note| format!("{note}\n"));
         let (store, hidden) = (call.repo.store()?, call.reads.settings.hidden());
-        Ok(Self { call, store, hidden, present, budget: whole.after(&note), whole, note })
+        Ok(Self { call, store, hidden, present, budget: whole.after(&note), whole, notes: note.into() })
     }
 
     pub fn point(&self, text: &str, edge: Edge) -> Result<Point> {
+        let note = self.call.reads.note_on_main(self.call.repo, text).map(|note| note + "\n");
+        self.notes.borrow_mut().extend(note);
         self.call.reads.resolve_stored(self.call.repo, text, edge)
     }
 
@@ -43,7 +47,8 @@ impl<'a> View<'a> {
             return Ok("now".into());
         }
         let time = self.store.snapshot(snapshot)?.time;
-        Ok(format!("at {} ({})", snapshot.short(), self.call.reads.clock.local(time)))
+        let commit = if self.store.is_guest(snapshot) { "the project's commit " } else { "" };
+        Ok(format!("at {commit}{} ({})", snapshot.short(), self.call.reads.clock.local(time)))
     }
 
     pub fn why_closed(&self, path: &[u8], is_folder: bool) -> Option<String> {
@@ -98,7 +103,7 @@ impl<'a> View<'a> {
     }
 
     pub fn answer(&self, text: String, whole_file_bytes: u64) -> Reading {
-        Reading { text: self.whole.cut(self.note.clone() + &text, "Cut: raise max_tokens."), whole_file_bytes }
+        Reading { text: self.whole.cut(self.notes.borrow().clone() + &text, "Cut: raise max_tokens."), whole_file_bytes }
     }
 }
 

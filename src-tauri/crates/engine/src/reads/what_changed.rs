@@ -40,13 +40,18 @@ impl ReadTool for WhatChanged {
         }
         let clock = &call.reads.clock;
         let [start, end] = [from, to].map(|point| format!("{} ({})", clock.local(point.time), point.snapshot.short()));
-        if from.time > to.time && from.snapshot != to.snapshot {
+        // Two commits can be compared whichever is older.
+        let has_commit = from.snapshot != from.recorded || to.snapshot != to.recorded;
+        if from.time > to.time && from.snapshot != to.snapshot && !has_commit {
             return Err(Error::new(format!("`since` is {start}, which is later than `until`, {end}"))
                 .next("Give an earlier `since`; it defaults to a day ago."));
         }
         let folder = view.path(path.as_deref(), to.snapshot)?;
         let wanted = |path: &RepoPath| view.is_open(path) && folder.as_ref().is_none_or(|it| path.starts_with(it));
-        let snapshots = snapshots_between(&view.store, from.snapshot, to.snapshot)?;
+        let snapshots = match snapshots_between(&view.store, from.recorded, to.recorded) {
+            Err(_) if has_commit => Vec::new(),
+            snapshots => snapshots?,
+        };
         let unread = snapshots.len().saturating_sub(MOST_SAVES);
         let stints = stints::of(&view, &snapshots[unread..], &wanted)?;
         let touched = |by_git| -> HashSet<_> {
@@ -62,9 +67,11 @@ impl ReadTool for WhatChanged {
         }
         let changed: HashSet<_> = net.iter().flat_map(|it| it.old_path.iter().chain([&it.path])).cloned().collect();
         let undone: BTreeSet<_> =
-            edited.iter().copied().filter(|path| !changed.contains(*path) && !by_git.contains(*path)).collect();
+            edited.iter().copied().filter(|path| !has_commit && !changed.contains(*path) && !by_git.contains(*path)).collect();
         let all = net.len();
-        net.retain(|it| unread > 0 || it.old_path.iter().chain([&it.path]).any(|path| edited.contains(path)));
+        let unknown = [from, to].map(|point| view.store.snapshot(point.snapshot).map(|it| it.left_out).unwrap_or_default());
+        let is_known = |it: &Change| !unknown.iter().any(|paths| paths.contains(&it.path));
+        net.retain(|it| (has_commit && is_known(it)) || unread > 0 || it.old_path.iter().chain([&it.path]).any(|path| edited.contains(path)));
         let mixed: BTreeSet<_> = net.iter().filter_map(|it| by_git.get(&it.path).copied()).collect();
         let unedited = all - net.len();
 
@@ -72,7 +79,7 @@ impl ReadTool for WhatChanged {
         let scope = folder.as_ref().map_or(call.repo.name.clone(), RepoPath::to_string);
         let verdict = if all == unedited { "no net edits".into() } else { patches.totals() };
         let mut text = format!("{scope} from {start} to {end}: {verdict}\n");
-        let began = view.store.snapshot(from.snapshot)?;
+        let began = view.store.snapshot(from.recorded)?;
         if began.parents.is_empty() && Moment::from(began.time) > from.time {
             text += &format!("History begins at {}.\n", clock.local(began.time));
         }

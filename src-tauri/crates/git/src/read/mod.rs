@@ -4,6 +4,7 @@
 //! each operand names, and refuses hidden files and anything outside. `conceal` keeps hidden files out of what the
 //! command reaches by itself.
 
+mod checkout;
 mod conceal;
 mod listings;
 mod log;
@@ -21,6 +22,7 @@ use std::time::Duration;
 use belay_gate::Ending;
 use belay_history::Hidden;
 use belay_system::GitJob;
+pub use checkout::Checkout;
 pub use log::{LoggedCommit, LoggedFile, ProjectLog};
 pub use origins::{Blamed, Origins};
 pub use parse::Command;
@@ -96,6 +98,8 @@ pub struct Output {
     pub files: Vec<String>,
     /// What the reader should know beside git's own words, a sentence each.
     pub notes: Vec<String>,
+    /// The file that a `blame` was about.
+    pub blamed: Option<String>,
 }
 
 impl Git {

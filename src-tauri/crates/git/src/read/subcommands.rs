@@ -148,7 +148,7 @@ impl Read<'_> {
         if self.on_history() && call.revisions.is_empty() {
             call.revisions.push(NOW.into());
         }
-        self.run(&self.walk(call).args())
+        Ok(Output { blamed: Some(path.clone()), ..self.run(&self.walk(call).args())? })
     }
 
     fn about_revisions(&self, operands: &Operands) -> Result<Output> {

@@ -108,6 +108,7 @@ impl Writer {
 
     fn tick(&mut self, timers: &mut Timers) {
         let (steady, wall) = std::mem::replace(&mut timers.last_tick, (Instant::now(), SystemTime::now()));
+        self.shared.store.dismiss_old_guests();
         if self.shared.store.has_open_files() && self.last_pass.elapsed() >= TICK / 2 {
             self.give_memory_back();
         }

@@ -25,6 +25,7 @@ struct Gathered {
     held: Vec<(Oid, ObjectType, Vec<u8>)>,
     held_bytes: usize,
     is_large: bool,
+    stays_in_memory: bool,
     pack: Option<PackWriter>,
 }
 
@@ -36,6 +37,15 @@ impl<'a> Batch<'a> {
     /// A batch that becomes a pack however small it is.
     pub fn packed(store: &'a Store) -> Self {
         Self { store, state: Mutex::new(Gathered { is_large: true, ..Gathered::default() }) }
+    }
+
+    /// A batch that is never written, however large it is.
+    pub fn in_memory(store: &'a Store) -> Self {
+        Self { store, state: Mutex::new(Gathered { stays_in_memory: true, ..Gathered::default() }) }
+    }
+
+    pub fn into_held(self) -> Vec<(Oid, ObjectType, Vec<u8>)> {
+        self.state.into_inner().held
     }
 
     pub fn put(&self, kind: ObjectType, content: &[u8]) -> Result<Oid> {
@@ -50,7 +60,7 @@ impl<'a> Batch<'a> {
             return Ok(());
         }
         state.is_large |= state.held.len() >= MOST_LOOSE || state.held_bytes + content.len() > MOST_LOOSE_BYTES;
-        if !state.is_large {
+        if !state.is_large || state.stays_in_memory {
             state.held_bytes += content.len();
             state.held.push((id, kind, content.to_vec()));
             return Ok(());
@@ -92,7 +102,7 @@ impl<'a> Batch<'a> {
             let folder = path.parent().expect("an object has a folder").to_owned();
             if !folder.exists() {
                 unflushed.push(self.store.git_dir().join("objects"));
-            } else if path.exists() && self.store.object(id, kind).is_err() {
+            } else if path.exists() && self.store.any_object(id).is_err() {
                 // What a power cut left of an earlier attempt must not pass for the object.
                 self.store.set_aside(&path)?;
             }

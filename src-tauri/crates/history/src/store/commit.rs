@@ -281,7 +281,7 @@ pub struct Since {
 impl Store {
     /// An id from before a rewrite leads to the same snapshot under its new id, or to [`Error::Thinned`].
     pub fn snapshot(&self, id: SnapshotId) -> Result<Snapshot> {
-        self.commit(self.follow(id)?)
+        self.guest(id).map_or_else(|| self.commit(self.follow(id)?), Ok)
     }
 
     /// Exactly the commit with this id.

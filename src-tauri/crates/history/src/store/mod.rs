@@ -4,6 +4,7 @@ pub(crate) mod batch;
 pub(crate) mod commit;
 pub(crate) mod diff;
 pub(crate) mod durable;
+pub(crate) mod guests;
 pub(crate) mod layout;
 pub(crate) mod lists;
 mod nested;
@@ -35,6 +36,8 @@ pub struct Store(Arc<Inner>);
 struct Inner {
     git_dir: PathBuf,
     handles: Mutex<objects::Handles>,
+    /// Newest first.
+    guests: Mutex<Vec<guests::Guest>>,
     on_step: Mutex<Option<StepHook>>,
     end_of_upkeep: Stop,
     /// `None` until the list has been read.
@@ -55,6 +58,7 @@ impl Store {
         Self(Arc::new(Inner {
             git_dir,
             handles: Mutex::default(),
+            guests: Mutex::default(),
             on_step: Mutex::default(),
             end_of_upkeep: Stop::default(),
             worktrees: Mutex::default(),

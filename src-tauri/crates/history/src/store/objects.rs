@@ -71,12 +71,13 @@ impl Store {
 
     /// An object's content, checked against its id.
     pub(crate) fn object(&self, id: Oid, kind: ObjectType) -> Result<Vec<u8>> {
-        match self.any_object(id)? {
+        match self.object_of_guest(id).map_or_else(|| self.any_object(id), Ok)? {
             (found, content) if found == kind => Ok(content),
             (found, _) => Err(Error::UnknownRevision(format!("{id}, which is a {found}"))),
         }
     }
 
+    /// Only what is on the disk.
     pub(crate) fn any_object(&self, id: Oid) -> Result<(ObjectType, Vec<u8>)> {
         let read = || self.with_repository(|git| Ok(git.odb()?.read(id).map(|it| (it.kind(), it.data().to_vec()))));
         let (kind, content) = match read()? {

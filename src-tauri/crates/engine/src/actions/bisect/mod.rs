@@ -66,10 +66,10 @@ impl WriteTool for FindBreakingChange {
             preview.cwd = format!("a scratch copy of {}", preview.cwd);
         }
         let good = match good {
-            Some(good) => reads.resolve(repo, &good, Edge::Start)?.snapshot,
+            Some(good) => reads.resolve(repo, &good, Edge::Start)?.recorded,
             None => last_passed(workspace, &command, &commands[commands.len() - 1])?,
         };
-        let bad = bad.map_or(Ok(workspace.now), |bad| reads.resolve(repo, &bad, Edge::End).map(|it| it.snapshot))?;
+        let bad = bad.map_or(Ok(workspace.now), |bad| reads.resolve(repo, &bad, Edge::End).map(|it| it.recorded))?;
         let (states, _) = states(&store, good, bad)?;
         let [from, to] = [good, bad].map(|id| store.snapshot(id));
         let (from, to) = (from?, to?);

@@ -9,6 +9,7 @@ use crate::{
     Result,
     api::HintKind,
     db::Actor,
+    memory::wording::some_files,
     repos::Repo,
     sessions::{Author, Means, changes_in},
     text::one_line,
@@ -80,7 +81,7 @@ impl Interval {
             all.extend(files);
         }
         let room = ROOM / by_name.len().max(1);
-        let parts = by_name.values().map(|(name, files)| format!("{name} changed {}", some_of(files, room.saturating_sub(name.len()))));
+        let parts = by_name.values().map(|(name, files)| format!("{name} changed {}", some_files(files, room.saturating_sub(name.len()))));
         Ok(parts.collect::<Vec<_>>().join("; "))
     }
 }
@@ -111,19 +112,6 @@ impl Who {
             },
         })
     }
-}
-
-/// At least one, and as many more as fit in `room` bytes.
-fn some_of(files: &BTreeSet<&RepoPath>, room: usize) -> String {
-    let mut text = String::new();
-    for (shown, file) in files.iter().enumerate() {
-        let name = one_line(&file.to_string(), 80);
-        if shown > 0 && text.len() + name.len() > room {
-            return format!("{text} and {} more", files.len() - shown);
-        }
-        text.extend([if shown > 0 { ", " } else { "" }, &name]);
-    }
-    text
 }
 
 /// At a prompt: what others have changed since the conversation last looked.

@@ -64,7 +64,7 @@ impl WhyLines {
         let Self { path, line, end_line, at } = self;
         let (started, path, present) = (Instant::now(), RepoPath::new(path)?, repo.present()?);
         let point = at.as_deref().map(|at| reads.resolve(repo, at, Edge::End)).transpose()?;
-        let snapshot = point.map_or(present.tips.now, |point| point.snapshot);
+        let snapshot = point.map_or(Ok(present.tips.now), |point| reads.recorded_exactly(repo, point))?;
         let mut notes: Vec<_> = present.note.into_iter().chain(reads.indexes.of(repo).read_on()?).collect();
 
         let past = Past::new(reads, repo, hidden)?;

@@ -1,0 +1,133 @@
+//! How a project's files differ from one of its commits.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use belay_history::{Mode, RepoPath};
+use belay_system::{GitFailure, GitJob};
+use bstr::ByteSlice;
+
+use super::READING;
+use crate::error::{Result, refuse};
+use crate::program::{Git, records};
+use crate::project::Project;
+
+/// What a checkout would write is held in memory.
+const MOST_BYTES: u64 = 64 << 20;
+
+/// A commit, as what a checkout of it would have to change in the watched folder. Ignored files are no part of it.
+#[derive(Debug, Default)]
+pub struct Checkout {
+    pub commit: String,
+    /// When it was committed, in seconds since 1970.
+    pub time: i64,
+    /// With nothing for a file that the commit lacks.
+    pub files: Vec<(RepoPath, Option<(Mode, Vec<u8>)>)>,
+    /// Files that differ, but are not wanted, or that only a filter such as LFS could write.
+    pub left_out: Vec<RepoPath>,
+}
+
+impl Git {
+    /// Writes nothing into the project. `is_wanted` is given each path, and its size in the commit.
+    pub fn checkout_of(
+        &self,
+        root: &Path,
+        revision: &str,
+        is_wanted: impl Fn(&RepoPath, u64) -> bool,
+        limit: Duration,
+    ) -> Result<Checkout> {
+        let project = Project::open(self, root, limit)?;
+        let job = project.inert()?.config(READING.iter().copied()).config([("core.sparseCheckout", "false")]);
+        let Some(commit) = commit_named(&job, revision)? else {
+            return refuse(format!("the project's git has no commit named {revision:?}"));
+        };
+        let time = job.line(&["log", "-1", "--format=%ct", &commit, "--"])?.parse().unwrap_or_default();
+        let differing = differing(&job, &commit)?;
+        let (filtered, tree) = (filtered(&job, &differing)?, job.output(&["ls-tree", "-r", "-l", "-z", &commit])?);
+        let entries: HashMap<_, _> = records(&tree).filter_map(entry).collect();
+
+        let (mut checkout, mut written, mut bytes) = (Checkout { commit, time, ..Checkout::default() }, Vec::new(), 0);
+        for path in differing {
+            match entries.get(path.as_bytes()).copied() {
+                None => checkout.files.push((path, None)),
+                Some((mode, size)) if is_wanted(&path, size) && !filtered.contains(&path) => {
+                    bytes += size;
+                    written.push((path, mode));
+                }
+                Some(_) => checkout.left_out.push(path),
+            }
+        }
+        if bytes > MOST_BYTES {
+            return refuse(format!("over {} MB of files differ from that commit", MOST_BYTES >> 20));
+        }
+        // Git itself writes them, so that their line endings are as the project's settings make them.
+        let (scratch, mut prefix) = (project.scratch("files"), OsString::from("--prefix="));
+        prefix.extend([scratch.as_os_str(), "/".as_ref()]);
+        job.output(&["read-tree", &checkout.commit])?;
+        let args = ["checkout-index".into(), prefix, "-z".into(), "--stdin".into()];
+        job.clone().config([("core.symlinks", "false")]).feed(&args, &listing(written.iter().map(|it| &it.0)))?;
+        for (path, mode) in written {
+            let content = fs::read(scratch.join(project.prefix.to_path_lossy()).join(path.to_path()))?;
+            checkout.files.push((path, Some((mode, content))));
+        }
+        Ok(checkout)
+    }
+
+    /// The files that are changed or new since the project's last commit. None outside a repository.
+    pub fn uncommitted(&self, root: &Path, limit: Duration) -> Result<Option<BTreeSet<RepoPath>>> {
+        if !root.ancestors().any(|folder| folder.join(".git").exists()) {
+            return Ok(None);
+        }
+        let project = Project::open(self, root, limit)?;
+        let job = project.inert()?.config(READING.iter().copied());
+        let listed = job.output(&["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules", "-uall", "--", "."])?;
+        let path = |record: &[u8]| RepoPath::new(record.get(3..)?.strip_prefix(&project.prefix[..])?).ok();
+        Ok(Some(records(&listed).filter_map(path).collect()))
+    }
+
+    /// Whether the project's git knows a commit by this name.
+    pub fn knows(&self, root: &Path, revision: &str, limit: Duration) -> bool {
+        commit_named(&self.job(root, limit).runs_no_programs(), revision).is_ok_and(|commit| commit.is_some())
+    }
+}
+
+fn commit_named(job: &GitJob, revision: &str) -> Result<Option<String>> {
+    match job.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")]) {
+        Err(GitFailure::Failed { .. }) => Ok(None),
+        id => Ok(Some(id?).filter(|id| id.len() >= 40 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))),
+    }
+}
+
+fn differing(job: &GitJob, commit: &str) -> Result<BTreeSet<RepoPath>> {
+    let flags = ["--name-only", "-z", "--relative", "--no-renames", "--no-ext-diff", "--ignore-submodules"];
+    let changed = job.output(&[&["diff"][..], &flags, &[commit, "--"]].concat())?;
+    let new = job.output(&["ls-files", "-z", "--others", "--exclude-standard"])?;
+    // A name that ends in a slash is a repository of its own.
+    let names = records(&changed).chain(records(&new)).filter(|name| !name.ends_with(b"/"));
+    Ok(names.filter_map(|name| RepoPath::new(name).ok()).collect())
+}
+
+fn filtered(job: &GitJob, paths: &BTreeSet<RepoPath>) -> Result<BTreeSet<RepoPath>> {
+    let answers = job.feed(&["check-attr", "-z", "--stdin", "filter"], &listing(paths))?;
+    let fields: Vec<_> = answers.split_str("\0").collect();
+    let filtered = fields.chunks_exact(3).filter(|answer| !matches!(answer[2], b"unspecified" | b"unset"));
+    Ok(filtered.filter_map(|answer| RepoPath::new(answer[0]).ok()).collect())
+}
+
+fn listing<'a>(paths: impl IntoIterator<Item = &'a RepoPath>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| [path.as_bytes(), b"\0"]).flatten().copied().collect()
+}
+
+/// A file's path, mode and size, from a line of `ls-tree -l`.
+fn entry(record: &[u8]) -> Option<(&[u8], (Mode, u64))> {
+    let (facts, path) = record.split_once_str("\t")?;
+    let mode = match facts.fields().next()? {
+        b"100755" => Mode::Executable,
+        b"120000" => Mode::Link,
+        _ => Mode::File,
+    };
+    Some((path, (mode, facts.fields().last()?.to_str().ok()?.parse().ok()?)))
+}
