@@ -10,6 +10,7 @@ const ON_REQUEST: Record<string, string> = {
   limits: "tests/faults/limits.test.ts",
   speed: "bench/speed.test.ts",
   year: "bench/year.test.ts",
+  recall: "bench/recall.ts",
   // These two need the network namespace that tests/assistants/run makes.
   assistants: "tests/assistants/*.test.ts",
   capture: "tests/assistants/capture/capture.ts",

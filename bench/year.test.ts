@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { BELAY, Folder, type Repo, ROOT, World } from "../tests/clients/belay.ts";
+import { Conversation } from "../tests/clients/conversation.ts";
 import { Assistant } from "../tests/clients/mcp.ts";
 import { quantile, residentMb, sample, timed } from "./measure.ts";
 
@@ -15,6 +16,8 @@ const SETTLE_MS = IS_FULL ? 10_000 : 0;
 const CONFIG = "[history]\nmin_free_mb = 0\npoll_seconds = 1\n";
 /** The name and the short-lived text that the `year` example uses. */
 const [repo, NEEDLE] = ["year", "brieflyLivedNeedle"];
+const ASKED_ABOUT = "src-tauri/crates/engine/src/sessions/steps.rs";
+const FAILURE = "RangeError: the limit of 'rows' is too low";
 
 /** One history, and what has been measured of it. */
 type Subject = { world: World; project: Folder; figures: Record<string, number> };
@@ -134,6 +137,39 @@ async function measure(subjects: Subject[]): Promise<void> {
   await inTurn("what_changed for a day (ms)", tool("what_changed", {}, "@@"));
   const edit: Step = ({ project }, round) => project.write({ "ui/src/main.tsx": `// ${round}\n` });
   await inTurn("checkpoint (ms)", tool("checkpoint", { title: "Edit" }, "Checkpoint"), edit);
+  await inTurn("why (ms)", (subject, round) => tool("why", { path: ASKED_ABOUT, line: 1 + round }, "Line")(subject, round));
+
+  // Each round is a new conversation that makes an attempt of the round before again, and meets a mended failure.
+  const talks = new Map<World, Conversation>();
+  const talk = ({ world }: Subject) => talks.get(world) as Conversation;
+  const hook = (name: string, hint: string, prepare: (subject: Subject) => Promise<() => Promise<string>>) => {
+    const hooks = new Map<World, () => Promise<string>>();
+    const prepared: Step = async (subject, round) => {
+      await talks.get(subject.world)?.ends();
+      subject.project.write({ "limit.ts": "export const LIMIT = 1;\n" });
+      talks.set(subject.world, new Conversation(subject.world, subject.project, `${name} ${round}`));
+      await talk(subject).asked("Raise the limit");
+      hooks.set(subject.world, await prepare(subject));
+    };
+    return inTurn(name, async ({ world }) => expect(await hooks.get(world)?.()).toContain(hint), prepared);
+  };
+  for (const subject of subjects) {
+    subject.project.write({ "limit.ts": "export const LIMIT = 1;\n" });
+    const first = new Conversation(subject.world, subject.project);
+    await first.asked("Raise the limit");
+    for (const [from, to, result] of [["1", "2", "failed"], ["2", "3", "passed"]] as const) {
+      await first.edits("limit.ts", from, to);
+      await first.sees(result, result === "failed" ? FAILURE : "");
+    }
+    await first.ends();
+  }
+  await hook("hook, after an edit that repeats an attempt (ms)", "repeats", (subject) => talk(subject).beginsEdit("limit.ts", "1", "2"));
+  await hook("hook, after a failure that was mended (ms)", "mended", (subject) => talk(subject).beginsTests("failed", FAILURE));
+  await hook("hook, at a prompt after the person's edit (ms)", "the person changed", async (subject) => {
+    await talk(subject).says("Done.");
+    subject.project.write({ "limit.ts": "export const LIMIT = 9;\n" });
+    return () => talk(subject).asked("Go on");
+  });
   await sleep(SETTLE_MS);
   for (const { world, figures } of subjects) figures["settled memory (MB)"] = residentMb(world.pid);
 }

@@ -10,9 +10,10 @@ export class Conversation {
     private readonly id = "one",
   ) {}
 
-  private async send(event: string, fields: object): Promise<void> {
+  /** Gives the hook's reply. */
+  private send(event: string, fields: object): Promise<string> {
     const input = JSON.stringify({ session_id: this.id, cwd: this.project.path, hook_event_name: event, ...fields });
-    await this.world.ok(["hook", "claude-code"], { input });
+    return this.world.ok(["hook", "claude-code"], { input });
   }
 
   private async begin(tool_name: string, tool_input: object) {
@@ -21,14 +22,19 @@ export class Conversation {
     return step;
   }
 
-  asked(prompt: string): Promise<void> {
+  asked(prompt: string): Promise<string> {
     return this.send("UserPromptSubmit", { prompt });
   }
 
-  async edits(path: string, old_string: string, new_string: string): Promise<void> {
+  /** Makes an edit, and gives the hook that reports it. */
+  async beginsEdit(path: string, old_string: string, new_string: string): Promise<() => Promise<string>> {
     const step = await this.begin("Edit", { file_path: this.project.at(path), old_string, new_string });
     this.project.write({ [path]: this.project.read(path).replace(old_string, () => new_string) });
-    await this.send("PostToolUse", step);
+    return () => this.send("PostToolUse", step);
+  }
+
+  async edits(path: string, oldText: string, newText: string): Promise<string> {
+    return (await this.beginsEdit(path, oldText, newText))();
   }
 
   async writes(path: string, content: string): Promise<void> {
@@ -37,18 +43,22 @@ export class Conversation {
     await this.send("PostToolUse", step);
   }
 
-  /** Reports a run of `npm test`. */
-  async sees(result: "passed" | "failed", output = ""): Promise<void> {
+  /** Starts `npm test`, and gives the hook that reports its end. */
+  async beginsTests(result: "passed" | "failed", output = ""): Promise<() => Promise<string>> {
     const step = await this.begin("Bash", { command: "npm test" });
-    if (result === "passed") await this.send("PostToolUse", { ...step, tool_response: { stdout: output, stderr: "" } });
-    else await this.send("PostToolUseFailure", { ...step, error: `Exit code 1\n${output}` });
+    if (result === "failed") return () => this.send("PostToolUseFailure", { ...step, error: `Exit code 1\n${output}` });
+    return () => this.send("PostToolUse", { ...step, tool_response: { stdout: output, stderr: "" } });
   }
 
-  says(words: string): Promise<void> {
+  async sees(result: "passed" | "failed", output = ""): Promise<string> {
+    return (await this.beginsTests(result, output))();
+  }
+
+  says(words: string): Promise<string> {
     return this.send("Stop", { last_assistant_message: words });
   }
 
-  ends(): Promise<void> {
+  ends(): Promise<string> {
     return this.send("SessionEnd", {});
   }
 }

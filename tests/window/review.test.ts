@@ -69,6 +69,24 @@ test("a session's card lists its turns, and a turn, a file or a hunk can be take
   expect(project.read("a.txt")).toBe(numbered());
 });
 
+test("a line's number says why it is there, and a turn shows what it was told unasked", async () => {
+  const { page, talk, save } = await afterOneTurn();
+  await talk.asked("Shout another");
+  await talk.edits("a.txt", "line 9", "NINE");
+  // The turn's diff leaves this out, so its lines' numbers are not the file's.
+  await save({ "a.txt": `above\n${numbered({ ...LOUD, 9: "NINE", 15: "mine" })}` });
+  await talk.says("Nine is loud.");
+
+  await page.click("Nine is loud.");
+  await page.click("Belay told it what had changed since its last turn");
+  await page.shows("the person changed a.txt", ".hint");
+  await page.click("Why line 10 of a.txt?");
+  for (const fact of ["Written by claude-code", "Shout another", "Nine is loud.", "line 9"]) {
+    await page.shows(fact, "dialog");
+  }
+  await page.isAccessible();
+});
+
 test("Commit… takes a turn's lines through the project's hook, and leaves the person's work where it was", async () => {
   const { page, world, project, save, applies } = await afterOneTurn();
   const git = (...args: string[]) => world.git(project.path, ...args);

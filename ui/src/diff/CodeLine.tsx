@@ -13,8 +13,7 @@ const LONGEST_SHOWN = 2000;
 
 const CLASSES = { " ": "same", "-": "removed", "+": "added" };
 
-/** A removed line is one of the old side, and any other one of the new. */
-export type AskWhy = (file: FileDiff, side: "old" | "new", line: number) => void;
+export type AskWhy = (file: FileDiff, line: Line) => void;
 
 type Props = { line: Line; file: FileDiff; side?: "old" | "new"; colour?: Colour; onWhy?: AskWhy };
 
@@ -28,7 +27,7 @@ export const CodeLine = memo(function CodeLine({ line, file, side, colour, onWhy
           className="gutter"
           aria-label={`Why ${isRemoved ? "the removed " : ""}line ${shown} of ${file.path}?`}
           title="Why is this line here?"
-          onClick={() => (isRemoved ? onWhy(file, "old", line.oldNumber) : onWhy(file, "new", line.newNumber))}
+          onClick={() => onWhy(file, line)}
         >
           {shown}
         </Button>

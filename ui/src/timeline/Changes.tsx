@@ -1,6 +1,7 @@
 import { Columns2, Equal, History, RotateCcw, Undo2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import type { FileDiff } from "../api/types";
+import { type ReactNode, useCallback, useState } from "react";
+import type { FileDiff, GetWhy } from "../api/types";
+import type { AskWhy } from "../diff/CodeLine";
 import { DiffView } from "../diff/DiffView";
 import { count } from "../format/amounts";
 import { Button, IconButton } from "../parts/controls";
@@ -8,6 +9,7 @@ import { Empty, Notice, Problem } from "../parts/Notice";
 import { Plain } from "../parts/Plain";
 import type { Part, Restore } from "../restore/RestoreDialog";
 import { type Between, useDiff } from "./useDiff";
+import { WhyDialog } from "./WhyDialog";
 
 const SIDE_BY_SIDE = "side-by-side";
 
@@ -30,6 +32,15 @@ export function Changes({ title, about, controls, between, names, children, ...h
   const { onShowHistory, onRestore, onTakeBack } = handlers;
   const [sideBySide, setSideBySide] = useState(localStorage.getItem(SIDE_BY_SIDE) === "true");
   const { diff, files, error, load } = useDiff(between);
+  const [question, setQuestion] = useState<GetWhy>();
+  const [repo, from, to] = [between.repo, diff?.from, diff?.to];
+  const askWhy = useCallback<AskWhy>(
+    ({ path, old_path }, { sign, text, oldNumber, newNumber }) => {
+      const place = sign === "-" ? { path: old_path ?? path, line: oldNumber, at: from } : { path, line: newNumber, at: to };
+      setQuestion({ repo, text, ...place });
+    },
+    [repo, from, to],
+  );
 
   function restore({ path, old_path, change }: FileDiff) {
     if (!diff) return;
@@ -77,6 +88,7 @@ export function Changes({ title, about, controls, between, names, children, ...h
             )}
           </div>
         }
+        onWhy={askWhy}
         onLoadDeferred={({ path }) => load(path)}
         hunkControls={
           onTakeBack &&
@@ -104,6 +116,7 @@ export function Changes({ title, about, controls, between, names, children, ...h
           </>
         )}
       />
+      {question && <WhyDialog question={question} onClose={() => setQuestion(undefined)} />}
     </>
   );
 }

@@ -4,7 +4,7 @@ import { facts, shortId } from "../format/amounts";
 import { clock, dayAndClock } from "../format/time";
 import { Button } from "../parts/controls";
 import { Output } from "../parts/Output";
-import { Plain } from "../parts/Plain";
+import { Prose } from "../parts/Prose";
 import { RestoreButton } from "../restore/RestoreButton";
 import type { Recovery, Restore } from "../restore/RestoreDialog";
 import { BackToLastPass } from "./BackToLastPass";
@@ -96,16 +96,6 @@ export function SightingDetail({ sighting, ...props }: { sighting: Sighting } & 
       <Output label="Excerpt">{sighting.excerpt.map((line) => line.trimEnd()).join("\n")}</Output>
       <p className="muted">The change that {vanished ? "took it out" : "brought it in"}:</p>
     </Changes>
-  );
-}
-
-export function Prose({ text }: { text: string }) {
-  return (
-    text.trim() !== "" && (
-      <p className="prose">
-        <Plain>{text.trim()}</Plain>
-      </p>
-    )
   );
 }
 

@@ -98,7 +98,7 @@ function TurnLines({ row: { turn, time, open } }: { row: Row & { kind: "turn" } 
       </span>
       <span className="under small muted">
         <span className="clip">
-          {facts(turnName(turn), files)}
+          {facts(turnName(turn), files, turn.hints.length > 0 && count(turn.hints.length, "hint"))}
           {turn.result && " · "}
           {turn.result && <CommandLabel run={turn.result} />}
         </span>

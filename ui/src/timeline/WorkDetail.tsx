@@ -1,19 +1,29 @@
 // The review of an assistant's work: a whole session, or one of its turns.
+import { Lightbulb } from "lucide-react";
 import { useAction, useCall } from "../api/queries";
 import { call } from "../api/tauri";
-import type { Applied, SessionInfo, TurnInfo } from "../api/types";
-import { facts } from "../format/amounts";
-import { dayAndClock, duration } from "../format/time";
+import type { Applied, HintKind, SessionInfo, TurnInfo } from "../api/types";
+import { facts, shortId } from "../format/amounts";
+import { clock, dayAndClock, duration } from "../format/time";
 import { Button } from "../parts/controls";
 import { Confirm, Opener } from "../parts/Dialog";
 import { Notice, Problem } from "../parts/Notice";
+import { Plain } from "../parts/Plain";
+import { Prose } from "../parts/Prose";
 import { BackToLastPass } from "./BackToLastPass";
 import { Changes } from "./Changes";
 import { CommitDialog } from "./CommitDialog";
-import { Commands, type DetailProps, Prose, shared } from "./Detail";
+import { Commands, type DetailProps, shared } from "./Detail";
 import { promptOf, SessionBadge, TurnBadge, turnName } from "./labels";
 
 type WorkProps = DetailProps & { onApplied: (applied: Applied) => void };
+
+const HINTS: Record<HintKind, string> = {
+  repeated_attempt: "Belay warned it of an earlier attempt",
+  mended_before: "Belay told it what mended this failure before",
+  changed_meanwhile: "Belay told it what had changed since its last turn",
+  passed_earlier: "Belay told it where these tests last passed",
+};
 
 /** A session goes on after it was chosen. */
 function useCurrent(repo: string, chosen: SessionInfo): SessionInfo {
@@ -75,6 +85,14 @@ export function TurnDetail({
         >{`Belay cannot tell who changed ${turn.unknown_files.slice(0, 10).join(", ")} during this turn.`}</Notice>
       )}
       <Commands runs={turn.result ? [turn.result] : []} />
+      {turn.hints.map(({ kind, text, time }) => (
+        <details key={`${time} ${kind}`} className="run hint">
+          <summary>
+            <Lightbulb /> {HINTS[kind]} <span className="small muted">{clock(time)}</span>
+          </summary>
+          <Prose text={text} />
+        </details>
+      ))}
       <div className="row wrap session-links">
         <Button className="link" onClick={() => goBack.mutate()}>
           Go back to before this turn…
@@ -109,6 +127,11 @@ export function SessionDetail({ session: chosen, ...props }: { session: SessionI
         <p className="muted">The assistant reported “{session.outcome}”, but its changes were later taken back.</p>
       )}
       <Prose text={session.notes ?? ""} />
+      {session.commits.map(({ id, subject }) => (
+        <p key={id} className="muted">
+          Committed in <code>{shortId(id)}</code> <Plain oneLine>{subject}</Plain>
+        </p>
+      ))}
       <Commands runs={session.commands} />
       <div className="row wrap session-links">
         {session.result?.result === "failed" && <BackToLastPass {...props} />}

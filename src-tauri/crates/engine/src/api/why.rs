@@ -15,6 +15,9 @@ pub struct GetWhy {
     pub end_line: Option<u32>,
     /// The version whose lines are meant; by default `now`.
     pub at: Option<String>,
+    /// What the line reads, where its number may be off, as in a diff that leaves out others' changes. The nearest line
+    /// with this text is meant.
+    pub text: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]

@@ -109,7 +109,7 @@ fn greeting(engine: &Engine, repos: &[Arc<Repo>]) -> Result<String> {
                 format!("This folder is not recorded by Belay just now: {} is {}.\n", repo.name, state.as_str());
             Ok(budget.cut(warning, "cut"))
         }
-        _ => briefing(&engine.reads, Some(&engine.losses), repo, &engine.repos.family_of(repo), budget),
+        _ => briefing(&engine.reads, repo, &engine.repos.family_of(repo), engine.losses.summary(repo), budget),
     };
     repos.iter().map(greet).collect()
 }

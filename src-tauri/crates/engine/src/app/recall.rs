@@ -26,10 +26,11 @@ pub fn ask(engine: &Engine, request: AskRecall) -> Result<Recalled> {
     let (name, created) = ("owner".into(), engine.clock.now());
     let client = &Client { name, mode: Mode::ReadOnly, tools: ToolSet::History, repos: None, created, last_call: None };
     let (reads, max_tokens, gone) = (&*engine.reads, max_tokens.map(u64::from), &Stop::default());
+    let lost = &|repo: &crate::repos::Repo| engine.losses.summary(repo);
     let mut answers = Vec::new();
     for asked in &repos {
         let tool: Recall = serde_json::from_value(json!({ "query": query, "path": path }))?;
-        let text = match tool.read(&ReadCall { reads, client, repo: asked, max_tokens, gone }) {
+        let text = match tool.read(&ReadCall { reads, client, repo: asked, max_tokens, gone, lost }) {
             Ok(reading) if repos.len() > 1 && !says_something(&reading.text) => continue,
             Ok(reading) => reading.text,
             Err(error) if repos.len() > 1 => format!("Could not be searched: {error}\n"),

@@ -143,7 +143,8 @@ impl ToolCall<'_> {
 
 fn read<T: ReadTool>(call: ToolCall<'_>) -> Result<ToolAnswer> {
     let (ToolCall { engine, client, gone, .. }, repo) = (&call, call.enter_repo()?);
-    let asked = ReadCall { reads: &engine.reads, client, repo: &repo, max_tokens: call.max_tokens(), gone };
+    let lost = &|repo: &Repo| engine.losses.summary(repo);
+    let asked = ReadCall { reads: &engine.reads, client, repo: &repo, max_tokens: call.max_tokens(), gone, lost };
     let reading = call.arguments::<T>()?.read(&asked)?;
     call.whole_file_bytes.set(reading.whole_file_bytes);
     Ok(ToolAnswer { text: reading.text, structured: None, is_error: false })

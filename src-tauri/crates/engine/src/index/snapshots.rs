@@ -134,11 +134,6 @@ impl Index<'_> {
     }
 
     /// How many saves after this time were made outside every session.
-    pub fn saves_outside_sessions(&self, since: Moment) -> Result<u64> {
-        let sql = "SELECT count(*) FROM snapshots WHERE time > ? AND session IS NULL AND kind = 'save'";
-        Ok(self.listed()?.value(sql, [since])?.unwrap_or(0))
-    }
-
     /// The snapshots after `seq` whose message holds this lower-case text, newest first.
     pub fn messages_with(&self, text: &str, seq: i64, limit: usize) -> Result<Vec<Place>> {
         let sql = format!("{SELECT} WHERE seq > ? AND instr(message, ?) ORDER BY seq DESC LIMIT ?");

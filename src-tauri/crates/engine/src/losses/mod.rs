@@ -166,6 +166,12 @@ impl Losses {
         self.with(repo, |keeper| Ok(keeper.spares.losses().iter().filter(|loss| is_wanted(loss)).cloned().collect()))
     }
 
+    /// What the losses that were told of destroyed, newest first, in words that an assistant may read.
+    pub fn summary(&self, repo: &Repo) -> Option<String> {
+        let lost = self.matching(repo, |loss| !loss.is_quiet).ok().filter(|lost| !lost.is_empty())?;
+        Some(described(lost.iter().rev().flat_map(|loss| &loss.items), Some(&self.settings.hidden())))
+    }
+
     pub fn plan(&self, repo: &Repo, ids: &[String]) -> Result<RescuePlan> {
         self.with(repo, |keeper| Ok(keeper.spares.plan(ids)?))
     }

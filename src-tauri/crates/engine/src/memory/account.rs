@@ -105,6 +105,12 @@ impl<'a> Account<'a> {
         line
     }
 
+    /// One line on the last turn whose git command replaced uncommitted work.
+    pub fn last_sweep(&self) -> Option<String> {
+        let TurnFacts { id, files, .. } = self.turns.iter().rfind(|it| !it.files.swept.is_empty())?;
+        Some(format!("A git command of {id} swept away uncommitted work in {}", some_files(&files.swept, 60)))
+    }
+
     /// A line for each turn whose changes to some files were taken back, newest first; or one for a session with no turns.
     pub fn taken_back(&self) -> Vec<String> {
         let gone = self.attempt.files.iter().filter(|file| file.taken_back.is_some());

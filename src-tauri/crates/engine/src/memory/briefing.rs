@@ -10,7 +10,6 @@ use crate::{
     Result,
     api::{CommandResult, Moment},
     db::{Session, StoredCommand},
-    losses::{Losses, described},
     reads::{Budget, Reads},
     repos::Repo,
     sessions::current_runs,
@@ -32,7 +31,7 @@ struct Recent<'a> {
 }
 
 /// What matters most comes first, since the end is cut.
-pub fn briefing(reads: &Reads, losses: Option<&Losses>, repo: &Repo, family: &[Arc<Repo>], budget: Budget) -> Result<String> {
+pub fn briefing(reads: &Reads, repo: &Repo, family: &[Arc<Repo>], lost: Option<String>, budget: Budget) -> Result<String> {
     let mut sessions = Vec::new();
     for member in family.iter().filter(|member| member.store().is_ok()) {
         for session in reads.db.last_active_sessions(member.id, SESSIONS_READ)? {
@@ -60,7 +59,8 @@ pub fn briefing(reads: &Reads, losses: Option<&Losses>, repo: &Repo, family: &[A
     }];
     lines.extend(recent.first().map(|it| format!("Last{}: {}", it.place(), it.account.last_turn())));
     lines.extend(still_failing(reads, repo, &recent)?);
-    lines.extend(losses.and_then(|losses| lost(reads, losses, repo)));
+    lines.extend(lost.map(|what| format!("Lost, until the person runs `belay rescue`: {}", one_line(&what, 110))));
+    lines.extend(recent.iter().filter(|it| it.elsewhere.is_none()).find_map(|it| it.account.last_sweep()));
     lines.extend(uncommitted(reads, repo));
     let taken_back = recent.iter().flat_map(|it| it.account.taken_back().into_iter().map(move |told| (it, told)));
     lines.extend(taken_back.take(MOST_OF_A_KIND).map(|(it, told)| format!("Tried and taken back{}: {told}", it.place())));
@@ -89,12 +89,6 @@ fn still_failing(reads: &Reads, repo: &Repo, recent: &[Recent<'_>]) -> Result<Ve
         format!("Still failing: `{}`{why}{doubt}", one_line(run.check.as_ref().unwrap_or(&run.command), 40))
     };
     Ok(failing.into_iter().rev().take(MOST_OF_A_KIND).map(told).collect())
-}
-
-fn lost(reads: &Reads, losses: &Losses, repo: &Repo) -> Option<String> {
-    let lost = losses.matching(repo, |loss| !loss.is_quiet).ok().filter(|lost| !lost.is_empty())?;
-    let what = described(lost.iter().rev().flat_map(|loss| &loss.items), Some(&reads.settings.hidden()));
-    Some(format!("Lost, and the person can bring it back with `belay rescue`: {}", one_line(&what, 110)))
 }
 
 fn uncommitted(reads: &Reads, repo: &Repo) -> Option<String> {

@@ -72,7 +72,7 @@ impl ReadTool for Recall {
             let question = Question { reads, repo, family: &family, query: &query, path: path.as_ref() };
             let findings = question.findings(&mut notes)?;
             with_notes(budget, &notes, |budget| match findings {
-                None => briefing(reads, None, repo, &family, budget),
+                None => briefing(reads, repo, &family, (call.lost)(repo), budget),
                 Some(findings) if findings.found.is_empty() => Ok(budget.cut(nothing(&question, &findings), "Cut.")),
                 Some(findings) => answer(&question, findings, budget),
             })?

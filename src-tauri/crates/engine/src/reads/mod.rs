@@ -74,6 +74,8 @@ pub struct ReadCall<'a> {
     pub max_tokens: Option<u64>,
     /// Set once the caller no longer waits for the answer.
     pub gone: &'a Stop,
+    /// Names what was destroyed in a repository and can still be rescued, which only a room above this one knows.
+    pub lost: &'a dyn Fn(&Repo) -> Option<String>,
 }
 
 /// What a read tool answers.

@@ -12,6 +12,7 @@
 //! | `truth` | Who really changed which line |
 //! | `undo`, `credit`, `verdicts` | Belay's account, compared with the truth |
 //! | `score` | What was counted |
+//! | `hinted` | Days of their own, in which attempts fail and are made again, to score the hints |
 //! | `costs` | Two timings, for the benchmark alone |
 
 mod code;
@@ -19,6 +20,7 @@ mod commands;
 mod costs;
 mod credit;
 mod day;
+mod hinted;
 mod rates;
 mod runs;
 mod score;

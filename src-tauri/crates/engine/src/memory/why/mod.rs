@@ -50,17 +50,17 @@ impl ReadTool for WhyLines {
     fn read(self, call: &ReadCall<'_>) -> Result<Reading> {
         open_path(call.reads, Some(&self.path))?;
         let (hidden, budget) = (call.reads.settings.hidden(), Budget::new(call.max_tokens)?);
-        Ok(Reading { text: self.answer(call.reads, call.repo, Some(hidden), budget)?.text, whole_file_bytes: 0 })
+        Ok(Reading { text: self.answer(call.reads, call.repo, Some(hidden), None, budget)?.text, whole_file_bytes: 0 })
     }
 }
 
-pub fn why(reads: &Reads, GetWhy { repo, path, line, end_line, at }: GetWhy) -> Result<Why> {
+pub fn why(reads: &Reads, GetWhy { repo, path, line, end_line, at, text }: GetWhy) -> Result<Why> {
     let question = WhyLines { path, line: line as usize, end_line: end_line.map(|line| line as usize), at };
-    question.answer(reads, &*reads.repos.named(&repo)?, None, Budget::new(Some(OWNER_TOKENS))?)
+    question.answer(reads, &*reads.repos.named(&repo)?, None, text.as_deref(), Budget::new(Some(OWNER_TOKENS))?)
 }
 
 impl WhyLines {
-    fn answer(self, reads: &Reads, repo: &Repo, hidden: Option<Hidden>, budget: Budget) -> Result<Why> {
+    fn answer(self, reads: &Reads, repo: &Repo, hidden: Option<Hidden>, reading: Option<&str>, budget: Budget) -> Result<Why> {
         let Self { path, line, end_line, at } = self;
         let (started, path, present) = (Instant::now(), RepoPath::new(path)?, repo.present()?);
         let point = at.as_deref().map(|at| reads.resolve(repo, at, Edge::End)).transpose()?;
@@ -74,6 +74,15 @@ impl WhyLines {
                 .next("It may be a folder, ignored or too large. For a file that is gone, give `at`.")
         })?;
         let text = past.text_of(Some(blob))?;
+        let line = match reading {
+            None => line,
+            Some(reading) => {
+                let whole = crate::text::decode(&repo.store()?.blob(blob)?).unwrap_or_default().into_owned();
+                let same = (1_usize..).zip(whole.lines()).filter(|(_, text)| text.trim() == reading.trim());
+                let nearest = same.map(|(number, _)| number).min_by_key(|number| number.abs_diff(line));
+                nearest.ok_or_else(|| Error::new(format!("{path} no longer has that line {when}")))?
+            }
+        };
         let (total, last) = (text.lines.len(), end_line.unwrap_or(line));
         if total == 0 {
             return Err(Error::new(format!("{path} is empty or binary {when}, so it has no lines")));

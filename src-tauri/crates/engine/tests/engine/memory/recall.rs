@@ -66,7 +66,7 @@ fn a_path_finds_the_sessions_that_changed_it_and_no_query_gives_a_briefing() {
     let answer = world.text("recall", json!({ "path": "src/auth" }));
     assert!(answer.contains(&auth) && !answer.contains(&web), "{answer}");
     assert_has(&world.text("recall", json!({ "path": "docs" })), &["No session in api-service changed docs"]);
-    assert_has(&world.text("recall", json!({})), &["Recent sessions", &auth, &web]);
+    assert_has(&world.text("recall", json!({})), &[&format!("Last: {web}"), &format!("Earlier: {auth}")]);
     assert_has(&world.recall(&web), &["Goal: \"Colours\"", "web/b.css"]);
 }
 

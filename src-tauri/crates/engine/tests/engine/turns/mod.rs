@@ -1,7 +1,9 @@
 //! Who did what, in a day as people really have it: the person and several assistants in the same files.
 
 mod authors;
+mod briefing;
 mod commands;
+mod hints;
 mod imported;
 mod late;
 mod naming;

@@ -83,3 +83,20 @@ fn one_turns_text_can_be_deleted() {
     assert_eq!(files_holding(world.engine.home().data_dir(), "timbuktu"), [] as [std::path::PathBuf; 0]);
     assert_has(&world.recall("zanzibar"), &["Visit zanzibar"]);
 }
+
+#[test]
+fn blame_names_the_turn_the_person_and_the_projects_author() {
+    let world = world_with(&[("a.txt", "old (1)\ntwo\nthree\n")]);
+    let talk = world.conversation("codex", "one");
+    talk.asked("Shout").edits("a.txt", "two", "TWO");
+    world.type_in("a.txt", "three", "mine");
+    let turn = talk.says("Done.").ends().session("Shout").turns[0].id.clone();
+    let author = world.project.git(&["log", "-1", "--format=%an"]);
+    let names = [author.trim(), &format!("codex {turn}"), "the person"];
+
+    let usual = world.text("git_command", json!({ "command": "blame a.txt" }));
+    assert_eq!(usual.lines().count(), 3, "{usual}");
+    usual.lines().zip(names).for_each(|(line, name)| assert_has(line, &[&format!("({name} ")]));
+    let porcelain = world.text("git_command", json!({ "command": "blame --line-porcelain a.txt" }));
+    assert_eq!(porcelain.lines().filter_map(|line| line.strip_prefix("author ")).collect::<Vec<_>>(), names);
+}

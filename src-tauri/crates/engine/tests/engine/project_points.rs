@@ -1,0 +1,66 @@
+//! `project:REV` as a point in time.
+
+use belay_engine::api::*;
+use belay_testkit::Project;
+use serde_json::json;
+
+use crate::world::{REPO, World, assert_has};
+
+/// Belay is started on a feature branch, so it has never seen `main`'s files.
+fn on_a_feature_branch() -> World {
+    let files = [
+        ("a.txt", "main\n"),
+        ("gone.txt", "gone\n"),
+        ("run.bat", "one\n"),
+        ("id_rsa", "key of main\n"),
+        ("big.bin", "pointer\n"),
+        (".gitattributes", "*.bat eol=crlf\n*.bin filter=lfs\n"),
+    ];
+    let project = Project::with(files).committed();
+    project.git(&["switch", "-qc", "feature"]);
+    project.write("a.txt", "feature\n").write("run.bat", "two\r\n").write("id_rsa", "new key\n").remove("gone.txt");
+    project.write("big.bin", "the real content\n").git(&["commit", "-qam", "Work"]);
+    let world = World::on(project);
+    world.save("new.txt", "new\n");
+    world
+}
+
+#[test]
+fn a_commit_that_history_never_saw_can_be_read_and_compared() {
+    let world = on_a_feature_branch();
+    let before = world.history(&["count-objects", "-v"]);
+    let changed = world.text("what_changed", json!({ "since": "project:main" }));
+    assert_has(&changed, &["@@ -1,1 +1,1 @@\n-main\n+feature", "D gone.txt", "@@ -0,0 +1,1 @@\n+new"]);
+    assert!(!changed.contains("key") && !changed.contains("big.bin"), "{changed}");
+    let read = world.text("read_file", json!({ "path": "gone.txt", "at": "project:HEAD~1" }));
+    assert_has(&read, &["the project's commit", "gone\n"]);
+    let between = world.text("what_changed", json!({ "since": "project:main", "until": "project:feature" }));
+    assert!(between.contains("+feature") && !between.contains("A new.txt"), "{between}");
+    assert_has(&world.failure("read_file", json!({ "path": "big.bin", "at": "project:main" })), &["not in history"]);
+    assert_eq!(world.history(&["count-objects", "-v"]), before);
+}
+
+#[test]
+fn a_restore_gives_the_files_as_a_checkout_would_and_leaves_what_a_filter_makes() {
+    let world = on_a_feature_branch();
+    let Plan { plan, preview } = world.owner(PlanRestore { repo: REPO.into(), at: "project:main".into(), paths: vec![] });
+    assert_has(&preview.summary, &["the project's commit"]);
+    world.owner(ApplyPlan { plan, leave_out: Vec::new() });
+    let now = ["a.txt", "gone.txt", "run.bat", "big.bin", "id_rsa"].map(|path| world.project.read(path));
+    assert_eq!(now, ["main\n", "gone\n", "one\r\n", "the real content\n", "new key\n"]);
+    assert!(!world.project.exists("new.txt"));
+    world.history(&["fsck", "--strict"]);
+}
+
+#[test]
+fn a_bare_name_is_told_apart_from_the_projects_branch() {
+    let world = on_a_feature_branch();
+    assert_has(&world.text("what_changed", json!({ "since": "main" })), &["Belay's own main line", "`project:main`"]);
+    assert_has(&world.failure("restore", json!({ "at": "main" })), &["`project:main`"]);
+    assert_has(&world.failure("what_changed", json!({ "since": "feature" })), &["`project:feature`"]);
+    for revision in ["project:nowhere", "project:--output=x", "project:"] {
+        assert_has(&world.failure("what_changed", json!({ "since": revision })), &["no commit named"]);
+    }
+    let plain = World::with(&[("a.txt", "a\n")]);
+    assert!(!plain.text("what_changed", json!({ "since": "main" })).contains("project:"));
+}
