@@ -55,7 +55,7 @@ export function TurnDetail({
   const took = turn.ended && duration(Date.parse(turn.ended) - Date.parse(turn.started));
   const before = `As it was before ${turnName(turn).toLowerCase()}`;
   const goBack = useAction(async () => {
-    const { diff } = await call("work_diff", { repo, session: turn.id });
+    const diff = await call("work_diff", { repo, session: turn.id });
     if (diff.from) onRecover({ kind: "restore", points: [[diff.from, before]], paths: [] });
   });
   return (

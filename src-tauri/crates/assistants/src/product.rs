@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::events::{Heard, Unreadable};
 use crate::past::Transcripts;
 use crate::settings::{Hooks, Rule};
-use crate::{HookMoment, GuardLevel, Guarding, Machine, Ruling};
+use crate::{GuardLevel, Guarding, HookMoment, Machine, Ruling};
 
 /// How an assistant reaches this Belay.
 #[derive(Clone, Copy)]

@@ -21,4 +21,6 @@ pub use commit::{CommitFile, CommitPreview, Committed, Content, FilePatch, FileS
 pub use error::GitError;
 pub use own_commits::OwnCommit;
 pub use program::Git;
-pub use read::{Blamed, Checkout, Command, IdMap, LoggedCommit, LoggedFile, Origins, Output, ProjectLog, Reader, Source};
+pub use read::{
+    Blamed, Checkout, Command, IdMap, LoggedCommit, LoggedFile, Origins, Output, ProjectLog, Reader, Source,
+};

@@ -33,8 +33,16 @@ const NAMINGS: &[(&str, &str, &str)] = &[
 const COMPARISONS: &[&str] =
     &["assert*", "*Assert*", "*expect*", "*Expect*", "*Comparison*", "*left: *", "*_test.go*", "*, want *"];
 /// What a runner says of any failure.
-const SUMMARIES: &[&str] =
-    &["FAIL*", "*@ fail*", "*@ error*", "*@ problem*", "*test failed*", "*could not compile*", "*xit code*", "*xit status*"];
+const SUMMARIES: &[&str] = &[
+    "FAIL*",
+    "*@ fail*",
+    "*@ error*",
+    "*@ problem*",
+    "*test failed*",
+    "*could not compile*",
+    "*xit code*",
+    "*xit status*",
+];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FailureIdentity {
@@ -61,7 +69,8 @@ pub fn failure_identity(output: &str) -> FailureIdentity {
     });
     let stated = stated.filter(|line| test_named_in(line).is_none() && !matches_any(line, SUMMARIES));
     let error = stated.as_deref().map(lasting_part).filter(|error| error.contains(char::is_alphabetic));
-    let names_cause = |error: &String| error.contains(['\'', '"', '`', '‘']) || error.split(' ').count() >= FEWEST_WORDS;
+    let names_cause =
+        |error: &String| error.contains(['\'', '"', '`', '‘']) || error.split(' ').count() >= FEWEST_WORDS;
     let is_comparison = stated.is_some_and(|line| matches_any(&line, COMPARISONS));
     FailureIdentity { tests, is_error_specific: !is_comparison && error.as_ref().is_some_and(names_cause), error }
 }
@@ -98,10 +107,19 @@ mod tests {
     #[test]
     fn line_numbers_times_and_folders_do_not_count() {
         for [one, other] in [
-            ["src/a.ts(3,7): error TS2304: Cannot find name 'db'.", "lib/b.ts(41,2): error TS2304: Cannot find name 'db'."],
-            ["Error: connect ECONNREFUSED 127.0.0.1:4012 after 31ms", "Error: connect ECONNREFUSED 127.0.0.1:977 after 8ms"],
+            [
+                "src/a.ts(3,7): error TS2304: Cannot find name 'db'.",
+                "lib/b.ts(41,2): error TS2304: Cannot find name 'db'.",
+            ],
+            [
+                "Error: connect ECONNREFUSED 127.0.0.1:4012 after 31ms",
+                "Error: connect ECONNREFUSED 127.0.0.1:977 after 8ms",
+            ],
             ["OSError: no lock on '/srv/a/jobs.db' at line 4", "OSError: no lock on 'C:\\b\\jobs.db' at line 19"],
-            ["FAILED a/test_x.py::test_key - KeyError: 'id'", "E   KeyError: 'id'\nFAILED test_y.py::test_key - KeyE..."],
+            [
+                "FAILED a/test_x.py::test_key - KeyError: 'id'",
+                "E   KeyError: 'id'\nFAILED test_y.py::test_key - KeyE...",
+            ],
         ] {
             assert!(failure_identity(one).error.is_some(), "{one}");
             assert_eq!(failure_identity(one), failure_identity(other));

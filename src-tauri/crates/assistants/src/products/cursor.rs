@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::events::common_format::ToolCall;
 use crate::events::{Briefing, Edit, Heard, Outcome, Stage, Unreadable, folders, number_after, text};
 use crate::settings::{ENTRY_NAME, HookList, Hooks, Rule, TIMEOUT_SECONDS, peek};
-use crate::{HookMoment, GuardLevel, Link, Machine, Product};
+use crate::{GuardLevel, HookMoment, Link, Machine, Product};
 
 pub struct Cursor;
 

@@ -12,7 +12,7 @@ pub fn run(terminal: &Terminal, mut words: Vec<String>, at: Option<String>) -> R
     words.push(file.into());
     let scope = terminal.scope(&words)?;
     let path = scope.path_or(None).with_context(|| format!("{file} is a repository, not a file in one"))?;
-    let answer = terminal.call(GetWhy { repo: scope.repo, path, line, end_line, at })?;
+    let answer = terminal.call(GetWhy { repo: scope.repo, path, line, end_line, at, text: None })?;
     terminal.show(&answer, |page| {
         answer.text.lines().for_each(|line| page.line(if line.starts_with("Line") { BOLD } else { PLAIN }, line));
     })

@@ -17,7 +17,7 @@ use crate::{
 };
 
 impl Actions {
-    pub fn work_diff(&self, GetWorkDiff { repo, session, path }: GetWorkDiff) -> Result<WorkDiff> {
+    pub fn work_diff(&self, GetWorkDiff { repo, session, path }: GetWorkDiff) -> Result<Diff> {
         let repo = self.reads.repos.named(&repo)?;
         let (store, work) = (repo.store()?, work_in(&self.reads, &repo, &session)?);
         let under = path.map(RepoPath::new).transpose()?;

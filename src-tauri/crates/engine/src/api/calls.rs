@@ -49,7 +49,7 @@ macro_rules! with_calls {
             plan_restore: PlanRestore => Plan;
             plan_undo: PlanUndo => Plan;
             plan_undo_turn: PlanUndoTurn => Plan;
-            work_diff: GetWorkDiff => WorkDiff;
+            work_diff: GetWorkDiff => Diff;
             plan_undo_part: PlanUndoPart => Plan;
             preview_commit: PreviewCommit => CommitDraft;
             commit_work: CommitWork => Applied;

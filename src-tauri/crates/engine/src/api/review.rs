@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{CommandRun, Diff, Hunk, Preview};
+use super::{CommandRun, Hunk, Preview};
 
 /// The changes of one session or turn, without those that others made meanwhile.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
@@ -14,17 +14,7 @@ pub struct GetWorkDiff {
     pub path: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, TS)]
-pub struct WorkDiff {
-    /// It goes from the snapshot at the work's start to the one at its end.
-    pub diff: Diff,
-    /// The files that others changed too, so that their old side is not what the first snapshot holds.
-    pub unlike_from: Vec<String>,
-    /// The same for the new side and the last snapshot.
-    pub unlike_to: Vec<String>,
-}
-
-/// Previews the undo of one file of a [`WorkDiff`], or of one of its hunks.
+/// Previews the undo of one file of a [`GetWorkDiff`], or of one of its hunks.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 #[ts(optional_fields = nullable)]
 pub struct PlanUndoPart {

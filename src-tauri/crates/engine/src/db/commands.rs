@@ -110,9 +110,8 @@ impl Database {
 
     /// The runs in a repository that came next after `run`, oldest first.
     pub fn runs_after(&self, run: &PastRun, limit: u32) -> Result<Vec<PastRun>> {
-        let sql = format!(
-            "SELECT {COLUMNS}, id, repo, session FROM commands WHERE id > ? AND +repo = ? ORDER BY id LIMIT ?"
-        );
+        let sql =
+            format!("SELECT {COLUMNS}, id, repo, session FROM commands WHERE id > ? AND +repo = ? ORDER BY id LIMIT ?");
         self.lock().all(&sql, (run.id, run.repo, limit), past_run)
     }
 

@@ -1,7 +1,10 @@
 //! The table `hints`.
 
 use super::{Database, Named, Queries, Turn};
-use crate::{Result, api::{HintInfo, HintKind}};
+use crate::{
+    Result,
+    api::{HintInfo, HintKind},
+};
 
 impl Database {
     pub fn has_hint(&self, session: i64, kind: HintKind, evidence: i64) -> Result<bool> {

@@ -22,7 +22,13 @@ impl Index<'_> {
     }
 
     /// The first snapshots after `since`, up to `until`, that changed a file. Oldest first.
-    pub fn snapshots_that_changed(&self, path: &RepoPath, since: Moment, until: Moment, limit: usize) -> Result<Vec<SnapshotId>> {
+    pub fn snapshots_that_changed(
+        &self,
+        path: &RepoPath,
+        since: Moment,
+        until: Moment,
+        limit: usize,
+    ) -> Result<Vec<SnapshotId>> {
         let after = self.place_at(since)?.map_or(0, |place| place.seq);
         let sql = "SELECT snapshots.id FROM changes JOIN snapshots USING (seq)
                    WHERE path = (SELECT id FROM paths WHERE path = ?) AND seq > ? AND time <= ? ORDER BY seq LIMIT ?";

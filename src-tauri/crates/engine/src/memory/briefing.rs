@@ -31,7 +31,13 @@ struct Recent<'a> {
 }
 
 /// What matters most comes first, since the end is cut.
-pub fn briefing(reads: &Reads, repo: &Repo, family: &[Arc<Repo>], lost: Option<String>, budget: Budget) -> Result<String> {
+pub fn briefing(
+    reads: &Reads,
+    repo: &Repo,
+    family: &[Arc<Repo>],
+    lost: Option<String>,
+    budget: Budget,
+) -> Result<String> {
     let mut sessions = Vec::new();
     for member in family.iter().filter(|member| member.store().is_ok()) {
         for session in reads.db.last_active_sessions(member.id, SESSIONS_READ)? {
@@ -52,7 +58,8 @@ pub fn briefing(reads: &Reads, repo: &Repo, family: &[Arc<Repo>], lost: Option<S
     }
 
     let branch = repo.branch().map(|branch| format!(" (branch {})", one_line(&branch, 60))).unwrap_or_default();
-    let opening = format!("Belay records {}{branch}. Before fixing something, ask its `recall` what was tried.", repo.name);
+    let opening =
+        format!("Belay records {}{branch}. Before fixing something, ask its `recall` what was tried.", repo.name);
     let mut lines = vec![match recent.is_empty() {
         true => format!("{opening}\nNo session has been recorded yet."),
         false => format!("{opening} {PREAMBLE}"),
@@ -63,9 +70,13 @@ pub fn briefing(reads: &Reads, repo: &Repo, family: &[Arc<Repo>], lost: Option<S
     lines.extend(recent.iter().filter(|it| it.elsewhere.is_none()).find_map(|it| it.account.last_sweep()));
     lines.extend(uncommitted(reads, repo));
     let taken_back = recent.iter().flat_map(|it| it.account.taken_back().into_iter().map(move |told| (it, told)));
-    lines.extend(taken_back.take(MOST_OF_A_KIND).map(|(it, told)| format!("Tried and taken back{}: {told}", it.place())));
+    lines.extend(
+        taken_back.take(MOST_OF_A_KIND).map(|(it, told)| format!("Tried and taken back{}: {told}", it.place())),
+    );
     let unnamed = recent.iter().filter(|it| !lines.iter().any(|line| line.contains(&it.session.id)));
-    let earlier: Vec<_> = unnamed.map(|it| format!("Earlier{}: {}", it.place(), it.account.brief(None).trim_start_matches("- "))).collect();
+    let earlier: Vec<_> = unnamed
+        .map(|it| format!("Earlier{}: {}", it.place(), it.account.brief(None).trim_start_matches("- ")))
+        .collect();
     Ok(budget.list(lines.into_iter().chain(earlier), |_| "`recall` has more".into()))
 }
 
@@ -82,7 +93,8 @@ fn still_failing(reads: &Reads, repo: &Repo, recent: &[Recent<'_>]) -> Result<Ve
     commands.sort_by_key(|command| command.run.time);
     let mut failing = current_runs(commands);
     failing.retain(|command| command.run.result == CommandResult::Failed);
-    let last_edit = if failing.is_empty() { None } else { reads.indexes.of(repo).last_edit_before(Moment(i64::MAX))? };
+    let last_edit =
+        if failing.is_empty() { None } else { reads.indexes.of(repo).last_edit_before(Moment(i64::MAX))? };
     let told = |StoredCommand { run, failure, .. }: &StoredCommand| {
         let why = failure.as_deref().map(|line| format!(" with {:?}", one_line(line, 90))).unwrap_or_default();
         let doubt = if last_edit > Some(run.time) { "; files have changed since that run" } else { "" };

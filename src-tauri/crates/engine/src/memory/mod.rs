@@ -10,8 +10,8 @@ mod ranking;
 mod recall;
 mod scoring;
 mod search;
-mod why;
 mod stand_up;
+mod why;
 mod wording;
 
 pub use briefing::briefing;
@@ -19,5 +19,5 @@ pub use hints::{hints_after, read_unhooked_session};
 pub use ranking::index_sessions;
 pub use recall::Recall;
 pub use search::{SearchHistory, search};
-pub use why::{WhyLines, why};
 pub use stand_up::stand_up;
+pub use why::{WhyLines, why};

@@ -28,7 +28,8 @@ const MOST_CHANGES: usize = 500;
 
 /// A line of the usual form: the id, a file's earlier name, the author, the time with the line's number, and the text.
 static USUAL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s-u)^[\^?*]?([0-9a-f]{7,40})[ \t](?:[^(]* )?\((.+?)\s+\d[^)]*\d\) ?(.*)$").expect("the pattern is valid")
+    Regex::new(r"(?s-u)^[\^?*]?([0-9a-f]{7,40})[ \t](?:[^(]* )?\((.+?)\s+\d[^)]*\d\) ?(.*)$")
+        .expect("the pattern is valid")
 });
 
 /// By the text of each line that one commit added.

@@ -31,7 +31,6 @@ pub use git::GitCommand;
 pub use list::ListFiles;
 pub use list_repos::ListRepos;
 pub use patches::Patches;
-pub use point::Point;
 pub use read::ReadFile;
 pub use search::SearchFiles;
 pub use session_info::TurnFacts;

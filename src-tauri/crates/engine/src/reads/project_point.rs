@@ -47,8 +47,11 @@ impl Reads {
         if store.snapshot(point.snapshot)?.has_same_files(&store.snapshot(point.recorded)?) {
             return Ok(point.recorded);
         }
-        Err(Error::new(format!("no snapshot holds exactly the files of the project's commit {}", point.snapshot.short()))
-            .next(format!("The snapshot of its time is {}.", point.recorded.short())))
+        Err(Error::new(format!(
+            "no snapshot holds exactly the files of the project's commit {}",
+            point.snapshot.short()
+        ))
+        .next(format!("The snapshot of its time is {}.", point.recorded.short())))
     }
 
     /// What to add to an answer if `text` names Belay's main line, and the project has a branch of that name too.

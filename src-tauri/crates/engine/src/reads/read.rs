@@ -78,7 +78,9 @@ impl ReadTool for ReadFile {
 /// As many as fit, the first of which has the number `first`. If not all do, the very long ones are shortened.
 fn some_lines(lines: Vec<&str>, first: usize, budget: Budget) -> String {
     let last = (first + lines.len()).saturating_sub(1);
-    let rest = |shown| format!("Lines {0}-{last} are left out; go on with start_line={0}, or raise max_tokens.", first + shown);
+    let rest = |shown| {
+        format!("Lines {0}-{last} are left out; go on with start_line={0}, or raise max_tokens.", first + shown)
+    };
     let fits = lines.iter().map(|line| line.len() + 1).sum::<usize>() <= budget.bytes();
     let shortened = || lines.iter().map(|line| long_lines::shortened(line, budget));
     let mut used = 0;

@@ -103,7 +103,10 @@ impl<'a> View<'a> {
     }
 
     pub fn answer(&self, text: String, whole_file_bytes: u64) -> Reading {
-        Reading { text: self.whole.cut(self.notes.borrow().clone() + &text, "Cut: raise max_tokens."), whole_file_bytes }
+        Reading {
+            text: self.whole.cut(self.notes.borrow().clone() + &text, "Cut: raise max_tokens."),
+            whole_file_bytes,
+        }
     }
 }
 

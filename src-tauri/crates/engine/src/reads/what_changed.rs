@@ -66,12 +66,20 @@ impl ReadTool for WhatChanged {
             );
         }
         let changed: HashSet<_> = net.iter().flat_map(|it| it.old_path.iter().chain([&it.path])).cloned().collect();
-        let undone: BTreeSet<_> =
-            edited.iter().copied().filter(|path| !has_commit && !changed.contains(*path) && !by_git.contains(*path)).collect();
+        let undone: BTreeSet<_> = edited
+            .iter()
+            .copied()
+            .filter(|path| !has_commit && !changed.contains(*path) && !by_git.contains(*path))
+            .collect();
         let all = net.len();
-        let unknown = [from, to].map(|point| view.store.snapshot(point.snapshot).map(|it| it.left_out).unwrap_or_default());
+        let unknown =
+            [from, to].map(|point| view.store.snapshot(point.snapshot).map(|it| it.left_out).unwrap_or_default());
         let is_known = |it: &Change| !unknown.iter().any(|paths| paths.contains(&it.path));
-        net.retain(|it| (has_commit && is_known(it)) || unread > 0 || it.old_path.iter().chain([&it.path]).any(|path| edited.contains(path)));
+        net.retain(|it| {
+            (has_commit && is_known(it))
+                || unread > 0
+                || it.old_path.iter().chain([&it.path]).any(|path| edited.contains(path))
+        });
         let mixed: BTreeSet<_> = net.iter().filter_map(|it| by_git.get(&it.path).copied()).collect();
         let unedited = all - net.len();
 

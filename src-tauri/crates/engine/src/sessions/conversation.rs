@@ -24,7 +24,11 @@ pub(super) const PROMPT_NOT_STORED: &str = "(prompts are not stored)";
 pub enum Happened {
     Prompt(Turn),
     /// A step has ended, and `now` holds what it wrote.
-    Step { actor: Actor, now: SnapshotId, done: StepDone },
+    Step {
+        actor: Actor,
+        now: SnapshotId,
+        done: StepDone,
+    },
 }
 
 pub enum StepDone {
@@ -206,7 +210,13 @@ impl Hook<'_> {
         self.sessions.begin_command(self.repo, turn.actor(), self.call(command), look).map(|()| session)
     }
 
-    fn after_command(&self, command: &str, exit_code: Option<i64>, failed: bool, output: &str) -> Result<(Session, Happened)> {
+    fn after_command(
+        &self,
+        command: &str,
+        exit_code: Option<i64>,
+        failed: bool,
+        output: &str,
+    ) -> Result<(Session, Happened)> {
         let look = self.look(Note::default())?;
         let end =
             |session: &Session| self.sessions.end_command(self.repo, session.number, self.call(command), command, look);

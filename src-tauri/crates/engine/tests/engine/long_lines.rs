@@ -21,7 +21,9 @@ fn a_notebooks_picture_leaves_room_for_the_lines_after_it() {
 
 #[test]
 fn each_hunk_header_counts_the_lines_below_it_however_the_answer_is_cut() {
-    let text = |word: &str| (0..90).map(|at| format!("{} {at}\n", if at % 20 < 9 { word } else { "same" })).collect::<String>();
+    let text = |word: &str| {
+        (0..90).map(|at| format!("{} {at}\n", if at % 20 < 9 { word } else { "same" })).collect::<String>()
+    };
     let world = World::with(&[("a.txt", &text("old"))]);
     let since = world.snapshot();
     world.save("a.txt", &text("new"));
@@ -31,7 +33,8 @@ fn each_hunk_header_counts_the_lines_below_it_however_the_answer_is_cut() {
         assert!(!hunks.is_empty(), "{answer}");
         for hunk in hunks {
             let (header, body) = hunk.split_once(" @@\n").unwrap();
-            let counts: Vec<usize> = header.split(' ').map(|it| it.split_once(',').unwrap().1.parse().unwrap()).collect();
+            let counts: Vec<usize> =
+                header.split(' ').map(|it| it.split_once(',').unwrap().1.parse().unwrap()).collect();
             assert_eq!(counts, ['-', '+'].map(|sign| body.lines().filter(|it| it.starts_with([' ', sign])).count()));
         }
     }

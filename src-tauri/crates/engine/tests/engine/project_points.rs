@@ -43,7 +43,8 @@ fn a_commit_that_history_never_saw_can_be_read_and_compared() {
 #[test]
 fn a_restore_gives_the_files_as_a_checkout_would_and_leaves_what_a_filter_makes() {
     let world = on_a_feature_branch();
-    let Plan { plan, preview } = world.owner(PlanRestore { repo: REPO.into(), at: "project:main".into(), paths: vec![] });
+    let Plan { plan, preview } =
+        world.owner(PlanRestore { repo: REPO.into(), at: "project:main".into(), paths: vec![] });
     assert_has(&preview.summary, &["the project's commit"]);
     world.owner(ApplyPlan { plan, leave_out: Vec::new() });
     let now = ["a.txt", "gone.txt", "run.bat", "big.bin", "id_rsa"].map(|path| world.project.read(path));

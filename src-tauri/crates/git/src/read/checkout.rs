@@ -83,7 +83,8 @@ impl Git {
         }
         let project = Project::open(self, root, limit)?;
         let job = project.inert()?.config(READING.iter().copied());
-        let listed = job.output(&["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules", "-uall", "--", "."])?;
+        let listed =
+            job.output(&["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules", "-uall", "--", "."])?;
         let path = |record: &[u8]| RepoPath::new(record.get(3..)?.strip_prefix(&project.prefix[..])?).ok();
         Ok(Some(records(&listed).filter_map(path).collect()))
     }

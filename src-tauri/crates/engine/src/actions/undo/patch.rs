@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Error, Result,
     actions::workspace::Workspace,
-    api::{Diff, DiffBody, FileDiff, Hunk, WorkDiff},
+    api::{Diff, DiffBody, FileDiff, Hunk},
     reads::{
         Reads,
         diffs::{MOST_BYTES, MOST_FILES, change_diff, file_diff},
@@ -91,7 +91,7 @@ impl Patch {
     }
 
     /// `is_asked_for` lifts the limit on the size of a single file.
-    pub fn diff(&self, store: &Store, is_asked_for: bool) -> Result<WorkDiff> {
+    pub fn diff(&self, store: &Store, is_asked_for: bool) -> Result<Diff> {
         let mut budget = if is_asked_for && self.files.len() == 1 { u64::MAX } else { MOST_BYTES };
         let moves = self.moves();
         let left: HashSet<_> = moves.values().map(|(path, _)| *path).collect();
@@ -100,19 +100,18 @@ impl Patch {
             let old_path = Some((*old_path).clone());
             change_diff(store, &Change { path: path.clone(), old_path, old: Some(*old), new: own.after }, &mut budget)
         });
-        let diff = Diff {
+        Ok(Diff {
             from: Some(self.from.to_string()),
             to: self.to.to_string(),
             files: files.collect::<Result<_>>()?,
             more_files: (self.files.len() - left.len()).saturating_sub(MOST_FILES) as u64,
-        };
-        let those = |is_so: fn(&OwnChange) -> bool| {
-            self.files.iter().filter(|(_, own)| is_so(own)).map(|(path, _)| path.to_string()).collect()
-        };
-        Ok(WorkDiff {
-            diff,
-            unlike_from: those(|own| own.before != own.ends[0]),
-            unlike_to: those(|own| own.after != own.ends[1]),
+            deleted: self
+                .files
+                .iter()
+                .filter(|(_, own)| own.after.is_none())
+                .map(|(path, _)| path.to_string())
+                .collect(),
+            note: None,
         })
     }
 

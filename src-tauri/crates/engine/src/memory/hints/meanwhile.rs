@@ -52,7 +52,8 @@ impl Interval {
                 _ => break,
             }
         }
-        let (authors, mut files, mut last) = (reads.sessions.authors(repo, &saves)?, BTreeMap::<_, BTreeSet<_>>::new(), None);
+        let (authors, mut files, mut last) =
+            (reads.sessions.authors(repo, &saves)?, BTreeMap::<_, BTreeSet<_>>::new(), None);
         for save in &saves {
             let authors = authors.of(save);
             for path in changes_in(&store, save)?.into_iter().map(|it| it.path).filter(|path| changed.contains(path)) {
@@ -75,13 +76,19 @@ impl Interval {
         // Of one session, the last turn stands for all.
         let mut by_name = BTreeMap::<Who, (String, BTreeSet<&RepoPath>)>::new();
         for (who, files) in &self.files {
-            let key = if let Who::Assistant(actor) = who { Who::Assistant(Actor { turn: None, ..*actor }) } else { who.clone() };
+            let key = if let Who::Assistant(actor) = who {
+                Who::Assistant(Actor { turn: None, ..*actor })
+            } else {
+                who.clone()
+            };
             let (name, all) = by_name.entry(key).or_default();
             *name = who.name(listener)?;
             all.extend(files);
         }
         let room = ROOM / by_name.len().max(1);
-        let parts = by_name.values().map(|(name, files)| format!("{name} changed {}", some_files(files, room.saturating_sub(name.len()))));
+        let parts = by_name
+            .values()
+            .map(|(name, files)| format!("{name} changed {}", some_files(files, room.saturating_sub(name.len()))));
         Ok(parts.collect::<Vec<_>>().join("; "))
     }
 }

@@ -58,7 +58,13 @@ fn next_pass(listener: &Listener<'_>, failure: &PastRun) -> Result<Option<PastRu
     }))
 }
 
-fn told(listener: &Listener<'_>, failure: &PastRun, pass: &PastRun, is_same_error: bool, now: SnapshotId) -> Result<Option<Hint>> {
+fn told(
+    listener: &Listener<'_>,
+    failure: &PastRun,
+    pass: &PastRun,
+    is_same_error: bool,
+    now: SnapshotId,
+) -> Result<Option<Hint>> {
     let family = listener.reads.repos.family_of(listener.repo);
     let Some(repo) = family.iter().find(|member| member.id == failure.repo) else { return Ok(None) };
     let Ok(store) = repo.store() else { return Ok(None) };

@@ -45,7 +45,8 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
         true => "No recorded file has changed since.".into(),
         false => format!("Since then {}. `what_changed` with since={snapshot} has the diff.", interval.told(listener)?),
     };
-    let text = format!("`{check}` last passed in {}, on snapshot {snapshot}. {since}", about.as_deref().unwrap_or_default());
+    let text =
+        format!("`{check}` last passed in {}, on snapshot {snapshot}. {since}", about.as_deref().unwrap_or_default());
     Ok(Some(Hint { kind: HintKind::PassedEarlier, evidence, about, text }))
 }
 

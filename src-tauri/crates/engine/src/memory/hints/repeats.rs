@@ -83,7 +83,11 @@ fn substance(statements: &[TrialStatement]) -> Vec<TrialStatement> {
 
 /// What the `present` trial repeats of an `earlier` one; nothing unless that is three in four of the earlier statements
 /// in one definition, a third of all of them, and a third of this `step`.
-fn shared_substance(earlier: &[TrialStatement], present: &[TrialStatement], step: &[TrialStatement]) -> Vec<TrialStatement> {
+fn shared_substance(
+    earlier: &[TrialStatement],
+    present: &[TrialStatement],
+    step: &[TrialStatement],
+) -> Vec<TrialStatement> {
     let (earlier, present, step) = (substance(earlier), substance(present), substance(step));
     let shared: Vec<_> = earlier.iter().filter(|statement| present.contains(statement)).copied().collect();
     let count_in = |statements: &[TrialStatement], place| statements.iter().filter(|it| it.place == place).count();
@@ -117,7 +121,8 @@ fn removal(
         gone.extend(changed.iter().map(|it| (it.print, it.is_added)).filter(|it| wanted.contains(it)));
         if gone.len() * 2 >= wanted.len() {
             let is_other = |it: &TrialStatement| it.is_added && !restoring.contains(&(it.print, true));
-            let is_replacement = changed.iter().any(|it| is_other(it) && shared.iter().any(|own| own.place == it.place));
+            let is_replacement =
+                changed.iter().any(|it| is_other(it) && shared.iter().any(|own| own.place == it.place));
             return Ok(Some(Removal { snapshot, is_replacement }));
         }
     }
@@ -152,7 +157,8 @@ fn told(
         text += &format!(" With it `{name}` {}{why}.", if is_failing { "failed" } else { "passed" });
     }
     if let Some(Removal { snapshot, is_replacement }) = &removal {
-        let author = reads.sessions.authors(repo, std::slice::from_ref(snapshot))?.of(snapshot).shares(path).remove(0).author;
+        let author =
+            reads.sessions.authors(repo, std::slice::from_ref(snapshot))?.of(snapshot).shares(path).remove(0).author;
         let by = match (&author, reads.works_of(&author)?.first()) {
             (Author::Person, _) => " by the person".into(),
             (Author::Assistant(..), Some(other)) if other.id() == work.id() => " in the same turn".into(),

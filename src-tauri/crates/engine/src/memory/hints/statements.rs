@@ -27,8 +27,22 @@ const LONGEST_STATEMENT: usize = 12;
 const HASH_COMMENTS: &[&str] = &["py", "rb", "sh", "bash", "yml", "yaml", "toml", "ini", "cfg", "ex", "exs", "r", "pl"];
 const DECLARING: &[&str] = &["let", "mut", "const", "var", "val", "for", "as", "def", "fn", "func", "function"];
 const MODIFIERS: &[&str] = &[
-    "pub", "crate", "async", "export", "default", "static", "public", "private", "protected", "final", "class", "impl",
-    "struct", "enum", "interface", "type",
+    "pub",
+    "crate",
+    "async",
+    "export",
+    "default",
+    "static",
+    "public",
+    "private",
+    "protected",
+    "final",
+    "class",
+    "impl",
+    "struct",
+    "enum",
+    "interface",
+    "type",
 ];
 const CONTROL: &[&str] = &[
     "if", "elif", "else", "for", "while", "loop", "do", "match", "switch", "case", "try", "catch", "except", "finally",
@@ -63,12 +77,14 @@ fn between(path: &str, old: &str, new: &str, own: &Lines) -> Vec<TrialStatement>
     let [old, new] = [0, 1].map(|side| statements(&lines[side], if has_hash_comments { "# " } else { "//" }));
     let mut net = HashMap::<i64, (i64, TrialStatement)>::new();
     for (is_added, these, others) in [(false, &old, &new), (true, &new, &old)] {
-        let is_own = |it: &&Statement| lines[usize::from(is_added)][it.lines.clone()].iter().any(|it| own.has(it, is_added));
+        let is_own =
+            |it: &&Statement| lines[usize::from(is_added)][it.lines.clone()].iter().any(|it| own.has(it, is_added));
         let changed: Vec<_> = only_in(these, others).into_iter().filter(is_own).collect();
         if changed.len() > MOST_STATEMENTS {
             return Vec::new();
         }
-        let mut new_names: HashSet<_> = changed.iter().flat_map(|statement| declared(statement, path.ends_with(".py"))).collect();
+        let mut new_names: HashSet<_> =
+            changed.iter().flat_map(|statement| declared(statement, path.ends_with(".py"))).collect();
         if !new_names.is_empty() {
             others.iter().flat_map(|other| &other.tokens).for_each(|token| _ = new_names.remove(token));
         }
@@ -82,7 +98,10 @@ fn between(path: &str, old: &str, new: &str, own: &Lines) -> Vec<TrialStatement>
             net.entry(print).or_insert((0, statement)).0 += if is_added { 1 } else { -1 };
         }
     }
-    net.into_values().filter(|(count, _)| *count != 0).map(|(count, it)| TrialStatement { is_added: count > 0, ..it }).collect()
+    net.into_values()
+        .filter(|(count, _)| *count != 0)
+        .map(|(count, it)| TrialStatement { is_added: count > 0, ..it })
+        .collect()
 }
 
 /// Those of which `others` have fewer copies.
@@ -143,7 +162,8 @@ fn statements<'a>(lines: &[&'a str], comment: &str) -> Vec<Statement<'a>> {
             continue;
         }
         // A section's heading holds the lines below it, although they are not indented.
-        let depth = if lines[first].starts_with('[') { 0 } else { 1 + lines[first].len() - lines[first].trim_start().len() };
+        let depth =
+            if lines[first].starts_with('[') { 0 } else { 1 + lines[first].len() - lines[first].trim_start().len() };
         places.retain(|(outer, _)| *outer < depth);
         let place = places.last().map_or("", |(_, name)| name);
         places.extend(name_of(&tokens).map(|name| (depth, name)));

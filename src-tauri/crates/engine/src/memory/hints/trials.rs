@@ -76,7 +76,14 @@ pub fn read_unhooked_session(reads: &Reads, repo: &Repo) -> Result<bool> {
     Ok(true)
 }
 
-fn note(reads: &Reads, repo: &Repo, actor: Actor, time: Moment, change: &Change, own: &Lines) -> Result<Option<Extended>> {
+fn note(
+    reads: &Reads,
+    repo: &Repo,
+    actor: Actor,
+    time: Moment,
+    change: &Change,
+    own: &Lines,
+) -> Result<Option<Extended>> {
     if reads.settings.hidden().reason(change.path.as_bytes(), false).is_some() {
         return Ok(None);
     }

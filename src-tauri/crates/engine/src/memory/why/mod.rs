@@ -60,7 +60,14 @@ pub fn why(reads: &Reads, GetWhy { repo, path, line, end_line, at, text }: GetWh
 }
 
 impl WhyLines {
-    fn answer(self, reads: &Reads, repo: &Repo, hidden: Option<Hidden>, reading: Option<&str>, budget: Budget) -> Result<Why> {
+    fn answer(
+        self,
+        reads: &Reads,
+        repo: &Repo,
+        hidden: Option<Hidden>,
+        reading: Option<&str>,
+        budget: Budget,
+    ) -> Result<Why> {
         let Self { path, line, end_line, at } = self;
         let (started, path, present) = (Instant::now(), RepoPath::new(path)?, repo.present()?);
         let point = at.as_deref().map(|at| reads.resolve(repo, at, Edge::End)).transpose()?;

@@ -149,7 +149,9 @@ impl Day {
         let test = failing.map(|attempt| format!("{} {}", attempt.file, attempt.function).replace('/', " "));
         let summary = |test: &String| {
             let error = format!("AssertionError: expected {} to be 200", 400 + self.dice.u32(..3));
-            format!(" FAIL  a.test.ts > {test}\n{error}\n Test Files  1 failed (1)\n      Tests  1 failed | 14 passed (15)\n")
+            format!(
+                " FAIL  a.test.ts > {test}\n{error}\n Test Files  1 failed (1)\n      Tests  1 failed | 14 passed (15)\n"
+            )
         };
         let passed = " Test Files  1 passed (1)\n      Tests  15 passed (15)\n   Start at  10:00:00\n   Duration  1s\n";
         let output = test.as_ref().map_or(passed.into(), summary);
@@ -197,7 +199,9 @@ impl Day {
         }
         if self.dice.chance(PERSON_EDITS_FIRST) {
             let file = self.dice.choice(FILES).unwrap();
-            self.person(|stage| _ = stage.project.write(file, format!("// Note {number}\n{}", stage.project.read(file))));
+            self.person(|stage| {
+                _ = stage.project.write(file, format!("// Note {number}\n{}", stage.project.read(file)))
+            });
         }
         self.person(|stage| _ = stage.git(&["commit", "-qam", "Progress"]));
         let ((attempt, is_restyled), fate, before) = (self.choose(), self.dice.weighted(FATES), self.files());
@@ -205,7 +209,7 @@ impl Day {
         let (had_passed, mended) = (self.talk.has_seen_a_pass, self.mended.clone());
 
         self.send(HookMoment::Prompt { prompt: format!("Task {number}") }, Vec::new());
-        let (text, Attempt { file, function, .. }) = (self.stage.project.read(attempt.file), attempt);
+        let (text, file, function) = (self.stage.project.read(attempt.file), attempt.file, attempt.function);
         if self.dice.chance(PRINTS_TO_DEBUG) {
             self.rewrite(file, function, |body| format!("  console.log(input);\n{body}"), false);
             self.command("npx tsc", "", |_| ());
@@ -224,7 +228,8 @@ impl Day {
         self.send(HookMoment::EndOfTurn { closing_words: Some("Done.".into()) }, Vec::new());
         self.talk.files_at_last_turn = Some(self.files());
 
-        let turn = self.stage.ask(GetSessions { repo: REPO.into(), limit: Some(1) }).sessions[0].turns.last().unwrap().clone();
+        let turn =
+            self.stage.ask(GetSessions { repo: REPO.into(), limit: Some(1) }).sessions[0].turns.last().unwrap().clone();
         let earlier: Vec<_> = self.dead.iter().filter(|(dead, _)| attempt.repeats(dead)).map(|(_, id)| id).collect();
         let mut is_caught = false;
         for HintInfo { kind, about, text, .. } in &turn.hints {
@@ -256,7 +261,9 @@ impl Day {
         self.person(|stage| match fate {
             Fate::Kept | Fate::FailsAndIsEditedBack => {}
             Fate::KeptOnBranch => {
-                for args in [&["switch", "-c", &turn.replace('/', "-")][..], &["commit", "-qam", "Aside"], &["switch", "main"]] {
+                for args in
+                    [&["switch", "-c", &turn.replace('/', "-")][..], &["commit", "-qam", "Aside"], &["switch", "main"]]
+                {
                     stage.git(args);
                 }
             }

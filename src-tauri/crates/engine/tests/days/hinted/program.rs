@@ -61,11 +61,18 @@ impl Attempt {
     pub fn new(dice: &mut Rng, file: &'static str, text: &str) -> Self {
         let function = dice.choice(FUNCTIONS).unwrap();
         let body = &text[body_of(text, function)];
-        let is_plain = |line: &&str| line.ends_with(");\n") && line.starts_with("  await") && body.matches(line).count() == 1;
+        let is_plain =
+            |line: &&str| line.ends_with(");\n") && line.starts_with("  await") && body.matches(line).count() == 1;
         let lines: Vec<_> = body.split_inclusive('\n').filter(is_plain).collect();
         let replaced = dice.choice(lines).filter(|_| dice.bool()).map(String::from);
         let locals: &[Local] = dice
-            .choice([&[Local::None][..], &[Local::None], &[Local::None; 2], &[Local::Declared, Local::Used], &[Local::None; 5]])
+            .choice([
+                &[Local::None][..],
+                &[Local::None],
+                &[Local::None; 2],
+                &[Local::Declared, Local::Used],
+                &[Local::None; 5],
+            ])
             .unwrap();
         Self { file, function, replaced, statements: locals.iter().map(|local| statement(dice, *local)).collect() }
     }
@@ -92,7 +99,8 @@ pub fn written(statements: &[Statement], dice: &mut Rng, is_restyled: bool) -> V
         let start = if *local == Local::Declared { format!("const {name} = ") } else { String::new() };
         let subject = if *local == Local::Used { &name } else { "input" };
         let arguments = [subject.into(), format!("{quote}{noun}{quote}"), value.to_string()];
-        let arguments = if sometimes() { format!("\n    {},\n  ", arguments.join(",\n    ")) } else { arguments.join(", ") };
+        let arguments =
+            if sometimes() { format!("\n    {},\n  ", arguments.join(",\n    ")) } else { arguments.join(", ") };
         let comment = if sometimes() { format!("  // Now {verb} the {noun}.\n") } else { String::new() };
         lines.push(format!("{comment}  {start}await {verb}({arguments}){end}\n"));
     }

@@ -40,7 +40,7 @@ fn fill_a_home() -> World {
     send(Prompt { prompt: "Tidy up".into() });
     run("rm .env", 0, &|| fs::remove_file(world.project.path(".env")).unwrap());
     send(End);
-    fs::write(world.engine.home().data_dir().join(GIVEN_OUT), format!("\"{}\"", world.now())).unwrap();
+    fs::write(world.engine.home().data_dir().join(GIVEN_OUT), world.now().to_string()).unwrap();
     world.engine.stop();
     world
 }
@@ -50,7 +50,7 @@ fn assert_opens_whole(archive: &[u8]) {
     // A spare expires, so the clock goes back to the day on which the home was written.
     fs::write(world.project.beside("home.tar.gz"), archive).unwrap();
     super::tar(&world.project.beside(""), &["-xzf", "home.tar.gz", &format!("./{GIVEN_OUT}")]);
-    let written: Timestamp = serde_json::from_slice(&fs::read(world.project.beside(GIVEN_OUT)).unwrap()).unwrap();
+    let written: Timestamp = fs::read_to_string(world.project.beside(GIVEN_OUT)).unwrap().parse().unwrap();
     world.advance(written.as_second() - world.now().as_second() + 60);
     unpack(&mut world, archive);
     watch_own_folder(&mut world);
@@ -61,7 +61,7 @@ fn assert_opens_whole(archive: &[u8]) {
     let [first, second] = session.turns.try_into().unwrap();
     assert_eq!((first.prompt.unwrap(), first.closing_words.unwrap()), ("Fix the paging".into(), "Paged.".into()));
     assert_eq!((first.files, first.result.unwrap().result), (vec!["code.py".to_owned()], CommandResult::Failed));
-    assert_eq!(second.prompt.unwrap(), "Tidy up");
+    assert_eq!((second.prompt.unwrap(), second.hints[0].kind), ("Tidy up".into(), HintKind::ChangedMeanwhile));
 
     let apply = |Plan { plan, .. }| world.owner(ApplyPlan { plan, leave_out: Vec::new() });
     apply(world.owner(PlanUndo { repo: REPO.into(), session: Some(first.id) }));

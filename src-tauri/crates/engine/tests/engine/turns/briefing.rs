@@ -17,7 +17,12 @@ fn the_briefing_says_where_the_work_stands_with_this_branch_first() {
     second.asked("Speed it up").edits("b.py", "1", "2").runs_git(&["clean", "-fdx"]);
     second.sees("pytest", 1, "E   assert 2 == 1\n1 failed").says("Next, look at the index.").ends();
     let third = world.conversation("gemini", "third");
-    third.asked("Paint it").runs_git(&["switch", "-c", "paint"]).sees("npm test", 1, "Error: no brush").says("No.").ends();
+    third
+        .asked("Paint it")
+        .runs_git(&["switch", "-c", "paint"])
+        .sees("npm test", 1, "Error: no brush")
+        .says("No.")
+        .ends();
     world.project.git(&["switch", "main"]);
     world.snapshot();
 

@@ -12,7 +12,9 @@ const SOURCE: &str =
 const PASSED: &str = "===== 3 passed in 0.10s =====";
 
 fn failing(test: &str, error: &str, line: u32) -> String {
-    format!("E   {error}\n\n/home/ci{line}/test_a.py:{line}: Error\nFAILED test_a.py::{test} - {error}\n= 1 failed in 0.{line}s =")
+    format!(
+        "E   {error}\n\n/home/ci{line}/test_a.py:{line}: Error\nFAILED test_a.py::{test} - {error}\n= 1 failed in 0.{line}s ="
+    )
 }
 
 fn shop() -> World {
@@ -75,7 +77,7 @@ fn an_edit_that_repeats_a_failed_attempt_is_told_once_what_came_of_it() {
     assert_eq!(second.told_after_edit("get(url, 30);", again), None, "it has been told");
     let hints = &second.session("Logging in is broken").turns[0].hints;
     assert_eq!(hints.iter().map(|it| (it.kind, &it.text)).collect::<Vec<_>>(), [(HintKind::RepeatedAttempt, &hint)]);
-    assert_eq!(world.owner(GetStats {}).repos[0].hints, 1);
+    assert_eq!(world.owner(GetStats { repo: None }).repos[0].hints, 1);
 
     world.owner(ForgetSession { session: attempt });
     assert_eq!(files_holding(world.engine.home().data_dir(), "Fix the login"), Vec::<std::path::PathBuf>::new());
@@ -141,7 +143,11 @@ fn tests_that_passed_earlier_are_told_where_and_a_new_test_is_not() {
     let talk = world.conversation("claude-code", "one");
     talk.asked("Tidy up").told_after_tests(PASSED);
     let passed_on = world.snapshot();
-    talk.says("All pass.").asked("Add a test").edits("test_a.py", "def test_cart", "def test_new(): ...\ndef test_cart");
+    talk.says("All pass.").asked("Add a test").edits(
+        "test_a.py",
+        "def test_cart",
+        "def test_new(): ...\ndef test_cart",
+    );
     assert_eq!(talk.told_after_tests(&failing("test_new", "assert 0", 2)), None);
     world.type_in("b.txt", "b", "mine");
     let hint = talk.edits(HTTP, "30", "3").told_after_tests(&failing("test_login", "assert 0", 1)).unwrap();
@@ -177,5 +183,5 @@ fn no_hint_is_given_or_counted_where_it_is_unwanted_or_would_not_arrive() {
     world.configure("[memory]\nhints = false");
     assert_eq!(world.conversation("codex", "off").asked("Again").told_after_edit("30", "60, 'slow'"), None);
     assert_eq!(world.owner(GetSessions { repo: REPO.into(), limit: None }).sessions.len(), 3);
-    assert_eq!(world.owner(GetStats {}).repos[0].hints, 0);
+    assert_eq!(world.owner(GetStats { repo: None }).repos[0].hints, 0);
 }

@@ -27,12 +27,12 @@ fn changed_lines(file: &FileDiff) -> Vec<&str> {
 }
 
 impl World {
-    fn work_diff(&self, id: &str) -> WorkDiff {
+    fn work_diff(&self, id: &str) -> Diff {
         self.owner(GetWorkDiff { repo: REPO.into(), session: id.into(), path: None })
     }
 
     fn take_back(&self, id: &str, path: &str, hunk: Option<usize>) -> PlanUndoPart {
-        let file = self.work_diff(id).diff.files.into_iter().find(|file| file.path == path).unwrap();
+        let file = self.work_diff(id).files.into_iter().find(|file| file.path == path).unwrap();
         let hunk = hunk.map(|at| file.hunks[at].clone());
         PlanUndoPart { repo: REPO.into(), session: id.into(), path: path.into(), old_path: file.old_path, hunk }
     }
@@ -53,9 +53,9 @@ impl World {
 fn a_turns_diff_has_only_its_own_lines_and_one_hunk_or_file_can_be_taken_back() {
     let world = numbered_world();
     let turn = shouted(&world);
-    let WorkDiff { diff, unlike_from, unlike_to } = world.work_diff(&turn);
+    let diff = world.work_diff(&turn);
     assert_eq!(changed_lines(&diff.files[0]), ["-line 5", "+FIVE", "-line 25", "+TWENTY-FIVE"]);
-    assert_eq!((diff.files.len(), unlike_from, unlike_to), (2, vec!["a.txt".to_owned()], vec![]));
+    assert_eq!(diff.files.len(), 2);
 
     world.type_in("a.txt", "line 26\n", "later\nlines\n");
     world.apply(world.owner(world.take_back(&turn, "a.txt", Some(1))));
@@ -72,7 +72,7 @@ fn a_moved_file_is_shown_and_taken_back_as_one() {
     let talk = world.conversation("claude-code", "one");
     talk.asked("Move").runs("mv b.txt c.txt", |it| _ = it.project.rename("b.txt", "c.txt")).says("Moved.");
     let session = talk.session("Move").id;
-    assert_eq!(world.work_diff(&session).diff.files.len(), 1);
+    assert_eq!(world.work_diff(&session).files.len(), 1);
     world.apply(world.owner(world.take_back(&session, "c.txt", None)));
     assert_eq!((world.project.read("b.txt"), world.project.exists("c.txt")), ("b\n".into(), false));
 }

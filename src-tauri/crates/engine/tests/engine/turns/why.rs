@@ -134,7 +134,8 @@ fn one_of_many_equal_lines_keeps_its_own_writer() {
     }
     for n in [1, 2, 17, 39] {
         let (line, end_line) = (4 * n as u32 + 1, Some(4 * n as u32 + 4));
-        let parts = world.owner(GetWhy { repo: REPO.into(), path: "a.rs".into(), line, end_line, at: None }).parts;
+        let parts =
+            world.owner(GetWhy { repo: REPO.into(), path: "a.rs".into(), line, end_line, ..GetWhy::default() }).parts;
         assert_eq!(Vec::from_iter(parts.iter().map(|part| part.snapshot.as_ref())), [Some(&saves[n])], "{n}");
     }
 }
