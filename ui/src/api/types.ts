@@ -4,7 +4,9 @@ export type Calls = {
   status: { request: GetStatus; answer: Status };
   repo: { request: GetRepo; answer: RepoStatus };
   add_repo: { request: AddRepo; answer: RepoStatus };
+  add_project_root: { request: AddProjectRoot; answer: Done };
   wait_until_read: { request: WaitUntilRead; answer: RepoStatus };
+  worktree_histories: { request: GetWorktreeHistories; answer: WorktreeHistories };
   remove_repo: { request: RemoveRepo; answer: Done };
   set_paused: { request: SetPaused; answer: Done };
   timeline: { request: GetTimeline; answer: Timeline };
@@ -13,9 +15,12 @@ export type Calls = {
   activity: { request: GetActivity; answer: Activity };
   diff: { request: GetDiff; answer: Diff };
   file: { request: GetFile; answer: FileContent };
+  why: { request: GetWhy; answer: Why };
   git: { request: RunGit; answer: GitOutput };
   search: { request: Search; answer: SearchResults };
   sessions: { request: GetSessions; answer: Sessions };
+  recall: { request: AskRecall; answer: Recalled };
+  stand_up: { request: GetStandUp; answer: StandUp };
   forget_session: { request: ForgetSession; answer: Done };
   hook: { request: HookReport; answer: HookAnswer };
   guard_tool: { request: GuardTool; answer: GuardAnswer };
@@ -28,10 +33,12 @@ export type Calls = {
   stop_action: { request: StopAction; answer: Done };
   grants: { request: GetGrants; answer: Grants };
   revoke_grant: { request: RevokeGrant; answer: Done };
+  plan_take_back: { request: PlanTakeBack; answer: Plan };
+  plan_restore_files: { request: PlanRestoreFiles; answer: Plan };
   plan_restore: { request: PlanRestore; answer: Plan };
   plan_undo: { request: PlanUndo; answer: Plan };
   plan_undo_turn: { request: PlanUndoTurn; answer: Plan };
-  work_diff: { request: GetWorkDiff; answer: WorkDiff };
+  work_diff: { request: GetWorkDiff; answer: Diff };
   plan_undo_part: { request: PlanUndoPart; answer: Plan };
   preview_commit: { request: PreviewCommit; answer: CommitDraft };
   commit_work: { request: CommitWork; answer: Applied };
@@ -50,11 +57,13 @@ export type Calls = {
   connect: { request: ConnectWithGuard; answer: Connection };
   disconnect: { request: Disconnect; answer: Connection };
   import_shadowgit: { request: ImportShadowgit; answer: Imported };
+  import_conversations: { request: ImportConversations; answer: Imported };
   import_otama: { request: ImportOtama; answer: Imported };
   settings: { request: GetSettings; answer: Settings };
   check_settings: { request: CheckSettings; answer: SettingsCheck };
   save_settings: { request: SaveSettings; answer: Settings };
   compact: { request: Compact; answer: Compacted };
+  earlier_names: { request: GetEarlierNames; answer: EarlierNames };
   purge: { request: Purge; answer: Purged };
   doctor: { request: Doctor; answer: Diagnosis };
   stats: { request: GetStats; answer: Stats };
@@ -70,7 +79,7 @@ export type Activity = { buckets: Array<ActivityBucket>, };
 
 export type ActivityBucket = { start: Moment, saves: number, 
 /**
- * Those of `saves` that were made during a session.
+ * Those of `saves` that were made during a session, or by Belay for a client.
  */
 in_sessions: number, 
 /**
@@ -81,11 +90,20 @@ passed: number, failed: number, };
 export type AddClient = { name: string, access: Access, };
 
 /**
+ * Adds a folder that exists to `project_roots`.
+ */
+export type AddProjectRoot = { 
+/**
+ * Absolute, or from `~`.
+ */
+path: string, };
+
+/**
  * Starts recording and answers at once; [`WaitUntilRead`] waits for the first snapshot.
  */
 export type AddRepo = { 
 /**
- * Absolute.
+ * Absolute, or from `~`.
  */
 path: string, name?: string | null, };
 
@@ -93,7 +111,11 @@ export type Applied = { summary: string,
 /**
  * Restoring `paths` at this snapshot takes it back.
  */
-before: string, paths: Array<string>, };
+before: string, 
+/**
+ * The snapshot that it left.
+ */
+after: string, paths: Array<string>, };
 
 export type ApplyPlan = { plan: string, leave_out: Array<string>, };
 
@@ -106,6 +128,11 @@ leave_out?: Array<string> | null,
  * Also grant the request's `grantable` for this long.
  */
 grant_minutes?: number | null, };
+
+/**
+ * The tool `recall`, for one repository or for all.
+ */
+export type AskRecall = { repo?: string | null, query?: string | null, path?: string | null, max_tokens?: number | null, };
 
 export type Assistant = { 
 /**
@@ -171,7 +198,11 @@ repos: Array<string> | null, };
 
 export type Clients = { clients: Array<ClientInfo>, };
 
-export type CommandPreview = { command: string, 
+export type CommandPreview = { 
+/**
+ * As the assistant typed it.
+ */
+command: string, 
 /**
  * The full path of the program that will run. Empty for a line that an assistant gives to its own shell.
  */
@@ -194,6 +225,11 @@ export type CommitDraft = { preview: Preview, message: string,
  * For [`CommitWork`].
  */
 fingerprint: string, };
+
+/**
+ * A commit in the project's own repository.
+ */
+export type CommitInfo = { id: string, subject: string, time: Moment, };
 
 /**
  * Makes the commit of a [`CommitDraft`], unless it would now differ from that.
@@ -234,7 +270,15 @@ export type Diff = { from: string | null, to: string, files: Array<FileDiff>,
 /**
  * How many more files changed than are listed.
  */
-more_files: number, };
+more_files: number, 
+/**
+ * Every file that `to` no longer has, listed in `files` or not.
+ */
+deleted: Array<string>, 
+/**
+ * Why `now` may be behind the folder, if that is what `to` named.
+ */
+note: string | null, };
 
 export type DiffBody = "text" | "binary" | "deferred" | "spare";
 
@@ -259,8 +303,11 @@ fix_assistants: boolean, };
  */
 export type Done = Record<symbol, never>;
 
+export type EarlierNames = { names: Array<string>, };
+
 /**
- * Why a call failed, in words for a person or an assistant. It crosses to every front unchanged.
+ * Why a call failed, in words for a person or an assistant. It crosses to every front unchanged. The window leaves out
+ * each sentence of `next_step` that names a command, a tool or "the person", so give those a sentence of their own.
  */
 export type EngineError = { message: string, next_step: string | null, };
 
@@ -374,9 +421,14 @@ from?: string | null,
  */
 to?: string | null, 
 /**
- * A file or a folder. Naming one file gives its hunks whatever their size.
+ * A file or a folder, under its earlier names too. Naming one file gives its hunks whatever their size.
  */
 path?: string | null, };
+
+/**
+ * What a purge of this path would also remove.
+ */
+export type GetEarlierNames = { repo: string, path: string, };
 
 /**
  * One entry, for any form of `at`.
@@ -412,6 +464,11 @@ export type GetSaves = { repo: string, id: string, };
 export type GetSessions = { repo: string, limit?: number | null, };
 
 export type GetSettings = Record<symbol, never>;
+
+/**
+ * An account of the last day of work before today, and of today so far, in one repository or in all.
+ */
+export type GetStandUp = { repo?: string | null, };
 
 export type GetStats = { repo?: string | null, };
 
@@ -449,6 +506,28 @@ fresh?: boolean | null,
 for_review?: boolean | null, };
 
 /**
+ * Who wrote some lines of a file, and what for.
+ */
+export type GetWhy = { repo: string, path: string, 
+/**
+ * From 1.
+ */
+line: number, 
+/**
+ * Inclusive. At most 200 lines are asked about at once.
+ */
+end_line?: number | null, 
+/**
+ * The version whose lines are meant; by default `now`.
+ */
+at?: string | null, 
+/**
+ * What the line reads, where its number may be off, as in a diff that leaves out others' changes. The nearest line
+ * with this text is meant.
+ */
+text?: string | null, };
+
+/**
  * The changes of one session or turn, without those that others made meanwhile.
  */
 export type GetWorkDiff = { repo: string, 
@@ -460,6 +539,11 @@ session: string,
  * A file or a folder. Naming one file gives its hunks whatever their size.
  */
 path?: string | null, };
+
+/**
+ * The worktrees, watched or not, whose histories are deleted with this repository's.
+ */
+export type GetWorktreeHistories = { repo: string, };
 
 export type GitOutput = { 
 /**
@@ -576,6 +660,11 @@ old_start: number, new_start: number,
  */
 lines: Array<string>, };
 
+/**
+ * Reads the past conversations about watched folders from one assistant's transcripts, or from all that Belay can read.
+ */
+export type ImportConversations = { client?: string | null, };
+
 export type ImportOtama = { 
 /**
  * Absolute.
@@ -594,7 +683,7 @@ export type Imported = { entries: Array<ImportedEntry>, };
 
 export type ImportedEntry = { 
 /**
- * A repository's name, or a setting's key.
+ * A repository's name, a setting's key, or the path of a transcript that was skipped.
  */
 name: string, result: ImportResult, detail: string, };
 
@@ -603,6 +692,12 @@ export type LastPass = {
  * The newest run of the project's tests that passed.
  */
 run: CommandRun | null, };
+
+export type LaterChange = { 
+/**
+ * As in "reformatted", "put back" or "moved from src/a.ts".
+ */
+what: string, by: string, time: Moment, };
 
 export type LeftOut = { path: string, reason: string, };
 
@@ -692,12 +787,23 @@ export type PlanRescue = { repo: string, ids: Array<string>, };
 export type PlanRestore = { repo: string, at: string, paths: Array<string>, };
 
 /**
+ * Like [`PlanRestore`], for paths that history named and nobody typed. One that is neither in the snapshot nor in the
+ * folder is passed over, and a lone one is followed through its renames.
+ */
+export type PlanRestoreFiles = { repo: string, at: string, paths: Array<string>, };
+
+/**
+ * Previews taking back what was applied. The files that have changed again since are the preview's `uncertain`.
+ */
+export type PlanTakeBack = { repo: string, applied: Applied, };
+
+/**
  * Previews the owner's own undo of a session or a turn; by default, of the last session that changed something.
  */
 export type PlanUndo = { repo: string, session?: string | null, };
 
 /**
- * Previews the undo of one file of a [`WorkDiff`], or of one of its hunks.
+ * Previews the undo of one file of a [`GetWorkDiff`], or of one of its hunks.
  */
 export type PlanUndoPart = { repo: string, session: string, path: string, 
 /**
@@ -713,7 +819,11 @@ export type PlanUndoTurn = { repo: string, session?: string | null, };
 /**
  * Exactly what would happen.
  */
-export type Preview = { summary: string, files: Array<FileDiff>, commands: Array<CommandPreview>, 
+export type Preview = { summary: string, 
+/**
+ * What stands for the summary above `commands`, which it does not repeat.
+ */
+heading: string | null, files: Array<FileDiff>, commands: Array<CommandPreview>, 
 /**
  * Such as the hooks that will run, a snapshot from another branch, or bytes that history does not hold.
  */
@@ -727,7 +837,7 @@ uncertain: Array<string>,
  */
 by_command: Array<string>, 
 /**
- * Whether the person may leave some of `files` out.
+ * Whether the person may leave some of `files` out. If so, `files` lists every one that would change.
  */
 choosable: boolean, };
 
@@ -741,11 +851,18 @@ export type Progress = { done: number, total: number, };
 export type ProjectsConfig = { project_roots: Array<string>, max_file_bytes: number, command_timeout_seconds: number, confirmation_ttl_seconds: number, allowed_commands: Array<string>, };
 
 /**
- * Removes a file or folder from all history and from every index.
+ * Removes a file or folder from all history and from every index, under its earlier names too.
  */
 export type Purge = { repo: string, path: string, };
 
 export type Purged = { snapshots_rewritten: number, notes: Array<string>, };
+
+/**
+ * Of several repositories, only those in which something was found.
+ */
+export type Recalled = { answers: Array<RecalledIn>, };
+
+export type RecalledIn = { repo: string, text: string, };
 
 export type RemoveClient = { name: string, };
 
@@ -809,7 +926,11 @@ repo: string,
 /**
  * The tool's name, `settings`, or for an assistant's own tool `own_command` or `own_edit`.
  */
-tool: string, summary: string, state: RequestState, folder: string, branch: string | null, 
+tool: string, summary: string, 
+/**
+ * As [`Preview::heading`].
+ */
+heading: string | null, state: RequestState, folder: string, branch: string | null, 
 /**
  * The goal of the client's open session.
  */
@@ -825,7 +946,15 @@ grantable: GrantScope | null,
 /**
  * A running command's output or progress so far, or how the request ended.
  */
-output: string, };
+output: string, 
+/**
+ * Of a command that ran to its end.
+ */
+exit_code: number | null, 
+/**
+ * What did not go as previewed, such as a hook that changed a commit.
+ */
+warnings: Array<string>, };
 
 export type RequestState = "pending" | "approved" | "running" | "done" | "denied" | "expired" | "stale" | "failed" | "interrupted";
 
@@ -878,7 +1007,11 @@ outcome: Outcome | null, notes: string | null,
 /**
  * Belay saw its changes taken back, whatever was claimed.
  */
-reverted: boolean, start_snapshot: string, end_snapshot: string | null, commands: Array<CommandRun>, 
+reverted: boolean, 
+/**
+ * It was read from the assistant's transcript. It has no snapshots, so their ids are empty, in its commands too.
+ */
+imported: boolean, start_snapshot: string, end_snapshot: string | null, commands: Array<CommandRun>, 
 /**
  * The run that says how its tests and builds stand.
  */
@@ -886,7 +1019,11 @@ result: CommandRun | null,
 /**
  * Oldest first. A session whose assistant has no hooks has none.
  */
-turns: Array<TurnInfo>, };
+turns: Array<TurnInfo>, 
+/**
+ * The project's own commits that hold its work, oldest first.
+ */
+commits: Array<CommitInfo>, };
 
 /**
  * Newest first.
@@ -956,6 +1093,16 @@ last_seen: string,
  */
 line: number, excerpt: Array<string>, };
 
+export type StandUp = { 
+/**
+ * The earlier day first.
+ */
+days: Array<WorkingDay>, 
+/**
+ * The same, to paste.
+ */
+text: string, };
+
 export type Stats = { repos: Array<RepoStats>, database_bytes: number, tools: Array<ToolStats>, };
 
 export type Status = { 
@@ -977,7 +1124,7 @@ spares_notice: string | null,
 spares_are_new: boolean, };
 
 /**
- * Ends a running command or bisection.
+ * Ends a running command or bisection, or withdraws an approval that has not been used.
  */
 export type StopAction = { confirm_token: string, };
 
@@ -1043,16 +1190,90 @@ export type UpdateClient = { name: string, access: Access, };
 
 export type WaitUntilRead = { repo: string, };
 
-export type WorkDiff = { 
+export type Why = { 
 /**
- * It goes from the snapshot at the work's start to the one at its end.
+ * The lines in order, in runs that have one origin.
  */
-diff: Diff, 
+parts: Array<WhyPart>, 
 /**
- * The files that others changed too, so that their old side is not what the first snapshot holds.
+ * Why the answer may be incomplete.
  */
-unlike_from: Array<string>, 
+notes: Array<string>, 
 /**
- * The same for the new side and the last snapshot.
+ * All of it in words, as the tool `why` gives it.
  */
-unlike_to: Array<string>, };
+text: string, };
+
+export type WhyCommit = { id: string, author: string, subject: string, body: string, };
+
+export type WhyPart = { 
+/**
+ * The number of the first of `lines`.
+ */
+line: number, lines: Array<string>, writer: Writer, 
+/**
+ * The writer in words, as in "by session-3fa9c01b7e/4 of codex".
+ */
+by: string, 
+/**
+ * When they were written or committed; if that is not known, when Belay first saw them.
+ */
+time: Moment, 
+/**
+ * The snapshot in which they first stood; none for a commit.
+ */
+snapshot: string | null, 
+/**
+ * The file that they were written in, if that was another.
+ */
+first_path: string | null, 
+/**
+ * The turn that wrote them, or for an `unknown` writer each that may have.
+ */
+turns: Array<WhyTurn>, commit: WhyCommit | null, 
+/**
+ * The first of the lines that they replaced.
+ */
+before: Array<string>, 
+/**
+ * How many more they replaced.
+ */
+more_before: number, 
+/**
+ * What has been done to them since, short of rewriting them, oldest first.
+ */
+later: Array<LaterChange>, };
+
+/**
+ * A turn, or a session that has no turns.
+ */
+export type WhyTurn = { 
+/**
+ * `SESSION/N`, or the session's id.
+ */
+id: string, client: string, prompt: string, closing_words: string | null, 
+/**
+ * The run that says how its tests and builds stood. It says nothing of lines that were written after it.
+ */
+result: CommandRun | null, };
+
+/**
+ * One day in one repository and its worktrees. Each item is a line of text.
+ */
+export type WorkingDay = { 
+/**
+ * In local time, as in `2026-03-14`.
+ */
+date: string, repo: string, done: Array<string>, 
+/**
+ * Conversations that changed no file.
+ */
+looked_into: Array<string>, committed: Array<string>, 
+/**
+ * Checks that failed that day, and have not been run to another result since.
+ */
+still_failing: Array<string>, taken_back: Array<string>, };
+
+export type WorktreeHistories = { worktrees: Array<string>, };
+
+export type Writer = "assistant" | "person" | "commit" | "unknown";

@@ -48,7 +48,7 @@ pub use settings::Settings;
 pub use store::Store;
 pub use store::commit::{Credit, Kind, Since, Snapshot};
 pub use store::diff::Change;
-pub use store::guests::GuestState;
+pub use store::guests::{GuestFile, GuestState};
 pub use store::permissions::PrivateFiles;
 pub use store::refs::Tips;
 pub use store::tree::{Entry, Mode, Version};

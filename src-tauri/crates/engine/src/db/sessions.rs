@@ -200,6 +200,16 @@ impl Database {
     }
 
     /// On the disk.
+    pub fn set_session_branch(&self, number: i64, branch: Option<&str>) -> Result<()> {
+        self.lock()
+            .run("UPDATE sessions SET branch = ?1 WHERE number = ?2 AND branch IS NOT ?1", (branch, number))
+            .map(drop)
+    }
+
+    pub fn branch_of_session(&self, number: i64) -> Result<Option<String>> {
+        self.lock().value("SELECT branch FROM sessions WHERE number = ?", [number])
+    }
+
     pub fn set_session_goal(&self, number: i64, goal: &str) -> Result<()> {
         self.durably(|db| db.run("UPDATE sessions SET goal = ? WHERE number = ?", (goal, number))).map(drop)
     }

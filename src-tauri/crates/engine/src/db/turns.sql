@@ -55,6 +55,9 @@ CREATE TABLE claims (
 CREATE INDEX claims_by_time ON claims (repo, time);
 CREATE INDEX claims_by_session ON claims (session);
 
+-- The project's branch when the session was last heard of. A switch that changes no file leaves no snapshot.
+ALTER TABLE sessions ADD COLUMN branch TEXT;
+
 ALTER TABLE commands ADD COLUMN turn INTEGER;
 -- `test`, `build`, `lint` or `none`. NULL until the result has been judged by more than the exit code.
 ALTER TABLE commands ADD COLUMN kind TEXT;

@@ -42,9 +42,8 @@ pub fn briefing(
     for member in family.iter().filter(|member| member.store().is_ok()) {
         for session in reads.db.last_active_sessions(member.id, SESSIONS_READ)? {
             let last = reads.db.last_turn(session.number, None)?;
-            let end = last.as_ref().map(|turn| turn.end_snapshot.unwrap_or(turn.start_snapshot));
-            let end = end.or(session.end_snapshot).unwrap_or(session.start_snapshot);
-            let branch = member.store()?.snapshot(end).ok().and_then(|snapshot| snapshot.branch);
+            let end = member.store()?.snapshot(session.end_snapshot.unwrap_or(session.start_snapshot));
+            let branch = reads.db.branch_of_session(session.number)?.or(end.ok().and_then(|snapshot| snapshot.branch));
             let elsewhere = branch.filter(|it| Some(it) != repo.branch().as_ref()).map(|it| format!("branch {it}"));
             let elsewhere = elsewhere.or_else(|| (member.id != repo.id).then(|| member.name.clone()));
             // A session that was resumed is as recent as its last turn.
@@ -98,7 +97,7 @@ fn still_failing(reads: &Reads, repo: &Repo, recent: &[Recent<'_>]) -> Result<Ve
     let told = |StoredCommand { run, failure, .. }: &StoredCommand| {
         let why = failure.as_deref().map(|line| format!(" with {:?}", one_line(line, 90))).unwrap_or_default();
         let doubt = if last_edit > Some(run.time) { "; files have changed since that run" } else { "" };
-        format!("Still failing: `{}`{why}{doubt}", one_line(run.check.as_ref().unwrap_or(&run.command), 40))
+        format!("Still failing: `{}` failed{why}{doubt}", one_line(run.check.as_ref().unwrap_or(&run.command), 40))
     };
     Ok(failing.into_iter().rev().take(MOST_OF_A_KIND).map(told).collect())
 }

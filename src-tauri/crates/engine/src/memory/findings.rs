@@ -38,6 +38,8 @@ pub struct Findings {
     pub found: Vec<Finding>,
     /// Words of the question that occur nowhere.
     pub unknown: Vec<String>,
+    /// The words of the question that the nearest session or commit has.
+    pub nearest: Vec<String>,
     pub searched_commits: bool,
     /// More commits match than were kept.
     pub more_commits: bool,
@@ -55,12 +57,13 @@ pub struct Question<'a> {
 struct FromCommits {
     scored: Vec<(Finding, f64)>,
     unknown: Vec<String>,
+    nearest: Vec<String>,
     more: bool,
 }
 
 /// For a path alone, where nothing scores: in the given order, and sessions before commits.
 fn unranked(numbers: Vec<i64>) -> Ranking {
-    Ranking { found: numbers.into_iter().map(|number| (number, 1.0)).collect(), fits: true, unknown: Vec::new() }
+    Ranking { found: numbers.into_iter().map(|number| (number, 1.0)).collect(), fits: true, ..Ranking::default() }
 }
 
 impl Question<'_> {
@@ -68,16 +71,22 @@ impl Question<'_> {
     pub fn findings(&self, notes: &mut Vec<String>) -> Result<Option<Findings>> {
         let touching = self.path.map(|path| self.sessions_that_changed(path)).transpose()?;
         let ranking = ranking::rank(self.reads, self.family, self.query, touching.as_deref())?;
-        let Some(Ranking { found, fits, mut unknown }) = ranking.or_else(|| touching.clone().map(unranked)) else {
+        let Some(Ranking { found, fits, mut unknown, mut nearest }) =
+            ranking.or_else(|| touching.clone().map(unranked))
+        else {
             return Ok(None);
         };
-        let sessions = found.into_iter().filter(|_| fits);
+        let sessions = found.into_iter();
         let mut scored: Vec<_> =
             sessions.map(|(number, score)| (Finding::Session(number), score * SESSION_WEIGHT)).collect();
         let from_commits = |commits: &Commits<'_>| self.among_commits(commits, touching.as_deref());
         let from_commits = self.reads.ask_commits(self.repo, WAIT_FOR_COMMITS, notes, from_commits);
         let (searched_commits, mut more_commits) = (from_commits.is_some(), false);
+        // Sessions that would be no answer alone still are, if they score more than a commit that is one.
+        let best_commit = from_commits.iter().flat_map(|it| it.scored.first()).map(|(_, score)| *score).next();
+        scored.retain(|(_, score)| fits || best_commit.is_some_and(|best| *score >= best));
         if let Some(from_commits) = from_commits {
+            nearest = if nearest.len() < from_commits.nearest.len() { from_commits.nearest } else { nearest };
             unknown.retain(|word| from_commits.unknown.contains(word));
             scored.extend(from_commits.scored);
             more_commits = from_commits.more;
@@ -89,13 +98,13 @@ impl Question<'_> {
             Finding::Commit(..) => true,
         };
         let found = scored.into_iter().map(|(finding, _)| finding).filter(is_first_mention).collect();
-        Ok(Some(Findings { found, unknown, searched_commits, more_commits }))
+        Ok(Some(Findings { found, unknown, nearest, searched_commits, more_commits }))
     }
 
     fn among_commits(&self, commits: &Commits<'_>, sessions: Option<&[i64]>) -> Result<FromCommits> {
         let touching = self.path.map(|path| commits.that_changed(path)).transpose()?;
         let ranking = scoring::rank(commits, self.query, touching.as_deref())?;
-        let Ranking { mut found, fits, unknown } = ranking.or(touching.map(unranked)).unwrap_or_default();
+        let Ranking { mut found, fits, unknown, nearest } = ranking.or(touching.map(unranked)).unwrap_or_default();
         found.retain(|_| fits);
         let mut scored = Vec::new();
         for (number, score) in found.iter().take(MOST_COMMITS) {
@@ -108,7 +117,7 @@ impl Question<'_> {
             }
             scored.extend(held.into_iter().map(|session| (Finding::Session(session), *score)));
         }
-        Ok(FromCommits { scored, unknown, more: found.len() > MOST_COMMITS })
+        Ok(FromCommits { scored, unknown, nearest, more: found.len() > MOST_COMMITS })
     }
 
     /// Their numbers, newest first.

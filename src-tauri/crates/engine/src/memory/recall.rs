@@ -121,8 +121,12 @@ fn unmentioned(findings: &Findings) -> String {
 fn nothing(Question { repo, query, path, .. }: &Question<'_>, findings: &Findings) -> String {
     let query = (!query.trim().is_empty()).then(|| format!(" matches {:?}", one_line(query, 200)));
     let asked: Vec<_> = query.into_iter().chain(path.map(|path| format!(" changed {path}"))).collect();
+    let advice = match findings.nearest.join(" ") {
+        words if words.is_empty() => "other words may find it".into(),
+        words => format!("try others, or ask for just {:?}, which is all that comes near", one_line(&words, 120)),
+    };
     format!(
-        "Nothing found. No session in {}{}{}.{}\nWords are matched, not meanings, so other or fewer words may find it. \
+        "Nothing found. No session in {}{}{}.{}\nWords are matched, not meanings, so {advice}. \
          `search_history` finds code that once existed, and `what_changed` shows the person's own edits.\n",
         repo.name,
         asked.join(" and"),

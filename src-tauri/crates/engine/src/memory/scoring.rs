@@ -54,6 +54,8 @@ pub struct Ranking {
     pub fits: bool,
     /// Words of the question that occur in none.
     pub unknown: Vec<String>,
+    /// Those that the best one has.
+    pub nearest: Vec<String>,
 }
 
 impl Ranking {
@@ -66,14 +68,15 @@ impl Ranking {
 #[derive(Default)]
 struct Tally {
     score: f64,
-    /// Of the words that say what it is about: their rarity as far as the record has them, and their number.
+    /// Those that say what it is about, and their rarity as far as the record has them.
+    words: Vec<usize>,
     covered: f64,
-    words: usize,
 }
 
-/// The share of a question that an answer must cover. The more records there are, the more one has by chance.
-fn least_share(records: u64) -> f64 {
-    (0.28 + 0.025 * (records as f64).ln()).clamp(0.36, 0.47)
+/// The share of a question that an answer with so many of its `words` must cover. The more records there are, the more
+/// one has by chance.
+fn least_share(records: u64, words: usize) -> f64 {
+    (0.28 + 0.045 * (records as f64 / 30.0).ln()).clamp(if words > 1 { 0.28 } else { 0.36 }, 0.47)
 }
 
 /// Ranks all records, or only those `among` these. Gives none for a question with no word to go by.
@@ -86,30 +89,33 @@ pub fn rank<R: Records>(records: &R, question: &str, among: Option<&[i64]>) -> R
     let only_common = asked.iter().all(|word| word.common);
     let (mut tallies, mut unknown) = (HashMap::<i64, Tally>::new(), Vec::new());
     let mut whole = Tally::default();
-    for word in asked {
-        let (weights, rarity) = occurrences(records, &word)?;
+    for (at, word) in asked.iter().enumerate() {
+        let (weights, rarity) = occurrences(records, word)?;
         let tells = only_common || !word.common;
         if tells {
             whole.covered += rarity * if word.is_name && weights.is_empty() { UNKNOWN_NAME_WEIGHT } else { 1.0 };
-            whole.words += 1;
-            unknown.extend(weights.is_empty().then_some(word.word));
+            whole.words.push(at);
+            unknown.extend(weights.is_empty().then(|| word.word.clone()));
         }
         for (number, weight) in weights {
             let tally = tallies.entry(number).or_default();
             tally.score += rarity * weight * if tells { 1.0 } else { COMMON_WEIGHT };
             if tells {
                 tally.covered += rarity * (weight / FULL_WEIGHT).min(1.0);
-                tally.words += 1;
+                tally.words.push(at);
             }
         }
     }
-    tallies.retain(|number, tally| tally.words > 0 && among.is_none_or(|among| among.contains(number)));
+    tallies.retain(|number, tally| !tally.words.is_empty() && among.is_none_or(|among| among.contains(number)));
     let found = best_first(tallies.iter().map(|(number, it)| (*number, it.score / whole.covered)), R::RELEVANT_SHARE);
-    let least = whole.covered * least_share(records.count_from(0)?);
+    let count = records.count_from(0)?;
     // An identifier may stand once in a long change, where it weighs little.
-    let is_answer = |tally: &Tally| tally.covered >= least || tally.words == whole.words;
+    let is_answer = |tally: &Tally| {
+        tally.covered >= whole.covered * least_share(count, tally.words.len()) || tally.words.len() == whole.words.len()
+    };
     let fits = found.first().is_some_and(|(best, _)| is_answer(&tallies[best]));
-    Ok(Some(Ranking { found, fits, unknown }))
+    let nearest = found.iter().take(1).flat_map(|(best, _)| &tallies[best].words).map(|at| asked[*at].word.clone());
+    Ok(Some(Ranking { nearest: nearest.collect(), found, fits, unknown }))
 }
 
 /// Those that score at least `share` of the best. Of equals, the newer comes first.

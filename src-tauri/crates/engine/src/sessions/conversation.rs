@@ -62,7 +62,9 @@ impl SessionStore {
                 return hook.end().map(|()| None);
             }
         };
-        heard.map_or(Ok(None), |(session, happened)| self.revised(&session).map(|()| happened))
+        let Some((session, happened)) = heard else { return Ok(None) };
+        self.db.set_session_branch(session.number, repo.branch().as_deref())?;
+        self.revised(&session).map(|()| happened)
     }
 }
 

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use belay_history::{Mode, RepoPath};
+use belay_history::{GuestFile, Mode, RepoPath};
 use belay_system::{GitFailure, GitJob};
 use bstr::ByteSlice;
 
@@ -25,7 +25,7 @@ pub struct Checkout {
     /// When it was committed, in seconds since 1970.
     pub time: i64,
     /// With nothing for a file that the commit lacks.
-    pub files: Vec<(RepoPath, Option<(Mode, Vec<u8>)>)>,
+    pub files: Vec<(RepoPath, Option<GuestFile>)>,
     /// Files that differ, but are not wanted, or that only a filter such as LFS could write.
     pub left_out: Vec<RepoPath>,
 }

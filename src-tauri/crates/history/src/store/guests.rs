@@ -16,13 +16,15 @@ const STAY: Duration = Duration::from_secs(60 * 60);
 /// Enough for a comparison of two while a restore of a third waits.
 const MOST_GUESTS: usize = 4;
 
+pub type GuestFile = (Mode, Vec<u8>);
+
 /// How a state differs from a snapshot.
 pub struct GuestState {
     /// No snapshot has it.
     pub id: SnapshotId,
     pub time: Timestamp,
     /// With nothing for a file that it lacks.
-    pub files: Vec<(RepoPath, Option<(Mode, Vec<u8>)>)>,
+    pub files: Vec<(RepoPath, Option<GuestFile>)>,
     /// Files that it has, with a content that is not known.
     pub left_out: Vec<RepoPath>,
 }
@@ -38,7 +40,7 @@ impl Store {
     pub fn admit(&self, base: SnapshotId, state: GuestState) -> Result<Snapshot> {
         let (batch, mut edits) = (Batch::in_memory(self), Vec::new());
         for (path, file) in &state.files {
-            let put = |(mode, content): &(Mode, Vec<u8>)| {
+            let put = |(mode, content): &GuestFile| {
                 batch.put(ObjectType::Blob, content).map(|id| Version { mode: *mode, blob: BlobId(id) })
             };
             edits.push((path.as_bytes(), file.as_ref().map(put).transpose()?));

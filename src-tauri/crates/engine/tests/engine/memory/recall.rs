@@ -154,5 +154,6 @@ fn recalled_text_is_quoted_on_one_line_and_answers_keep_to_their_budget() {
         assert!(world.text("recall", json!({ "query": "cache", "max_tokens": max_tokens })).len() <= max_tokens * 4);
     }
     let stats = world.owner(GetStats::default());
-    assert_eq!((stats.repos[0].sessions, stats.tools[0].tool.as_str(), stats.tools[0].calls), (12, "recall", 5));
+    let recalls = stats.tools.iter().find(|tool| tool.tool == "recall").unwrap();
+    assert_eq!((stats.repos[0].sessions, recalls.calls), (12, 5));
 }

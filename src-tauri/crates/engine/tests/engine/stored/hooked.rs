@@ -61,12 +61,13 @@ fn assert_opens_whole(archive: &[u8]) {
     let [first, second] = session.turns.try_into().unwrap();
     assert_eq!((first.prompt.unwrap(), first.closing_words.unwrap()), ("Fix the paging".into(), "Paged.".into()));
     assert_eq!((first.files, first.result.unwrap().result), (vec!["code.py".to_owned()], CommandResult::Failed));
-    assert_eq!((second.prompt.unwrap(), second.hints[0].kind), ("Tidy up".into(), HintKind::ChangedMeanwhile));
+    assert_eq!((second.prompt.clone().unwrap(), second.hints[0].kind), ("Tidy up".into(), HintKind::ChangedMeanwhile));
 
     let apply = |Plan { plan, .. }| world.owner(ApplyPlan { plan, leave_out: Vec::new() });
     apply(world.owner(PlanUndo { repo: REPO.into(), session: Some(first.id) }));
     assert_eq!(world.project.read("code.py"), "one\nperson\n");
-    let [loss] = world.owner(GetLosses::default()).losses.try_into().unwrap();
+    let loss =
+        world.owner(GetLosses::default()).losses.into_iter().find(|it| it.turn == Some(second.id.clone())).unwrap();
     apply(world.owner(PlanRescue { repo: REPO.into(), ids: vec![loss.id] }));
     assert_eq!(world.project.read(".env"), "KEY=1\n");
     assert_eq!(fs::metadata(world.project.path(".env")).unwrap().permissions().mode() & 0o777, 0o600);

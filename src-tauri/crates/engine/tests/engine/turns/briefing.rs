@@ -31,7 +31,7 @@ fn the_briefing_says_where_the_work_stands_with_this_branch_first() {
     let briefing = wait_for_some("the first attempt to be judged", judged);
     let facts = [
         "asked \"Speed it up\"; it last said \"Next, look at the index.\"",
-        "Still failing: `pytest` with \"assert 2 == 1\"",
+        "Still failing: `pytest` failed with \"assert 2 == 1\"",
         "`belay rescue`: notes/plan.md",
         "Uncommitted, 1 file: b.py",
         "\"Try a cache\" in a.py",

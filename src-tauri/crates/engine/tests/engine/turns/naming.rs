@@ -43,7 +43,7 @@ fn answers_about_a_long_conversation_name_the_turn_and_its_own_prompt() {
         assert_has(&answer, &[turn, prompt]);
         assert!(!answer.contains(&format!("{id}/3")) && !answer.contains(&format!("{id}/5")), "{answer}");
     }
-    assert_has(&world.recall(""), &[&format!("{id}/20 \"Tweak colour 20\"")]);
+    assert_has(&world.recall(""), &[&format!("{id}/20 (")]);
     assert_has(&world.text("git_command", json!({ "command": format!("show {id}/5:theme.css") })), &["c5"]);
     let of_turn = world.owner(GetTimeline { repo: REPO.into(), session: Some(turn.clone()), ..GetTimeline::default() });
     let [entry] = of_turn.entries.try_into().unwrap();

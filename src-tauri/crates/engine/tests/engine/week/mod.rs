@@ -50,7 +50,12 @@ impl Question {
             Call::SearchHistory(arguments) => ("search_history", arguments),
             Call::WhatChanged(arguments) => ("what_changed", arguments),
         };
-        week.world.text(tool, arguments.clone())
+        let answer = week.world.text(tool, arguments.clone());
+        // Where nothing fits, an assistant takes the answer's advice.
+        match Regex::new(r#"ask for just "(.*?)""#).unwrap().captures(&answer) {
+            Some(advice) => week.world.recall(&advice[1]),
+            None => answer,
+        }
     }
 
     fn is_answered_by_git(&self, answers: &str) -> bool {
@@ -87,7 +92,7 @@ impl Question {
 }
 
 #[test]
-fn nine_in_ten_questions_about_a_week_are_answered_in_one_short_call() {
+fn nine_in_ten_questions_about_a_week_get_a_short_right_answer() {
     let week = Week::replayed();
     let questions = toml::from_str::<Questions>(include_str!("questions.toml")).unwrap().question;
     wait_for("the index", || week.world.text("search_history", json!({ "text": "Postgres 16" })).contains("README.md"));
@@ -123,4 +128,30 @@ fn nine_in_ten_questions_about_a_week_are_answered_in_one_short_call() {
     println!("| all {asked} | {right} | {spent} | {git_right} | {git_calls} | {git_spent} |");
     println!("{} sessions. recall put the right one first in {first} of {recalls}.\n{misses}", week.sessions.len());
     assert!(right * 10 >= asked * 9, "only {right} of {asked} are right");
+}
+
+#[test]
+fn eight_in_ten_questions_about_what_never_happened_find_nothing() {
+    let week = Week::replayed();
+    wait_for("the index", || week.world.text("search_history", json!({ "text": "Postgres 16" })).contains("README.md"));
+    let questions = [
+        "When did we add a dark mode to the admin page?",
+        "Why was the GraphQL gateway removed?",
+        "Did anyone try gift cards in the checkout?",
+        "What broke the Android push notifications?",
+        "Have we moved the product images to a CDN?",
+        "Who fixed the PDF invoices printing blank pages?",
+        "Is there two-factor login by SMS?",
+        "When did we translate the shop into French?",
+        "Why does the recommendation model need a GPU?",
+        "Was the Kafka consumer lagging behind?",
+        "Did we shard the database by region?",
+        "What happened to the loyalty points calculation?",
+        "How did we fix the websocket chat disconnecting?",
+        "Has the shipping label printer been integrated?",
+        "Did customers ever get a wishlist?",
+    ];
+    let answers = questions.map(|question| week.world.recall(question));
+    let found: Vec<_> = answers.iter().filter(|answer| !answer.starts_with("Nothing found")).collect();
+    assert!(found.len() * 5 <= questions.len(), "{found:#?}");
 }
