@@ -82,7 +82,9 @@ test.for(PROJECTS)("%s", async (path) => {
     expect(code, stderr).toBe(0);
     return scored(questions, JSON.parse(stdout));
   };
-  console.log(`${set.about}\nIndexed in ${(indexing / 1000).toFixed(1)} s; median answer ${quantile(times, 0.5).toFixed(0)} ms`);
+  console.log(
+    `${set.about}\nIndexed in ${(indexing / 1000).toFixed(1)} s; median answer ${quantile(times, 0.5).toFixed(0)} ms`,
+  );
   console.table({
     recall: scored(questions, answers),
     "BM25 on the same text": await bm25("--patch", "--unified=0"),

@@ -137,7 +137,9 @@ async function measure(subjects: Subject[]): Promise<void> {
   await inTurn("what_changed for a day (ms)", tool("what_changed", {}, "@@"));
   const edit: Step = ({ project }, round) => project.write({ "ui/src/main.tsx": `// ${round}\n` });
   await inTurn("checkpoint (ms)", tool("checkpoint", { title: "Edit" }, "Checkpoint"), edit);
-  await inTurn("why (ms)", (subject, round) => tool("why", { path: ASKED_ABOUT, line: 1 + round }, "Line")(subject, round));
+  await inTurn("why (ms)", (subject, round) =>
+    tool("why", { path: ASKED_ABOUT, line: 1 + round }, "Line")(subject, round),
+  );
 
   // Each round is a new conversation that makes an attempt of the round before again, and meets a mended failure.
   const talks = new Map<World, Conversation>();
@@ -157,14 +159,21 @@ async function measure(subjects: Subject[]): Promise<void> {
     subject.project.write({ "limit.ts": "export const LIMIT = 1;\n" });
     const first = new Conversation(subject.world, subject.project);
     await first.asked("Raise the limit");
-    for (const [from, to, result] of [["1", "2", "failed"], ["2", "3", "passed"]] as const) {
+    for (const [from, to, result] of [
+      ["1", "2", "failed"],
+      ["2", "3", "passed"],
+    ] as const) {
       await first.edits("limit.ts", from, to);
       await first.sees(result, result === "failed" ? FAILURE : "");
     }
     await first.ends();
   }
-  await hook("hook, after an edit that repeats an attempt (ms)", "repeats", (subject) => talk(subject).beginsEdit("limit.ts", "1", "2"));
-  await hook("hook, after a failure that was mended (ms)", "mended", (subject) => talk(subject).beginsTests("failed", FAILURE));
+  await hook("hook, after an edit that repeats an attempt (ms)", "repeats", (subject) =>
+    talk(subject).beginsEdit("limit.ts", "1", "2"),
+  );
+  await hook("hook, after a failure that was mended (ms)", "mended", (subject) =>
+    talk(subject).beginsTests("failed", FAILURE),
+  );
   await hook("hook, at a prompt after the person's edit (ms)", "the person changed", async (subject) => {
     await talk(subject).says("Done.");
     subject.project.write({ "limit.ts": "export const LIMIT = 9;\n" });

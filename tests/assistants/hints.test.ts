@@ -49,5 +49,8 @@ test.for(PRODUCTS)("the model of $name receives each kind of hint", async (produ
   };
   await assistant.converse(project, "Go on, please", told, { resume: true });
   // A hint is not mistaken for what the person asked.
-  expect(await scene.sessions()).toMatchObject([{ turns: [{ prompt: "Make it quicker" }, { prompt: "Go on, please" }] }, {}]);
+  expect(await scene.sessions()).toMatchObject([
+    { turns: [{ prompt: "Make it quicker" }, { prompt: "Go on, please" }] },
+    {},
+  ]);
 });

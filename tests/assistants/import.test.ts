@@ -29,7 +29,9 @@ test.for(FIRST_THREE)("past conversations of $name are imported once, and recall
   const commands = [3, 0].map((exit_code) => ({ command: COMMAND, exit_code }));
   const first = { prompt: PROMPT, closing_words: WORDS, files: ["LIMITS.md", "src/login.ts"] };
   expect(await scene.sessions()).toMatchObject([{ client: product.name, imported: true, commands, turns: [first] }]);
-  expect(await world.ok(["recall", repo, "why does login time out?"])).toMatch(/imported\)\n.*timeout.*failed, then passed/s);
+  expect(await world.ok(["recall", repo, "why does login time out?"])).toMatch(
+    /imported\)\n.*timeout.*failed, then passed/s,
+  );
   expect(await world.ok(["recall"])).toContain(`Done:\n- ${PROMPT} (with ${product.name}: LIMITS.md, src/login.ts)`);
   expect(await world.fails(["undo", repo, "--yes"])).toContain("no session to undo");
 

@@ -40,7 +40,11 @@ test("a row's deleted files come back by themselves, and Undo shows the later wo
   await page.click("Restore…");
   await page.click("Restore 2 files");
   await page.lacks("dialog");
-  expect(["auth/a.ts", "auth/b.ts", "main.ts"].map((path) => project.read(path))).toEqual(["a\n", "b\n", "later work\n"]);
+  expect(["auth/a.ts", "auth/b.ts", "main.ts"].map((path) => project.read(path))).toEqual([
+    "a\n",
+    "b\n",
+    "later work\n",
+  ]);
 
   await save({ "auth/a.ts": "an hour's work\n" });
   await page.click("Undo", ".toast");

@@ -141,7 +141,7 @@ test("new rows wait above the pointer, a restore keeps its own row, and Compare 
   await page.shows("New saves");
   expect(await page.run(place)).toBe(before);
   await page.click("Compare…");
-  await expect.poll(() => page.run(place), "they come once the pointer has left").toBeGreaterThan(before);
+  await expect.poll(() => page.run(place), { message: "they come once the pointer has left" }).toBeGreaterThan(before);
 
   await app.desktop.run("xdotool", "windowsize", await app.desktop.window(MAIN_TITLE), "800", "600");
   await expect.poll(() => page.run("return innerWidth")).toBe(800);

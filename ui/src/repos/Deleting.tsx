@@ -33,7 +33,9 @@ export function Purge({ repo, onPurged, onClose }: PurgeProps) {
     <Confirm title="Purge a path from history" verb="Purge for good" ready={!!names} perform={purge} onClose={onClose}>
       <p>For a secret that got in: every version of it leaves Belay's history and indexes. The file itself stays.</p>
       <TextBox label="File or folder, such as config/keys.json" value={path} onChange={setPath} />
-      {!!names?.length && <Notice tone="warn">{`The versions from before it was renamed go too: ${named(names)}`}</Notice>}
+      {!!names?.length && (
+        <Notice tone="warn">{`The versions from before it was renamed go too: ${named(names)}`}</Notice>
+      )}
       {path !== "" && !names && !earlier.error && <p className="muted">Looking for its earlier names…</p>}
       <Problem error={earlier.error} />
     </Confirm>

@@ -36,7 +36,8 @@ export function Changes({ title, about, controls, between, names, children, ...h
   const [repo, from, to] = [between.repo, diff?.from, diff?.to];
   const askWhy = useCallback<AskWhy>(
     ({ path, old_path }, { sign, text, oldNumber, newNumber }) => {
-      const place = sign === "-" ? { path: old_path ?? path, line: oldNumber, at: from } : { path, line: newNumber, at: to };
+      const place =
+        sign === "-" ? { path: old_path ?? path, line: oldNumber, at: from } : { path, line: newNumber, at: to };
       setQuestion({ repo, text, ...place });
     },
     [repo, from, to],

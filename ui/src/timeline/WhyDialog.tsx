@@ -61,7 +61,9 @@ function Origin({ part }: { part: WhyPart }) {
       ))}
       {before.length > 0 && (
         <>
-          <p className="small muted">{facts("What stood there before", more_before > 0 && count(more_before, "more line"))}</p>
+          <p className="small muted">
+            {facts("What stood there before", more_before > 0 && count(more_before, "more line"))}
+          </p>
           <Output label="What stood there before">{before.join("\n")}</Output>
         </>
       )}

@@ -9,7 +9,7 @@ const LONGEST_PAUSE = 10 * MINUTE;
 const MOST_MEMBERS = 60;
 
 export type Row = { key: string; inCard?: boolean; endsCard?: boolean } & (
-  | { kind: "day"; time: string }
+  | { kind: "day"; time: string; open?: undefined }
   | { kind: "loss"; loss: LossInfo; open?: undefined }
   | { kind: "session"; session: SessionInfo; open: boolean }
   | { kind: "turn"; session: SessionInfo; turn: TurnInfo; time: string; open?: boolean }

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Result,
     api::{CommandResult, HintKind, Moment},
-    db::{Trial, TrialStatement},
+    db::{StoredCommand, Trial, TrialStatement},
     repos::Repo,
     sessions::{Author, Lines, changes_in, standing},
     text::one_line,
@@ -25,15 +25,31 @@ const LONGEST_TRIAL: Duration = Duration::from_secs(14 * 24 * 3600);
 /// So many later saves of its file are read for the one that took it back.
 const MOST_SAVES: usize = 200;
 /// For the index to take in the last saves. An assistant waits meanwhile, but only when an edit does repeat a trial.
-const INDEX_PATIENCE: Duration = Duration::from_millis(500);
+const INDEX_PATIENCE: Duration = Duration::from_secs(2);
 /// Of the trials that an edit repeats, the newest so many are looked into.
 const MOST_TRIALS: usize = 4;
 
-/// The save in which an earlier trial's statements went.
+/// What became of an earlier trial's statements.
+enum Fate {
+    /// They stood for long.
+    Kept,
+    /// Git put them aside at this time, in a stash or by a switch of branches.
+    PutAside(Moment),
+    Removed(Box<Removal>),
+}
+
 struct Removal {
     snapshot: Snapshot,
     /// Something else took their place, and not what was there before.
     is_replacement: bool,
+}
+
+/// What came of an earlier trial.
+struct Outcome {
+    /// The run that failed with it, unless a later one passed while it stood.
+    failure: Option<StoredCommand>,
+    pass: Option<StoredCommand>,
+    removal: Option<Box<Removal>>,
 }
 
 pub fn among(listener: &Listener<'_>, extended: &[Extended]) -> Result<Option<Hint>> {
@@ -59,10 +75,12 @@ pub fn among(listener: &Listener<'_>, extended: &[Extended]) -> Result<Option<Hi
             }
         }
         for (trial, repo, earlier, shared) in &repeated {
-            let removal = removal(listener, repo, trial, &step.path, earlier, shared)?;
-            let is_whole = shared.len() == substance(earlier).len();
-            if let Some(hint) = told(listener, repo, trial, &step.path, is_whole, removal)? {
-                return Ok(Some(hint));
+            let outcome = Outcome::of(listener, trial, fate(listener, repo, trial, &step.path, earlier, shared)?)?;
+            match (&outcome.failure, &outcome.pass, &outcome.removal) {
+                // It has worked since, whatever came of it before.
+                (_, Some(_), removal) if removal.as_ref().is_none_or(|it| it.is_replacement) => break,
+                (None, _, None) => {}
+                _ => return told(listener, repo, trial, &step.path, shared.len() == substance(earlier).len(), outcome),
             }
         }
     }
@@ -95,68 +113,83 @@ fn shared_substance(
     if fills_a_place && shared.len() * 3 >= earlier.len().max(step.len()) { shared } else { Vec::new() }
 }
 
-/// None if the `shared` statements stood for long, or if git only put them aside, on a branch or in a stash.
-fn removal(
+/// Follows the `shared` statements through the later saves of their file.
+fn fate(
     listener: &Listener<'_>,
     repo: &Repo,
     trial: &Trial,
     path: &RepoPath,
     earlier: &[TrialStatement],
     shared: &[TrialStatement],
-) -> Result<Option<Removal>> {
-    let (Ok(store), index) = (repo.store(), listener.reads.indexes.of(repo)) else { return Ok(None) };
+) -> Result<Fate> {
+    let (Ok(store), index) = (repo.store(), listener.reads.indexes.of(repo)) else { return Ok(Fate::Kept) };
     index.read_until(Instant::now() + INDEX_PATIENCE)?;
     let opposite = |statement: &TrialStatement| (statement.print, !statement.is_added);
     let (wanted, restoring): (HashSet<_>, HashSet<_>) =
         (shared.iter().map(opposite).collect(), earlier.iter().map(opposite).collect());
-    let mut gone = HashSet::new();
+    let (mut gone, mut fate) = (HashSet::new(), Fate::Kept);
     for id in index.snapshots_that_changed(path, trial.time, trial.time.plus(LONGEST_TRIAL), MOST_SAVES)? {
         let snapshot = store.snapshot(id)?;
-        // Of git's commands, only a reset throws uncommitted work away.
-        if snapshot.kind.is_from_git() && !(snapshot.kind == Kind::Reset && snapshot.swept.contains(path)) {
-            continue;
-        }
         let Some(change) = changes_in(&store, &snapshot)?.into_iter().find(|it| it.path == *path) else { continue };
         let changed = statements::changed_in(&store, &change, &Lines::All)?;
+        // Of git's commands, only a reset throws uncommitted work away.
+        if snapshot.kind.is_from_git() && !(snapshot.kind == Kind::Reset && snapshot.swept.contains(path)) {
+            if changed.iter().any(|it| wanted.contains(&(it.print, it.is_added))) {
+                fate = Fate::PutAside(snapshot.time.into());
+            } else if changed.iter().any(|it| wanted.contains(&opposite(it))) {
+                fate = Fate::Kept;
+            }
+            continue;
+        }
+        // What comes and goes while they are aside is another's making of the same change.
+        if matches!(fate, Fate::PutAside(_)) {
+            continue;
+        }
         gone.extend(changed.iter().map(|it| (it.print, it.is_added)).filter(|it| wanted.contains(it)));
         if gone.len() * 2 >= wanted.len() {
             let is_other = |it: &TrialStatement| it.is_added && !restoring.contains(&(it.print, true));
             let is_replacement =
                 changed.iter().any(|it| is_other(it) && shared.iter().any(|own| own.place == it.place));
-            return Ok(Some(Removal { snapshot, is_replacement }));
+            return Ok(Fate::Removed(Box::new(Removal { snapshot, is_replacement })));
         }
     }
-    Ok(None)
+    Ok(fate)
 }
 
-/// None if nothing speaks against the trial.
+impl Outcome {
+    fn of(listener: &Listener<'_>, trial: &Trial, fate: Fate) -> Result<Self> {
+        let (until, removal) = match fate {
+            Fate::Kept => (Moment(i64::MAX), None),
+            Fate::PutAside(time) => (time, None),
+            Fate::Removed(removal) => (removal.snapshot.time.into(), Some(removal)),
+        };
+        let mut checks = checks_after(listener.reads, trial)?;
+        checks.retain(|check| check.snapshot_time < until);
+        let last = standing(&checks);
+        let failure = first_result(&checks).filter(|first| has_failed(first) && last.is_some_and(has_failed));
+        let pass = last.filter(|last| last.run.result == CommandResult::Passed);
+        Ok(Self { failure: failure.cloned(), pass: pass.cloned(), removal })
+    }
+}
+
 fn told(
     listener: &Listener<'_>,
     repo: &Repo,
     trial: &Trial,
     path: &RepoPath,
     is_whole: bool,
-    removal: Option<Removal>,
+    Outcome { failure, pass, removal }: Outcome,
 ) -> Result<Option<Hint>> {
     let (reads, Some(work)) = (listener.reads, listener.work_of(trial.actor)?) else { return Ok(None) };
-    let mut checks = checks_after(reads, trial)?;
-    checks.retain(|it| removal.as_ref().is_none_or(|gone| it.snapshot_time < Moment::from(gone.snapshot.time)));
-    let (first, last) = (first_result(&checks), standing(&checks));
-    let is_failing = first.is_some_and(has_failed) && last.is_some_and(has_failed);
-    let has_passed = last.is_some_and(|check| check.run.result == CommandResult::Passed);
-    if !is_failing && removal.as_ref().is_none_or(|removal| removal.is_replacement && has_passed) {
-        return Ok(None);
-    }
-
     let part = if is_whole { "" } else { "part of " };
     let (file, turn) = (one_line(&path.to_string(), 80), listener.introduce(&work));
     let mut text = format!("this edit of {file} repeats {part}a change made in {turn}.");
-    if let Some(check) = if is_failing { first } else { last.filter(|_| has_passed) } {
+    if let Some(check) = failure.or(pass) {
         let name = one_line(check.run.check.as_ref().unwrap_or(&check.run.command), 40);
         let why = check.failure.as_deref().map(|line| format!(" ({:?})", one_line(line, 100))).unwrap_or_default();
-        text += &format!(" With it `{name}` {}{why}.", if is_failing { "failed" } else { "passed" });
+        text += &format!(" With it `{name}` {}{why}.", if has_failed(&check) { "failed" } else { "passed" });
     }
-    if let Some(Removal { snapshot, is_replacement }) = &removal {
+    if let Some(Removal { snapshot, is_replacement }) = removal.as_deref() {
         let author =
             reads.sessions.authors(repo, std::slice::from_ref(snapshot))?.of(snapshot).shares(path).remove(0).author;
         let by = match (&author, reads.works_of(&author)?.first()) {

@@ -37,7 +37,7 @@ enum Task {
     FromBranch,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 enum Fate {
     Kept,
     KeptOnBranch,
@@ -108,6 +108,8 @@ impl Day {
         let report = self.stage.report(self.talk.assistant, &self.talk.id, moment);
         if !is_step || !self.dice.chance(HOOK_IS_LOST) {
             self.stage.ask(HookReport { step: Some(self.steps.to_string()), edits, ..report });
+        } else {
+            self.stage.note("  a hook is lost".into());
         }
         self.stage.pass(2 * SECOND);
     }
@@ -252,6 +254,7 @@ impl Day {
                 println!("seed {}, turn {number}: missed a repeat of {earlier:?}", self.seed);
             }
         }
+        self.stage.note(format!("turn {number}, {}, {fate:?}: {attempt:?}", turn.id));
         self.talk.warned_of.extend(is_caught.then(|| attempt.clone()));
         self.settle(fate, attempt, turn.id, &text);
     }
@@ -271,11 +274,12 @@ impl Day {
             Fate::FailsAndIsStashed => _ = stage.git(&["stash"]),
             Fate::FailsAndIsUndone | Fate::Disliked => _ = stage.project.write(attempt.file, text),
         });
-        match fate {
-            // It is in the file now, so it cannot be made again.
-            Fate::Kept => self.dead.retain(|(dead, _)| !attempt.repeats(dead)),
-            Fate::KeptOnBranch => self.on_branches.push(attempt),
-            _ => self.dead.push((attempt, turn)),
+        if matches!(fate, Fate::Kept | Fate::KeptOnBranch) {
+            // It has worked after all.
+            self.dead.retain(|(dead, _)| !attempt.repeats(dead));
+            self.on_branches.extend((fate == Fate::KeptOnBranch).then_some(attempt));
+        } else {
+            self.dead.push((attempt, turn));
         }
     }
 }
@@ -287,6 +291,9 @@ fn hints_catch_repeated_attempts_and_are_seldom_beside_the_point() {
     for seed in first..first + days {
         let mut day = Day::new(seed);
         (0..TURNS).for_each(|number| day.turn(number, &mut score));
+        if days == 1 {
+            println!("{}", day.stage.log());
+        }
     }
     let [given, beside] = [0, 1].map(|at| score.hints.values().map(|counts| counts[at]).sum::<usize>());
     let Score { repeats, caught, hints } = &score;

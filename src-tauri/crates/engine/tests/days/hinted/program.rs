@@ -11,7 +11,7 @@ const VERBS: [&str; 6] = ["fetch", "retry", "clamp", "flush", "parse", "lock"];
 const NOUNS: [&str; 5] = ["url", "user", "rows", "token", "page"];
 
 /// A call, which may bring in a local name, or use the one that the statement before it brought in.
-#[derive(Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Statement {
     verb: &'static str,
     noun: &'static str,
@@ -19,7 +19,7 @@ pub struct Statement {
     local: Local,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 enum Local {
     None,
     Declared,
@@ -27,7 +27,7 @@ enum Local {
 }
 
 /// Statements that take the place of some lines in one function.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Attempt {
     pub file: &'static str,
     pub function: &'static str,
