@@ -28,8 +28,8 @@ fn a_client_is_offered_only_what_it_may_use() {
     let reader = served.token_for("reader", Access { mode: Mode::ReadOnly, ..Access::default() });
     let historian = served.token_for("historian", Access { tools: ToolSet::History, ..Access::default() });
     let (all, reading) = (tool_names(&served, &served.token), tool_names(&served, &reader));
-    assert_eq!((all.len(), &all[..11]), (20, &reading[..]));
-    assert_eq!(tool_names(&served, &historian)[11..], ["restore", "undo_session", "find_breaking_change"]);
+    assert_eq!((all.len(), &all[..12]), (21, &reading[..]));
+    assert_eq!(tool_names(&served, &historian)[12..], ["restore", "undo_session", "find_breaking_change"]);
     let write = json!({ "name": "write_file", "arguments": { "repo": "project", "path": "b", "content": "" } });
     for token in [reader, historian] {
         assert_eq!(served.rpc(&token, "tools/call", write.clone())["result"]["structuredContent"]["status"], "refused");

@@ -1,3 +1,4 @@
+mod commits;
 mod hooks;
 mod recall;
 mod search;

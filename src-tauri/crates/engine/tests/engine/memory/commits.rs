@@ -1,0 +1,83 @@
+//! The project's own commits, in `recall` and `search_history`.
+
+use belay_engine::api::*;
+use belay_testkit::{Project, files_holding, wait_for_some};
+use serde_json::{Value, json};
+
+use crate::world::{REPO, World, assert_has};
+
+fn commit(project: &Project, message: &str) -> String {
+    project.git(&["add", "-A"]);
+    project.git(&["commit", "-qm", message]);
+    project.git(&["rev-parse", "--short=7", "HEAD"]).trim().into()
+}
+
+/// Belay comes to a project that has a past. Gives the id of the commit that mended the retries.
+fn with_a_past() -> (World, String) {
+    let project = Project::with([("http.py", "tries = 1\n")]).committed();
+    let mend = commit(project.write("http.py", "tries = backoff_limit(5)\n"), "Retry uploads\n\nThe proxy drops idle sockets.");
+    project.write("http.py", "tries = 3\n").write(".env", "ZANZIBAR=quagga\n").write("private/plan.md", "okapi\n");
+    commit(&project, "Tidy up\n\nDB_PASSWORD=swordfish");
+    let world = World::unwatched(project, Front::Headless);
+    world.configure("[history]\nexclude = [\"private\"]");
+    (world.watching(), mend)
+}
+
+impl World {
+    fn once_indexed(&self, tool: &str, arguments: Value) -> String {
+        let whole = || Some(self.text(tool, arguments.clone())).filter(|answer| !answer.contains("still being built"));
+        wait_for_some("the indexes", whole)
+    }
+
+    fn recalled(&self, query: &str) -> String {
+        self.once_indexed("recall", json!({ "query": query }))
+    }
+}
+
+#[test]
+fn a_commit_is_found_by_its_message_its_paths_and_its_lines() {
+    let (world, mend) = with_a_past();
+    let line = format!("\ncommit {mend}");
+    for question in ["Why do we retry uploads?", "what about the proxy and its idle sockets", "backoff limit", &mend] {
+        assert_has(&world.recalled(question), &[&line, "Retry uploads", "http.py"]);
+    }
+    assert_has(&world.once_indexed("recall", json!({ "path": "http.py" })), &[&line]);
+    let searched = world.once_indexed("search_history", json!({ "text": "backoff_limit" }));
+    assert_has(&searched, &[&mend, "added to http.py| tries = backoff_limit(5)", "removed from http.py"]);
+
+    let nothing = world.recalled("When did we move the uploads of invoices to Kafka streams?");
+    assert!(nothing.starts_with("Nothing found") && !nothing.contains("\ncommit"), "{nothing}");
+}
+
+#[test]
+fn secrets_and_excluded_or_purged_files_are_in_no_answer_and_no_index() {
+    let (world, _) = with_a_past();
+    for word in ["quagga", "okapi", "swordfish"] {
+        let answers = [world.recalled(word), world.once_indexed("search_history", json!({ "text": word }))];
+        assert!(answers.iter().all(|answer| !answer.contains("Tidy up")), "{answers:?}");
+        assert_eq!(files_holding(&world.engine.home().data_dir().join("index"), word).len(), 0, "{word}");
+    }
+    let told = world.recalled("tidy up");
+    assert!(told.contains("Changed: http.py\n") && !told.contains("swordfish"), "{told}");
+
+    world.owner(Purge { repo: REPO.into(), path: "http.py".into() });
+    assert!(world.recalled("backoff limit").starts_with("Nothing found"));
+}
+
+#[test]
+fn a_commit_that_holds_a_sessions_work_is_told_with_it_once_and_followed_through_an_amend() {
+    let (world, _) = with_a_past();
+    let session = world.start("Cache the catalogue");
+    world.save("cache.py", "catalogue = memoised(load_catalogue)\n");
+    world.end(&session);
+    let first = commit(&world.project, "Keep the catalogue in memory");
+    for question in ["catalogue", "keep in memory"] {
+        let answer = world.recalled(question);
+        assert_has(&answer, &[&format!("\n{session}"), &format!("committed in {first}")]);
+        assert!(!answer.contains("\ncommit ") && answer.matches(&first).count() == 1, "{answer}");
+    }
+
+    world.project.git(&["commit", "--amend", "-qm", "Memoise the catalogue"]);
+    assert!(!world.recalled("catalogue").contains(&first));
+    assert_eq!(world.sessions()[0].commits.iter().map(|it| &it.subject).collect::<Vec<_>>(), ["Memoise the catalogue"]);
+}
