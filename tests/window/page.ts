@@ -149,7 +149,7 @@ export class Page {
   fill(name: string, text: string): Promise<void> {
     return this.use(name, "input, textarea", async (element) => {
       await this.run("arguments[0].focus(); arguments[0].select()", element);
-      await this.tell(element, "value", { text: text || KEYS.backspace });
+      await this.tell(element, "value", { text: text.replaceAll("\n", KEYS.enter) || KEYS.backspace });
     });
   }
 

@@ -16,6 +16,7 @@ import { ActivityChart } from "./ActivityChart";
 import { BackToLastPass } from "./BackToLastPass";
 import { ComparisonDetail, type DetailProps, EntryDetail, SightingDetail } from "./Detail";
 import { FilterBar } from "./FilterBar";
+import { ImportedDetail } from "./ImportedDetail";
 import { RepoHead } from "./RepoHead";
 import { SearchResults } from "./SearchResults";
 import type { Filters, Selection } from "./selection";
@@ -78,6 +79,7 @@ export function RepoScreen({ repo }: { repo: RepoStatus }) {
         return <EntryDetail key={entry.id + entry.from} {...props} entry={entry} onCompare={() => setBase(entry)} />;
       }
       case "session":
+        if (selection.session.imported) return <ImportedDetail session={selection.session} />;
         return (
           <SessionDetail key={selection.session.id} {...props} session={selection.session} onApplied={setApplied} />
         );

@@ -90,7 +90,12 @@ export function Timeline({ repo, filters, selection, onSelect, onRescue }: Props
     return pages.isSuccess ? <NoEntries repo={repo} filters={filters} /> : <Problem error={pages.error} />;
   const active = inView.find(({ key }) => key === selection?.key);
   return (
-    <div className="timeline" onPointerMove={steady.onPointerMove} onPointerLeave={steady.onPointerLeave}>
+    <div
+      className="timeline"
+      onPointerOver={steady.onPointerMove}
+      onPointerMove={steady.onPointerMove}
+      onPointerLeave={steady.onPointerLeave}
+    >
       <div
         ref={scroller}
         className="scroll"

@@ -138,19 +138,25 @@ export function SessionDetail({ session: chosen, ...props }: { session: SessionI
         <Button className="link" onClick={() => props.onFilter({ session: session.id })}>
           Show only this session
         </Button>
-        <Opener className="link" label="Delete its text…">
-          {(close) => (
-            <Confirm
-              title="Delete this session's text"
-              verb="Delete for good"
-              perform={() => call("forget_session", { session: session.id })}
-              onClose={close}
-            >
-              <p>Its prompts, notes and command output are deleted. Its snapshots stay.</p>
-            </Confirm>
-          )}
-        </Opener>
+        <DeleteText session={session.id} />
       </div>
     </Changes>
+  );
+}
+
+export function DeleteText({ session }: { session: string }) {
+  return (
+    <Opener className="link" label="Delete its text…">
+      {(close) => (
+        <Confirm
+          title="Delete this session's text"
+          verb="Delete for good"
+          perform={() => call("forget_session", { session })}
+          onClose={close}
+        >
+          <p>Its prompts, notes and command output are deleted. Its snapshots stay.</p>
+        </Confirm>
+      )}
+    </Opener>
   );
 }

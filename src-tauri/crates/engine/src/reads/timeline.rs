@@ -63,6 +63,12 @@ impl Reads {
         }
         let listed = if filter.main_line { self.with_restores_apart(&repo, &places)? } else { places.clone() };
         let mut page = self.listing(&repo, &listed, next)?;
+        // The saves between two turns are gathered only at the next prompt, and belong before it.
+        for (entry, place) in page.entries.iter_mut().zip(&listed) {
+            if entry.kind == Kind::Group.as_str() && place.gathers > 0 {
+                entry.time = self.indexes.of(&repo).place(place.seq - 1)?.time;
+            }
+        }
         if let Some(oldest) = places.last().filter(|_| filter.path.is_none() && filter.client.is_none()) {
             // The page reaches from its oldest save to the page before it.
             let index = self.indexes.of(&repo);

@@ -15,7 +15,10 @@ fn commit(project: &Project, message: &str) -> String {
 /// Belay comes to a project that has a past. Gives the id of the commit that mended the retries.
 fn with_a_past() -> (World, String) {
     let project = Project::with([("http.py", "tries = 1\n")]).committed();
-    let mend = commit(project.write("http.py", "tries = backoff_limit(5)\n"), "Retry uploads\n\nThe proxy drops idle sockets.");
+    let mend = commit(
+        project.write("http.py", "tries = backoff_limit(5)\n"),
+        "Retry uploads\n\nThe proxy drops idle sockets.",
+    );
     project.write("http.py", "tries = 3\n").write(".env", "ZANZIBAR=quagga\n").write("private/plan.md", "okapi\n");
     commit(&project, "Tidy up\n\nDB_PASSWORD=swordfish");
     let world = World::unwatched(project, Front::Headless);
