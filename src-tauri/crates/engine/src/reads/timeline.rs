@@ -63,12 +63,6 @@ impl Reads {
         }
         let listed = if filter.main_line { self.with_restores_apart(&repo, &places)? } else { places.clone() };
         let mut page = self.listing(&repo, &listed, next)?;
-        // The saves between two turns are gathered only at the next prompt, and belong before it.
-        for (entry, place) in page.entries.iter_mut().zip(&listed) {
-            if entry.kind == Kind::Group.as_str() && place.gathers > 0 {
-                entry.time = self.indexes.of(&repo).place(place.seq - 1)?.time;
-            }
-        }
         if let Some(oldest) = places.last().filter(|_| filter.path.is_none() && filter.client.is_none()) {
             // The page reaches from its oldest save to the page before it.
             let index = self.indexes.of(&repo);
@@ -159,6 +153,9 @@ impl Reads {
         let (credit, turn) = if author_unknown { Default::default() } else { self.credit_for(&snapshot, author)? };
         let first = place.seq - place.gathers;
         let started = if place.gathers > 0 { self.indexes.of(repo).place(first)?.time } else { place.time };
+        // A group may be made long after its last save: those between two turns are gathered only at the next prompt.
+        let is_group = snapshot.kind == Kind::Group && place.gathers > 0;
+        let time = if is_group { self.indexes.of(repo).place(place.seq - 1)?.time } else { place.time };
         let mut commands = self.db.commands_on_snapshots(repo.id, started, place.time)?;
         commands.retain(|StoredCommand { run, .. }| {
             let ran_on =
@@ -168,7 +165,7 @@ impl Reads {
         Ok(Entry {
             id: snapshot.id.to_string(),
             from: snapshot.parents.first().map(ToString::to_string),
-            time: place.time,
+            time,
             started,
             kind: snapshot.kind.as_str().into(),
             subject: snapshot.subject,
