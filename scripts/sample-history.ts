@@ -144,6 +144,8 @@ export async function actOutDays(world: World) {
   await talk.sees("failed", "1 failed: renews a token");
   setClock(77);
   await talk.says("Tokens now renew on the boundary too, but one test still fails.");
+  world.git(project.path, "add", "src");
+  world.git(project.path, "commit", "--quiet", "--message", "Renew tokens on the boundary");
   await type(60, "README.md", 2);
   setClock(40);
   await talk.asked("Allow for clock skew on refresh");

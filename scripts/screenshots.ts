@@ -56,7 +56,7 @@ test.each(["light", "dark"])("a few days in, %s", async (theme) => {
   await page.click(repo, "nav");
   await page.click("Allow for clock skew on refresh");
   await shoot("turn");
-  await page.click("Why line 9 of");
+  await page.click("Why line 4 of");
   await shoot("why");
   await page.click("Close", "dialog");
   await page.click("Commit…");

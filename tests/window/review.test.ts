@@ -40,7 +40,7 @@ test("a session's card lists its turns, and a turn, a file or a hunk can be take
     .poll(() => page.texts(".in-card"))
     .toEqual([
       expect.stringMatching(/^Shout two lines open claude-code/),
-      expect.stringMatching(/Break it It is broken\. Turn 2 · 1 file · 2 hints · npm test failed$/),
+      expect.stringMatching(/Break it It is broken\. Turn 2 · 1 file · npm test failed · 2 hints$/),
       expect.stringMatching(/Edit a\.txt .* You$/),
       expect.stringMatching(/Shout two lines Both are loud now\. Turn 1 · 2 files · npm test passed$/),
     ]);

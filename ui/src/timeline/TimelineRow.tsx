@@ -98,9 +98,10 @@ function TurnLines({ row: { turn, time, open } }: { row: Row & { kind: "turn" } 
       </span>
       <span className="under small muted">
         <span className="clip">
-          {facts(turnName(turn), files, turn.hints.length > 0 && count(turn.hints.length, "hint"))}
+          {facts(turnName(turn), files)}
           {turn.result && " · "}
           {turn.result && <CommandLabel run={turn.result} />}
+          {turn.hints.length > 0 && ` · ${count(turn.hints.length, "hint")}`}
         </span>
         <Twisty open={open} />
       </span>

@@ -88,6 +88,19 @@ impl Database {
         self.lock().all(sql, (print, is_added, MOST_PER_STATEMENT), from_row)
     }
 
+    /// The turns and files in which a session made a change, saw a check fail, and went back on the change itself.
+    pub fn trials_given_up(&self, session: i64) -> Result<Vec<(i64, RepoPath)>> {
+        let sql = "SELECT turn, path FROM trials AS first WHERE session = ?1 AND turn IS NOT NULL
+                   AND (SELECT result FROM commands WHERE session = ?1 AND kind != 'none' AND time >= first.time
+                        ORDER BY id LIMIT 1) = 'failed'
+                   AND EXISTS (SELECT 1 FROM trials AS later
+                        JOIN trial_statements AS made ON made.trial = first.id AND NOT made.undoes AND NOT made.incidental
+                        JOIN trial_statements AS undone ON undone.trial = later.id AND undone.print = made.print
+                        WHERE later.session = ?1 AND later.path = first.path AND later.id > first.id AND undone.undoes)";
+        let rows: Vec<(i64, Vec<u8>)> = self.lock().all(sql, [session], |row| row.try_into())?;
+        rows.into_iter().map(|(turn, path)| Ok((turn, RepoPath::new(path)?))).collect()
+    }
+
     /// Among the `latest` sessions, an ended one that had no hooks and has not been read into trials. Oldest first.
     pub fn session_without_trials(&self, repo: i64, latest: u32) -> Result<Option<i64>> {
         let sql = "SELECT number FROM (SELECT * FROM sessions WHERE repo = ? ORDER BY number DESC LIMIT ?) AS latest

@@ -112,7 +112,10 @@ impl<'a> Account<'a> {
     }
 
     /// A line for each turn whose changes to some files were taken back, newest first; or one for a session with no turns.
-    pub fn taken_back(&self) -> Vec<String> {
+    pub fn taken_back(&self) -> Result<Vec<String>> {
+        let (mut given_up, hidden) =
+            (self.reads.db.trials_given_up(self.session.number)?, self.reads.settings.hidden());
+        given_up.retain(|(_, path)| hidden.reason(path.as_bytes(), false).is_none());
         let gone = self.attempt.files.iter().filter(|file| file.taken_back.is_some());
         let mut gone: BTreeSet<_> = gone.map(|file| file.path.to_string()).collect();
         let told = |id: &str, asked: &str, files: &BTreeSet<String>| {
@@ -121,12 +124,15 @@ impl<'a> Account<'a> {
         let mut lines = Vec::new();
         // The first turn that changed a file made the attempt, and a later one may have taken it back.
         for TurnFacts { id, turn, files, .. } in &self.turns {
-            let own: BTreeSet<_> = gone.extract_if(.., |path| files.own.contains(path)).collect();
+            let mut own: BTreeSet<_> =
+                given_up.iter().filter(|it| it.0 == turn.number).map(|it| it.1.to_string()).collect();
+            gone.retain(|path| !own.contains(path));
+            own.extend(gone.extract_if(.., |path| files.own.contains(path)));
             lines.extend((!own.is_empty()).then(|| told(id, turn.prompt.as_ref().unwrap_or(&self.session.goal), &own)));
         }
         lines.extend((!gone.is_empty()).then(|| told(&self.session.id, &self.session.goal, &gone)));
         lines.reverse();
-        lines
+        Ok(lines)
     }
 
     /// The session, with a line for each of the turns whose numbers are `wanted`.

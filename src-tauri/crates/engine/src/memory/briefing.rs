@@ -68,10 +68,12 @@ pub fn briefing(
     lines.extend(lost.map(|what| format!("Lost, until the person runs `belay rescue`: {}", one_line(&what, 110))));
     lines.extend(recent.iter().filter(|it| it.elsewhere.is_none()).find_map(|it| it.account.last_sweep()));
     lines.extend(uncommitted(reads, repo));
-    let taken_back = recent.iter().flat_map(|it| it.account.taken_back().into_iter().map(move |told| (it, told)));
-    lines.extend(
-        taken_back.take(MOST_OF_A_KIND).map(|(it, told)| format!("Tried and taken back{}: {told}", it.place())),
-    );
+    let mut taken_back = Vec::new();
+    for it in &recent {
+        let told = it.account.taken_back()?.into_iter();
+        taken_back.extend(told.map(|told| format!("Tried and taken back{}: {told}", it.place())));
+    }
+    lines.extend(taken_back.into_iter().take(MOST_OF_A_KIND));
     let unnamed = recent.iter().filter(|it| !lines.iter().any(|line| line.contains(&it.session.id)));
     let earlier: Vec<_> = unnamed
         .map(|it| format!("Earlier{}: {}", it.place(), it.account.brief(None).trim_start_matches("- ")))

@@ -80,7 +80,7 @@ impl Git {
         if !misfits.is_empty() {
             return refuse(format!(
                 "the changes in {} do not fit the last commit: they build on work that is not committed yet, or a \
-                 later commit has changed the same lines",
+                 later commit has changed the same lines. Commit that work first, or the whole session.",
                 misfits.join(", ")
             ));
         }

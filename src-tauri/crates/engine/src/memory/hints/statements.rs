@@ -74,7 +74,7 @@ pub fn changed_in(store: &Store, change: &Change, own: &Lines) -> Result<Vec<Tri
 fn between(path: &str, old: &str, new: &str, own: &Lines) -> Vec<TrialStatement> {
     let has_hash_comments = path.rsplit_once('.').is_none_or(|(_, ending)| HASH_COMMENTS.contains(&ending));
     let lines = [old, new].map(|text| text.lines().collect::<Vec<_>>());
-    let [old, new] = [0, 1].map(|side| statements(&lines[side], if has_hash_comments { "# " } else { "//" }));
+    let [old, new] = [0, 1].map(|side| statements(&lines[side], if has_hash_comments { "#" } else { "//" }));
     let mut net = HashMap::<i64, (i64, TrialStatement)>::new();
     for (is_added, these, others) in [(false, &old, &new), (true, &new, &old)] {
         let is_own =
@@ -196,7 +196,12 @@ fn add_tokens<'a>(tokens: &mut Vec<&'a str>, line: &'a str, comment: &str) {
     if ["/*", "* ", "*/", "<!--", "-- "].iter().any(|start| rest.starts_with(start)) {
         return;
     }
-    while let Some(first) = rest.chars().next().filter(|_| !rest.starts_with(comment) || tokens.last() == Some(&":")) {
+    while let Some(first) = rest.chars().next() {
+        // As in `https://` and `${#list}`.
+        let is_joined = line[..line.trim_end().len() - rest.len()].ends_with([':', '{', '$']);
+        if rest.starts_with(comment) && !is_joined {
+            break;
+        }
         let closing = if matches!(first, '"' | '\'' | '`') { rest[1..].find(first) } else { None };
         let word = rest.find(|letter| !is_letter(letter)).unwrap_or(rest.len());
         let length = closing.map_or(word.max(first.len_utf8()), |inside| inside + 2);
@@ -237,6 +242,13 @@ mod tests {
         assert_eq!(first.len(), 3);
         assert_eq!(first, in_send(again));
         assert_eq!(in_send("\treturn get( url )"), BTreeSet::new());
+    }
+
+    #[test]
+    fn a_comment_may_follow_a_colon_and_an_address_is_none() {
+        assert_eq!(between("a.py", "if ready:\n", "if ready:  #at last\n", &Lines::All), []);
+        assert_eq!(between("a.ts", "case 1:\n", "case 1: // the first\n", &Lines::All), []);
+        assert_eq!(between("a.conf", "to https://a.test\n", "to https://b.test\n", &Lines::All).len(), 2);
     }
 
     #[test]

@@ -40,3 +40,12 @@ fn the_briefing_says_where_the_work_stands_with_this_branch_first() {
     assert_has(&briefing, &facts);
     assert!(briefing.len() <= 1200 && !briefing.contains("brush"), "{briefing}");
 }
+
+#[test]
+fn an_attempt_that_a_turn_gave_up_itself_is_told_although_the_file_stays_changed() {
+    let world = world_with(&[("a.py", "a = 1\nb = 1\n")]);
+    let talk = world.conversation("codex", "first");
+    talk.asked("Raise it").edits("a.py", "a = 1", "a = 2").sees("pytest", 1, "1 failed");
+    talk.edits("a.py", "a = 2", "a = 1").edits("a.py", "b = 1", "b = 2").says("Done.");
+    assert_has(&world.recall(""), &["Tried and taken back: ", "/1 \"Raise it\" in a.py"]);
+}
