@@ -33,8 +33,19 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
+/// Lines that hold nothing but base64, as a key's body does where a diff or a cut has left its heading out.
+static KEY_BODY: LazyLock<Regex> = LazyLock::new(|| {
+    let line = |length: &str| format!(r#"[ \t"'+]*[A-Za-z0-9+/]{{{length}}}={{0,2}}(?:\\n)?["',+ \t\r]*"#);
+    Regex::new(&format!(r"(?m)^{0}(?:\n{0})*(?:\n{1})?$", line("48,"), line("4,"))).expect("the pattern is valid")
+});
+
 pub fn mask(text: &str) -> String {
     let text = SHAPED.replace_all(text, MASK);
+    // A hash has letters of one case, and a long name or path no digits.
+    let is_mixed =
+        |body: &str| [char::is_uppercase, char::is_lowercase, char::is_numeric].iter().all(|kind| body.contains(*kind));
+    let text = KEY_BODY
+        .replace_all(&text, |found: &Captures| String::from(if is_mixed(&found[0]) { MASK } else { &found[0] }));
     let masked = NAMED.replace_all(&text, |found: &Captures| {
         match (found.name("url"), found.name("sure"), found.name("likely")) {
             (Some(lead), ..) => format!("{}{MASK}@", lead.as_str()),
@@ -77,6 +88,7 @@ mod tests {
             ("set the key password=swordfish".into(), "swordfish"),
             ("login --password swordfish".into(), "swordfish"),
             ("-----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA PRIVATE KEY-----".into(), "MIIE"),
+            (format!("    \"{}\\n\"\n    \"TAIL==\"\nrun()", "Mc4q".repeat(16)), "TAIL"),
             ("cut short: -----BEGIN PRIVATE KEY-----\nMIIE".into(), "MIIE"),
         ] {
             let masked = mask(&text);
@@ -91,6 +103,7 @@ mod tests {
             "const token = refresh(user1)",
             "if (password == stored) see http://localhost:3000/a@b",
             "task-management-system-overview",
+            "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
         ] {
             assert_eq!(mask(text), text);
         }

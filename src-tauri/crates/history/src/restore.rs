@@ -32,6 +32,8 @@ pub enum LeftAlone {
     NotHeld(Option<Reason>),
     #[error("it was not being recorded when that snapshot was taken")]
     NotRecordedThen,
+    #[error("the commit's version is a filter's, secret or too large, and Belay does not read it")]
+    NotRead,
     #[error("{0} is in the way, and is being left alone")]
     Blocked(RepoPath),
     #[error("it belongs to a worktree, which has a timeline of its own")]
@@ -116,7 +118,9 @@ impl Recorder {
                 plan.left_alone.push((change.path, LeftAlone::NotHeld(Some(reason))));
             } else if change.new.is_none() && with_folders(change.path.as_bytes()).any(|path| unrecorded.contains(path))
             {
-                plan.left_alone.push((change.path, LeftAlone::NotRecordedThen));
+                let is_guest = self.store().is_guest(plan.target.id);
+                plan.left_alone
+                    .push((change.path, if is_guest { LeftAlone::NotRead } else { LeftAlone::NotRecordedThen }));
             } else {
                 plan.changes.push(change);
             }

@@ -1,6 +1,10 @@
 //! The owner's commit of one session's or one turn's changes, and of nothing else that the files hold.
 
+use std::time::Duration;
+
 use belay_git::{Git, GitError, PatchPreview};
+use belay_history::RepoPath;
+use jiff::Timestamp;
 
 use super::{
     action::{Action, Effect, Execution, Planned, fingerprint},
@@ -11,7 +15,7 @@ use super::{
 };
 use crate::{
     Result,
-    api::{LeftOut, Preview},
+    api::{LeftOut, Moment, Preview},
     reads::diffs::MOST_FILES,
     requests::{Answer, AnswerStatus, OrAnswer},
     sessions::Work,
@@ -50,7 +54,11 @@ impl WorkCommit {
         let mut warnings = [unlisted(commit.files.len()), circumstances(commit)].concat();
         warnings.extend(work.end().is_none().then(|| format!("The {noun} is still open, so more may follow.")));
         let taken_back = standing.taken_back.iter().map(|path| (path, "what was taken back since is left out"));
-        let left_alone = taken_back.chain(patch.left_out.iter().map(|(path, reason)| (path, *reason)));
+        let unrecorded = written_unrecorded(workspace, work);
+        let unrecorded =
+            unrecorded.iter().map(|path| (path, "it was written meanwhile, but history does not record it"));
+        let left_alone =
+            taken_back.chain(unrecorded).chain(patch.left_out.iter().map(|(path, reason)| (path, *reason)));
         let preview = Preview {
             summary,
             files: commit.files.iter().take(MOST_FILES).map(diff).collect(),
@@ -83,6 +91,18 @@ impl WorkCommit {
             action: Box::new(Self { message: checked_message(message)?, ..self }),
         })
     }
+}
+
+/// The files that history leaves out, such as large ones, and that were last written during the work.
+fn written_unrecorded(workspace: &Workspace, work: &Work) -> Vec<RepoPath> {
+    // A file's time may be rounded down, to two seconds at worst.
+    let during = work.start().1.minus(Duration::from_secs(2))..=work.end().map_or(Moment(i64::MAX), |(_, time)| time);
+    let is_written = |path: &RepoPath| {
+        let file = workspace.repo.root.join(path.to_path()).metadata().ok().filter(|file| file.is_file());
+        let written = file.and_then(|file| Timestamp::try_from(file.modified().ok()?).ok());
+        written.is_some_and(|time| during.contains(&time.into()))
+    };
+    workspace.recorder.status().left_out.into_iter().map(|(path, _)| path).filter(is_written).collect()
 }
 
 /// What was asked for is the subject, and what the assistant said of its work is the body.

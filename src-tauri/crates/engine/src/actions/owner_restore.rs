@@ -25,7 +25,8 @@ use crate::{
 impl Actions {
     pub fn plan_restore(&self, PlanRestore { repo, at, paths }: PlanRestore) -> Result<Plan> {
         let named = self.reads.repos.named(&repo)?;
-        if can_be_made_again(&named) {
+        // To ask for a few files of a folder that is gone is a sign that it was only moved.
+        if paths.is_empty() && can_be_made_again(&named) {
             return self.plan_for_missing_folder(&named, &at, &paths);
         }
         self.plan_for_owner(&repo, Restore { at, paths: Some(paths) })
@@ -33,7 +34,9 @@ impl Actions {
 
     pub fn plan_restore_files(&self, PlanRestoreFiles { repo, at, paths }: PlanRestoreFiles) -> Result<Plan> {
         let (named, files) = (self.reads.repos.named(&repo)?, as_recorded(&paths)?);
-        if files.is_empty() || can_be_made_again(&named) {
+        if can_be_made_again(&named) {
+            return self.plan_for_missing_folder(&named, &at, &paths);
+        } else if files.is_empty() {
             return self.plan_restore(PlanRestore { repo, at, paths });
         }
         let workspace = Workspace::open(self, &named, None)?;

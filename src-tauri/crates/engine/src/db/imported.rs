@@ -84,11 +84,17 @@ impl Database {
         so_far(&self.lock(), client, conversation)
     }
 
-    /// When each turn of this client's imported sessions began.
-    pub fn starts_of_imported_turns(&self, repo: i64, client: &str, since: Moment) -> Result<Vec<Moment>> {
-        let sql = "SELECT turns.started FROM sessions JOIN turns ON session = sessions.number
-                   WHERE client = ? AND imported IS NOT NULL AND sessions.repo = ? AND sessions.ended >= ?";
-        self.lock().column(sql, (client, repo, since))
+    /// When each of this client's turns began, whether it was imported, and its prompt if that is stored.
+    pub fn starts_of_turns(
+        &self,
+        repo: i64,
+        client: &str,
+        since: Moment,
+    ) -> Result<Vec<(Moment, bool, Option<String>)>> {
+        let sql =
+            "SELECT turns.started, imported IS NOT NULL, prompt FROM sessions JOIN turns ON session = sessions.number
+                   WHERE client = ? AND sessions.repo = ? AND (imported IS NULL OR sessions.ended >= ?)";
+        self.lock().all(sql, (client, repo, since), |row| row.try_into())
     }
 
     /// Stores all of it or nothing. Answers false if there is no turn, or another import has come first.

@@ -40,6 +40,20 @@ impl Index<'_> {
             .collect()
     }
 
+    /// What the file was called next.
+    pub fn renamed_to(&self, name: &Name) -> Result<Option<RepoPath>> {
+        let sql = "SELECT paths.path FROM renames JOIN paths ON id = renames.path WHERE came_from = ? AND seq = ?";
+        Ok(self.db()?.value::<Vec<u8>>(sql, (name.id, name.during.end))?.map(RepoPath::new).transpose()?)
+    }
+
+    /// The files that changed last, each with the `seq` of that change.
+    pub fn last_changes(&self, limit: usize) -> Result<Vec<(RepoPath, i64)>> {
+        let sql = "SELECT paths.path, max(seq) AS last FROM changes JOIN paths ON paths.id = changes.path
+                   GROUP BY changes.path ORDER BY last DESC LIMIT ?";
+        let rows: Vec<(Vec<u8>, i64)> = self.db()?.all(sql, [limit], |row| row.try_into())?;
+        rows.into_iter().map(|(path, seq)| Ok((RepoPath::new(path)?, seq))).collect()
+    }
+
     /// The earlier names, and the names that are not UTF-8 and are shown as `path`.
     pub fn other_names(&self, path: &RepoPath) -> Result<Vec<Name>> {
         let mut names = self.earlier_names(path)?;

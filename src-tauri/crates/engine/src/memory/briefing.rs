@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Result,
     api::{CommandResult, Moment},
-    db::{Session, StoredCommand},
+    db::{CommandKind, Session, StoredCommand},
     reads::{Budget, Reads},
     repos::Repo,
     sessions::current_runs,
@@ -17,6 +17,7 @@ use crate::{
 };
 
 const SESSIONS_READ: u32 = 8;
+const CHECKS_READ: usize = 60;
 /// Of failing checks, and of attempts that were taken back.
 const MOST_OF_A_KIND: usize = 2;
 /// A conversation waits for its briefing. A project that git cannot read in this time gets no line on that.
@@ -89,9 +90,21 @@ impl Recent<'_> {
 
 /// The checks whose last run on this branch failed.
 fn still_failing(reads: &Reads, repo: &Repo, recent: &[Recent<'_>]) -> Result<Vec<String>> {
+    if recent.is_empty() {
+        return Ok(Vec::new());
+    }
     let here = recent.iter().filter(|it| it.elsewhere.is_none());
     let mut commands: Vec<_> = here.flat_map(|it| it.account.commands()).collect();
+    commands.retain(|command| command.kind != CommandKind::Other);
     commands.sort_by_key(|command| command.run.time);
+    commands.drain(..commands.len().saturating_sub(CHECKS_READ));
+    // A conversation may have visited another branch.
+    let (store, branch) = (repo.store()?, repo.branch());
+    let now = store.snapshot(store.resolve("now")?)?;
+    commands.retain(|command| {
+        let ran_on = store.resolve(&command.run.snapshot).and_then(|id| store.snapshot(id));
+        !ran_on.is_ok_and(|ran_on| ran_on.branch != branch && !ran_on.has_same_files(&now))
+    });
     let mut failing = current_runs(commands);
     failing.retain(|command| command.run.result == CommandResult::Failed);
     let last_edit =

@@ -73,6 +73,12 @@ fn name(command: &StoredCommand) -> &str {
     command.run.check.as_deref().unwrap_or(&command.run.command)
 }
 
+/// A script's name alone may not be the way to run it: `sh test.sh` is the check `./test.sh`.
+fn as_run(command: &StoredCommand) -> &str {
+    let is_plain_script = name(command).starts_with("./") && !command.run.command.contains(['|', '&', ';', '>']);
+    if is_plain_script { &command.run.command } else { name(command) }
+}
+
 fn result_word(command: &StoredCommand) -> &'static str {
     match (command.run.result, command.kind) {
         (CommandResult::Failed, _) => "failed",
@@ -87,7 +93,7 @@ pub fn result_told(command: &StoredCommand, last_change: Option<Moment>) -> Stri
     let is_outdated = last_change.is_some_and(|change| change > command.run.time);
     format!(
         "`{}` {}{}",
-        one_line(name(command), 30),
+        one_line(as_run(command), 30),
         result_word(command),
         if is_outdated { " before its last edit" } else { "" }
     )
@@ -115,7 +121,7 @@ pub fn commands_told<'a>(commands: impl IntoIterator<Item = &'a StoredCommand>, 
         let streaks: Vec<_> = runs.chunk_by(|a, b| result_word(a) == result_word(b)).map(streak).collect();
         let why = last_failure(runs).and_then(|it| it.failure.as_deref());
         let why = why.map(|line| format!(" (failure: {})", detail.briefer().quote(line))).unwrap_or_default();
-        format!("`{}` {}{why}", one_line(name(runs[0]), detail.text_bytes / 3), detail.some(&streaks, ", then "))
+        format!("`{}` {}{why}", one_line(as_run(runs[0]), detail.text_bytes / 3), detail.some(&streaks, ", then "))
     };
     (!by_name.is_empty()).then(|| detail.some(&by_name.iter().map(told).collect::<Vec<_>>(), "; "))
 }

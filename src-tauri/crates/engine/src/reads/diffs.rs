@@ -1,7 +1,7 @@
 //! Differences as hunks, for the window, the command line and previews.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     time::{Duration, Instant},
 };
 
@@ -28,6 +28,10 @@ pub const MOST_BYTES: u64 = 4_000_000;
 
 /// Compares two versions of a file; a missing one means that it is added or deleted.
 pub fn file_diff(path: String, old: Option<&[u8]>, new: Option<&[u8]>) -> FileDiff {
+    diff_with_context(path, old, new, CONTEXT_LINES)
+}
+
+pub fn diff_with_context(path: String, old: Option<&[u8]>, new: Option<&[u8]>, context: usize) -> FileDiff {
     let mut diff = uncompared(path, old.is_some(), new.is_some());
     let [old_text, new_text] = [old, new].map(|bytes| text::decode(bytes.unwrap_or_default()));
     let (Some(old_text), Some(new_text)) = (old_text, new_text) else {
@@ -36,7 +40,7 @@ pub fn file_diff(path: String, old: Option<&[u8]>, new: Option<&[u8]>) -> FileDi
     let [old_lines, new_lines] = [&old_text, &new_text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let deadline = Some(Instant::now() + PATIENCE);
     let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &new_lines, deadline);
-    for group in similar::group_diff_ops(steps, CONTEXT_LINES) {
+    for group in similar::group_diff_ops(steps, context) {
         let (old_start, new_start) = (group[0].old_range().start as u64 + 1, group[0].new_range().start as u64 + 1);
         let mut lines = Vec::new();
         for (tag, old_range, new_range) in group.iter().map(|step| step.as_tag_tuple()) {
@@ -127,6 +131,12 @@ impl Reads {
         };
         let under = request.path.map(RepoPath::new).transpose()?;
         let mut changes = store.changes_with_edited_moves(from, to)?;
+        let guests = from.into_iter().chain([to]).filter(|id| store.is_guest(*id)).flat_map(|id| store.snapshot(id));
+        let unknown: BTreeSet<_> = guests.flat_map(|guest| guest.left_out).collect();
+        changes.retain(|change| !unknown.contains(&change.path));
+        let names = text::one_line(&Vec::from_iter(unknown.iter().map(RepoPath::to_string)).join(", "), 300);
+        let note =
+            note.or((!unknown.is_empty()).then(|| format!("Not compared, being filtered, secret or large: {names}.")));
         if let Some(under) = &under {
             let earlier = self.earlier_names_between(&repo, under, from, to)?;
             let is_wanted = |path: &RepoPath| path.is_shown_within(under) || earlier.contains(path);

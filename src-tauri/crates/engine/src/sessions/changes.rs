@@ -72,7 +72,7 @@ pub fn changed_lines(store: &Store, old: Option<Version>, new: Option<Version>) 
     Ok(lines_between(&old, &new).into_iter().map(|(line, delta)| (line.to_owned(), delta)).collect())
 }
 
-pub(super) fn lines_between<'a>(old: &'a str, new: &'a str) -> Vec<(&'a str, i64)> {
+pub fn lines_between<'a>(old: &'a str, new: &'a str) -> Vec<(&'a str, i64)> {
     let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
     // A small edit leaves most of a file alone, and comparing is cheaper than hashing.
     let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();

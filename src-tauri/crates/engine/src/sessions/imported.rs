@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use belay_assistants::{Deed, PastEvent};
+use belay_assistants::{Deed, HOOK_PATIENCE, PastEvent};
 use belay_gate::random_hex;
 use belay_history::RepoPath;
 
@@ -50,9 +50,20 @@ impl SessionStore {
         let events = &events[events.partition_point(|event| so_far.is_some_and(|it| event.time <= it.until.0))..];
         let Some(first) = events.first() else { return Ok(false) };
         let mut turns = self.turns_from(repo, &Transcript { events, ..*transcript })?;
-        // A conversation that was resumed under a new id begins with a copy of the old one's turns.
-        let known = self.db.starts_of_imported_turns(repo.id, client, Moment(first.time))?;
-        turns.retain(|turn| !known.contains(&turn.started));
+        // A conversation that was resumed under a new id begins with a copy of the old one's turns. A hook dates a
+        // prompt a moment apart from the transcript.
+        let known = self.db.starts_of_turns(repo.id, client, Moment(first.time))?;
+        let is_known = |turn: &ImportedTurn| {
+            known.iter().any(|(started, is_imported, prompt)| {
+                let is_near = started.0.abs_diff(turn.started.0) <= HOOK_PATIENCE.as_millis() as u64;
+                if *is_imported {
+                    *started == turn.started
+                } else {
+                    is_near && (prompt.is_none() || *prompt == turn.prompt)
+                }
+            })
+        };
+        turns.retain(|turn| !is_known(turn));
         let goal = match turns.iter().find(|turn| turn.is_prompted) {
             Some(turn) => turn.prompt.as_deref().unwrap_or(PROMPT_NOT_STORED),
             None => PROMPT_UNSEEN,

@@ -20,7 +20,7 @@ pub use authors::{Author, Lines, Means, Share};
 use belay_assistants::same_assistant;
 use belay_gate::random_hex;
 use belay_history::{Credit, SnapshotId, Store};
-pub use changes::{changed_lines, changes_in, snapshots_between, text_of};
+pub use changes::{changed_lines, changes_in, lines_between, snapshots_between, text_of};
 pub use commands::{Ran, RecordedRun, current_runs, replaces, standing};
 pub use conversation::{Happened, StepDone};
 pub use files::ChangedFiles;

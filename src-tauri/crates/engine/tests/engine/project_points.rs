@@ -54,6 +54,22 @@ fn a_restore_gives_the_files_as_a_checkout_would_and_leaves_what_a_filter_makes(
 }
 
 #[test]
+fn a_file_that_git_is_told_not_to_look_at_is_compared_and_a_filters_is_named_as_not() {
+    let world = on_a_feature_branch();
+    for (flag, path) in [("--assume-unchanged", "a.txt"), ("--skip-worktree", "run.bat")] {
+        world.project.git(&["update-index", flag, path]);
+        world.save(path, "edited\r\n");
+    }
+    let diff = |from: &str| world.owner(GetDiff { repo: REPO.into(), from: Some(from.into()), ..GetDiff::default() });
+    assert_eq!(
+        diff("project:HEAD").files.iter().map(|it| &it.path).collect::<Vec<_>>(),
+        ["a.txt", "new.txt", "run.bat"]
+    );
+    let Diff { files, note, .. } = diff("project:main");
+    assert!(files.iter().all(|it| it.path != "big.bin") && note.unwrap().contains("big.bin"));
+}
+
+#[test]
 fn a_bare_name_is_told_apart_from_the_projects_branch() {
     let world = on_a_feature_branch();
     assert_has(&world.text("what_changed", json!({ "since": "main" })), &["Belay's own main line", "`project:main`"]);

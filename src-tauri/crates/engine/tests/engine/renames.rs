@@ -90,3 +90,33 @@ fn purge_takes_a_files_earlier_names_and_spares_other_files_that_had_them() {
     let saved = world.save("b.txt", "still recorded\n");
     assert_has(&world.history(&["show", &format!("{saved}:b.txt")]), &["still recorded"]);
 }
+
+#[test]
+fn purge_spares_a_deleted_file_that_once_had_either_name() {
+    let world = World::with(&[("draft.md", &text("thesis", 1)), ("a.txt", &text("notes", 1))]);
+    let step = |work: &dyn Fn()| {
+        work();
+        world.snapshot();
+    };
+    step(&|| _ = world.project.remove("draft.md"));
+    step(&|| _ = world.project.rename("a.txt", "keys.txt"));
+    step(&|| _ = world.project.remove("keys.txt"));
+    world.save("draft.md", &text("hunter2", 1));
+    step(&|| _ = world.project.rename("draft.md", "keys.txt"));
+    let notes = world.owner(Purge { repo: REPO.into(), path: "keys.txt".into() }).notes;
+    assert_has(&notes[0], &["still holds the same content as a.txt"]);
+    let stored = world.history(&["cat-file", "--batch-all-objects", "--batch"]);
+    assert_eq!(["thesis", "notes number", "hunter2"].map(|word| stored.contains(word)), [true, true, false]);
+}
+
+#[test]
+fn purge_names_a_file_that_was_moved_out_of_historys_sight() {
+    let world = World::with(&[("a.txt", "hunter2\n")]);
+    world.project.rename("a.txt", ".env");
+    let told = match world.engine.call(Caller::Window, Purge { repo: REPO.into(), path: ".env".into() }) {
+        Ok(purged) => purged.notes.concat(),
+        // Its spare may not have been taken yet.
+        Err(error) => format!("{error:?}"),
+    };
+    assert_has(&told, &["still holds the same content as a.txt"]);
+}

@@ -31,6 +31,8 @@ pub struct FilePatch {
     pub path: RepoPath,
     pub before: Option<FileState>,
     pub after: Option<FileState>,
+    /// What the file was on the way. If the last commit has one of these, the rest of the change is committed.
+    pub stages: Vec<FileState>,
 }
 
 /// Gives `onto` with the change from `before` to `after`, or none where that change does not fit.
@@ -69,8 +71,14 @@ impl Git {
         let committed = in_tree(&job, &base)?;
         let ontos = read(&job, patches.iter().map(|patch| committed.get(patch.path.as_bytes())))?;
         let (mut results, mut misfits) = (Vec::new(), Vec::new());
-        for (FilePatch { path, before, after }, onto) in patches.into_iter().zip(ontos) {
+        for (FilePatch { path, mut before, after, stages }, onto) in patches.into_iter().zip(ontos) {
             let as_stored = |file| with_line_ends_as_stored(&job, &path, file, onto.as_ref());
+            for stage in stages.into_iter().map(Some) {
+                if as_stored(stage.clone())? == onto {
+                    before = stage;
+                    break;
+                }
+            }
             match merge(as_stored(before)?, as_stored(after)?, onto.clone()) {
                 Some(result) if result == onto => {}
                 Some(result) => results.push(([&project.prefix, path.as_bytes()].concat(), result)),
@@ -80,7 +88,7 @@ impl Git {
         if !misfits.is_empty() {
             return refuse(format!(
                 "the changes in {} do not fit the last commit: they build on work that is not committed yet, or a \
-                 later commit has changed the same lines. Commit that work first, or the whole session.",
+                 later commit has changed the same lines. Commit that work first.",
                 misfits.join(", ")
             ));
         }

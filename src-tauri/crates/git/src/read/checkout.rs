@@ -45,7 +45,7 @@ impl Git {
             return refuse(format!("the project's git has no commit named {revision:?}"));
         };
         let time = job.line(&["log", "-1", "--format=%ct", &commit, "--"])?.parse().unwrap_or_default();
-        let differing = differing(&job, &commit)?;
+        let differing = differing(&job, root, &commit)?;
         let (filtered, tree) = (filtered(&job, &differing)?, job.output(&["ls-tree", "-r", "-l", "-z", &commit])?);
         let entries: HashMap<_, _> = records(&tree).filter_map(entry).collect();
 
@@ -102,13 +102,22 @@ fn commit_named(job: &GitJob, revision: &str) -> Result<Option<String>> {
     }
 }
 
-fn differing(job: &GitJob, commit: &str) -> Result<BTreeSet<RepoPath>> {
+fn differing(job: &GitJob, root: &Path, commit: &str) -> Result<BTreeSet<RepoPath>> {
+    // Git does not look at files that are marked as unchanged. Those that are absent lie outside a sparse checkout.
+    let entries = job.output(&["ls-files", "-z", "-v"])?;
+    let marked = records(&entries).filter(|entry| matches!(entry[0], b'S' | b'a'..=b'z'));
+    let (present, absent): (BTreeSet<_>, BTreeSet<_>) = marked
+        .filter_map(|entry| RepoPath::new(entry.get(2..)?).ok())
+        .partition(|path| root.join(path.to_path()).symlink_metadata().is_ok());
+    for flag in ["--no-assume-unchanged", "--no-skip-worktree"].into_iter().filter(|_| !present.is_empty()) {
+        job.feed(&["update-index", flag, "-z", "--stdin"], &listing(&present))?;
+    }
     let flags = ["--name-only", "-z", "--relative", "--no-renames", "--no-ext-diff", "--ignore-submodules"];
     let changed = job.output(&[&["diff"][..], &flags, &[commit, "--"]].concat())?;
     let new = job.output(&["ls-files", "-z", "--others", "--exclude-standard"])?;
     // A name that ends in a slash is a repository of its own.
     let names = records(&changed).chain(records(&new)).filter(|name| !name.ends_with(b"/"));
-    Ok(names.filter_map(|name| RepoPath::new(name).ok()).collect())
+    Ok(names.filter_map(|name| RepoPath::new(name).ok()).filter(|path| !absent.contains(path)).collect())
 }
 
 fn filtered(job: &GitJob, paths: &BTreeSet<RepoPath>) -> Result<BTreeSet<RepoPath>> {

@@ -6,7 +6,7 @@ use belay_git::FilePatch;
 use belay_history::{BlobId, Change, RepoPath, SnapshotId, Store, Version};
 
 use super::{
-    edits::{Edited, Edits, Run},
+    edits::{Edited, Edits, Run, later_moves},
     merge::{revert, without_hunks},
     reversal::{Reversal, Reverted},
 };
@@ -16,7 +16,7 @@ use crate::{
     api::{Diff, DiffBody, FileDiff, Hunk},
     reads::{
         Reads,
-        diffs::{MOST_BYTES, MOST_FILES, change_diff, file_diff},
+        diffs::{MOST_BYTES, MOST_FILES, change_diff, diff_with_context, file_diff},
     },
     repos::Repo,
     sessions::{Lines, Work},
@@ -38,6 +38,8 @@ struct OwnChange {
     /// Others changed the same lines meanwhile, so `before` and `after` are only the `ends`.
     is_entangled: bool,
     is_uncertain: bool,
+    /// Its versions in between, newest first, if nobody else changed it meanwhile.
+    stages: Vec<Option<Version>>,
 }
 
 /// The changes of a [`Patch`] that have not been taken back.
@@ -50,6 +52,8 @@ pub struct Standing {
     pub uncertain: Vec<String>,
 }
 
+/// Of one file's last versions, so many are compared with the project's commit.
+const MOST_STAGES: usize = 30;
 const ENTANGLED: &str = "Someone else changed the same lines meanwhile";
 
 impl Patch {
@@ -72,7 +76,13 @@ impl Patch {
             let (is_entangled, is_uncertain, (before, after)) =
                 (own.is_none(), edited.is_uncertain, own.unwrap_or((start, end)));
             if before != after {
-                patch.files.insert(path, OwnChange { before, after, ends, is_entangled, is_uncertain });
+                let stages = match &edited.runs[..] {
+                    [run] if [run.before, run.after] == [before, after] => {
+                        run.between.iter().rev().take(MOST_STAGES).copied().collect()
+                    }
+                    _ => Vec::new(),
+                };
+                patch.files.insert(path, OwnChange { before, after, ends, is_entangled, is_uncertain, stages });
             }
         }
         Ok(patch)
@@ -139,11 +149,13 @@ impl Patch {
 
     /// Leaves out each file and each hunk that is, by `now`, as it was before the work.
     pub fn standing(&self, store: &Store, now: SnapshotId) -> Result<Standing> {
-        let (mut standing, at_present) = (Standing::default(), store.versions(now, self.files.keys())?);
+        let moves = later_moves(store, self.to, now)?;
+        let at_present = store.versions(now, self.files.keys().chain(moves.values()))?;
+        let mut standing = Standing::default();
         for (path, own) in &self.files {
             let file = |version| self.versions.file(store, version);
             let (before, mut after) = (file(own.before)?, file(own.after)?);
-            let present = file(at_present.get(path).copied())?;
+            let present = file(at_present.get(moves.get(path).unwrap_or(path)).copied())?;
             if present == before {
                 standing.taken_back.push(path.clone());
                 continue;
@@ -156,7 +168,7 @@ impl Patch {
                         .and_then(|old| revert(Some(old), after.clone(), present.clone()));
                     undone.is_ok_and(|undone| undone == present)
                 };
-                let hunks = file_diff(String::new(), Some(&old.bytes), Some(&new.bytes)).hunks;
+                let hunks = diff_with_context(String::new(), Some(&old.bytes), Some(&new.bytes), 0).hunks;
                 let gone: Vec<_> = hunks.iter().filter(is_gone).collect();
                 if !gone.is_empty() {
                     after = Some(without_hunks(old, new, &gone).map_err(Error::new)?);
@@ -164,7 +176,8 @@ impl Patch {
                 }
             }
             standing.uncertain.extend(own.is_uncertain.then(|| path.to_string()));
-            standing.patches.push(FilePatch { path: path.clone(), before, after });
+            let stages = own.stages.iter().filter_map(|stage| file(*stage).transpose()).collect::<Result<_>>()?;
+            standing.patches.push(FilePatch { path: path.clone(), before, after, stages });
         }
         Ok(standing)
     }

@@ -6,6 +6,7 @@ mod discovery;
 mod doctor;
 mod indexing;
 mod purge;
+mod purged_names;
 mod size;
 
 use std::time::Duration;

@@ -8,6 +8,7 @@ use std::{
 
 use belay_history::{EarlierName, RepoPath};
 
+use super::purged_names;
 use crate::{
     Error, Result,
     api::*,
@@ -34,12 +35,7 @@ fn earlier_names_in(engine: &Engine, repo: &Repo, path: &RepoPath) -> Result<Vec
         let behind = format!("the index of {} is still being built, so earlier names are not known yet", repo.name);
         return Err(Error::new(behind).next("Try again later."));
     }
-    let mut names = Vec::new();
-    for name in index.earlier_names(path)? {
-        let (first, last) = (index.place(name.during.start)?.id, index.place(name.during.end - 1)?.id);
-        names.push(EarlierName { path: name.path, first, last });
-    }
-    Ok(names)
+    purged_names::earlier(&index, &repo.store()?, path)
 }
 
 pub fn earlier_names(engine: &Engine, request: GetEarlierNames) -> Result<EarlierNames> {
@@ -56,8 +52,10 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     let repo = engine.repos.named(&request.repo)?;
     let path = path_in(&repo, &request.path)?;
     let (mut snapshots_rewritten, mut had_spare, mut earlier_paths) = (0, false, BTreeSet::new());
+    let mut copies = BTreeSet::new();
     for member in engine.repos.family_of(&repo) {
         let (recorder, earlier) = (member.recorder()?, earlier_names_in(engine, &member, &path)?);
+        copies.extend(purged_names::copies(&engine.reads.indexes.of(&member), &member.store()?, &member, &path)?);
         let purged = recorder.purge_with(&path, &earlier);
         earlier_paths.extend(earlier.into_iter().map(|name| name.path));
         engine.reads.indexes.of(&member).discard()?;
@@ -68,9 +66,17 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
         engine.db.delete_hint_text_in(member.id)?;
     }
     engine.chores.indexer.ring();
+    let copies: Vec<_> = copies.difference(&earlier_paths).map(RepoPath::to_string).collect();
+    let copies = (!copies.is_empty()).then(|| {
+        format!(
+            "History still holds the same content as {}. Purge that too, if it was this file.",
+            one_line(&copies.join(", "), 500)
+        )
+    });
     if snapshots_rewritten == 0 && !had_spare {
-        return Err(Error::new(format!("no snapshot of {} holds {path}", repo.name))
-            .next("Give the path as it was recorded, relative to the repository's root."));
+        return Err(Error::new(format!("no snapshot of {} holds {path}", repo.name)).next(
+            copies.as_deref().unwrap_or("Give the path as it was recorded, relative to the repository's root."),
+        ));
     }
     // A write tool's stored call and answer can quote the file.
     let family: Vec<_> = engine.repos.family_of(&repo).iter().map(|member| member.id).collect();
@@ -87,6 +93,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
         let names = one_line(&Vec::from_iter(earlier_paths.iter().map(RepoPath::to_string)).join(", "), 500);
         notes.insert(0, format!("Its versions under earlier names are gone too: {names}."));
     }
+    notes.splice(0..0, copies);
     notes.extend(had_spare.then(|| "Its spares are deleted, and it gets no more.".to_owned()));
     let set_aside = repo.store()?.damaged_data();
     notes.extend(set_aside.map(|folder| format!("Damaged data in {} may still hold it.", folder.display())));

@@ -7,13 +7,14 @@ use belay_history::{Change, SnapshotId, Store};
 use super::{
     Hint, Listener,
     meanwhile::{Interval, Who},
+    statements,
 };
 use crate::{
     Result,
     api::{CommandResult, HintKind},
-    db::{CommandKind, PastRun},
+    db::{CommandKind, PastRun, StoredCommand},
     masking::mask,
-    sessions::{RecordedRun, changed_lines, replaces, text_of},
+    sessions::{Lines, RecordedRun, changed_lines, lines_between, replaces, text_of},
     text::{counted, one_line},
 };
 
@@ -25,7 +26,9 @@ const MOST_RUNS_BETWEEN: u32 = 60;
 /// Among more files, a few lines would not show the one that mattered.
 const MOST_FILES: usize = 10;
 /// What the change's lines may take of a hint, in bytes.
-const ROOM: usize = 240;
+const ROOM: usize = 200;
+const REMEDIES: &[&str] =
+    &["install", "i", "ci", "add", "sync", "get", "update", "upgrade", "migrate", "generate", "clean", "restart", "up"];
 
 pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result<Option<Hint>> {
     let exact = ran.failure.exact.iter().map(|print| (*print, true));
@@ -69,8 +72,17 @@ fn told(
     let Some(repo) = family.iter().find(|member| member.id == failure.repo) else { return Ok(None) };
     let Ok(store) = repo.store() else { return Ok(None) };
     let [Ok(from), Ok(to)] = [failure, pass].map(|it| store.resolve(&it.command.run.snapshot)) else { return Ok(None) };
-    let Interval { changes, files, last } = Interval::of(listener, repo, from, to)?;
-    if changes.is_empty() || changes.len() > MOST_FILES || files.keys().all(|who| *who == Who::Git) {
+    let Interval { changes: all, files, last } = Interval::of(listener, repo, from, to)?;
+    if all.len() > MOST_FILES || files.contains_key(&Who::Git) {
+        return Ok(None);
+    }
+    let mut changes = Vec::new();
+    for change in all {
+        changes.extend((!statements::changed_in(&store, &change, &Lines::All)?.is_empty()).then_some(change));
+    }
+    let between = listener.reads.db.runs_after(failure, MOST_RUNS_BETWEEN)?;
+    let remedy = between.iter().rfind(|it| it.id < pass.id && may_be_remedy(&it.command));
+    if changes.is_empty() && remedy.is_none() {
         return Ok(None);
     }
     // The same test now fails for another reason, and what helped then is still there.
@@ -78,18 +90,28 @@ fn told(
         return Ok(None);
     }
     let (verb, actor) = match last {
+        _ if changes.is_empty() => ("mended in", remedy.and_then(|it| it.actor)),
         Some(Who::Assistant(actor)) => ("mended in", Some(actor)),
         Some(Who::Person) => ("mended by the person, before a run in", pass.actor),
         _ => ("mended before a run in", pass.actor),
     };
     let Some(work) = actor.map(|actor| listener.work_of(actor)).transpose()?.flatten() else { return Ok(None) };
     let what = if is_same_error { "this failure" } else { "a failure of the same test" };
-    let text = format!(
-        "{what} was {verb} {}. `recall` with its id tells more. The change then:\n{}",
-        listener.introduce(&work),
-        few_lines(&store, &changes)?
-    );
+    let mut text = format!("{what} was {verb} {}. `recall` with its id tells more.", listener.introduce(&work));
+    text.extend(remedy.map(|it| format!(" Before the pass came `{}`.", one_line(&it.command.run.command, 50))));
+    if !changes.is_empty() {
+        text += &format!(" The change then:\n{}", few_lines(&store, &changes)?);
+    }
     Ok(Some(Hint { kind: HintKind::MendedBefore, evidence: pass.id, about: Some(work.id()), text }))
+}
+
+/// Whether a command changes what history does not record, such as dependencies or a database.
+fn may_be_remedy(command: &StoredCommand) -> bool {
+    let words: Vec<_> = command.run.command.split_whitespace().collect();
+    command.kind == CommandKind::Other
+        && command.run.result != CommandResult::Failed
+        && !words.iter().any(|word| matches!(*word, "git" | "grep" | "rg" | "cat" | "echo"))
+        && words.iter().any(|word| REMEDIES.contains(word))
 }
 
 /// Whether the files `now` have every line that the changes added, and none that they removed.
@@ -109,11 +131,13 @@ fn still_stands(store: &Store, changes: &[Change], present: &Store, now: Snapsho
 fn few_lines(store: &Store, changes: &[Change]) -> Result<String> {
     let (mut text, mut left_out) = (String::new(), 0);
     for change in changes {
-        let mut lines = changed_lines(store, change.old, change.new)?;
+        // A key may span lines, so whole files are masked.
+        let (old, new) = (mask(&text_of(store, change.old)?), mask(&text_of(store, change.new)?));
+        let mut lines = lines_between(&old, &new);
         lines.retain(|(line, _)| line.contains(char::is_alphanumeric));
         let mut heading = format!("{}:", one_line(&change.path.to_string(), 60));
         for (line, delta) in lines {
-            let piece = format!("{heading} {}{:?}", if delta > 0 { '+' } else { '-' }, one_line(&mask(&line), 90));
+            let piece = format!("{heading} {}{:?}", if delta > 0 { '+' } else { '-' }, one_line(line, 90));
             if left_out > 0 || text.len() + piece.len() > ROOM {
                 left_out += 1;
                 continue;

@@ -89,7 +89,12 @@ fn tasks<'a>(session: &'a Session, turns: &'a [TurnFacts], day: Day) -> Vec<Task
             is_of_the_day,
         }
     };
-    turns.chunk_by(|_, next| is_short(next)).map(task).collect()
+    // "Fix CSV export" is as short, and shows itself a new task by changing other files.
+    let goes_on = |last: &TurnFacts, next: &TurnFacts| {
+        let (before, after) = (&last.files.own, &next.files.own);
+        is_short(next) && (before.is_empty() || after.is_empty() || !before.is_disjoint(after))
+    };
+    turns.chunk_by(goes_on).map(task).collect()
 }
 
 /// A session without hooks is one task. What changed during it may be the person's too.

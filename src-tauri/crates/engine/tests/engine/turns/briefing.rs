@@ -49,3 +49,13 @@ fn an_attempt_that_a_turn_gave_up_itself_is_told_although_the_file_stays_changed
     talk.edits("a.py", "a = 2", "a = 1").edits("a.py", "b = 1", "b = 2").says("Done.");
     assert_has(&world.recall(""), &["Tried and taken back: ", "/1 \"Raise it\" in a.py"]);
 }
+
+#[test]
+fn a_failure_on_a_branch_that_the_conversation_has_left_is_not_this_branchs() {
+    let world = world_with(&[("a.py", "a = 1\n")]);
+    let talk = world.conversation("codex", "first");
+    talk.asked("Try it").runs_git(&["switch", "-c", "try"]).edits("a.py", "1", "2").sees("pytest", 1, "1 failed");
+    assert_has(&world.recall(""), &["Still failing"]);
+    talk.runs_git(&["commit", "-qam", "Try"]).runs_git(&["switch", "main"]).says("Left.");
+    assert!(!world.recall("").contains("Still failing"));
+}

@@ -138,6 +138,26 @@ fn a_failure_that_was_mended_before_is_told_with_its_mend() {
 }
 
 #[test]
+fn a_mend_is_told_by_its_install_and_without_comments_or_keys() {
+    let world = shop();
+    let [missing, unsigned] =
+        ["ImportError: No module named 'yaml'", "KeyError: 'signing'"].map(|it| failing("test_login", it, 1));
+    let first = world.conversation("codex", "first");
+    first.asked("Mend it").told_after_tests(&missing);
+    first.sees("pip install pyyaml", 0, "").edits(HTTP, "read(url);", "read(url); // typo").told_after_tests(PASSED);
+    first.told_after_tests(&unsigned);
+    let key = "const pem = `\n-----BEGIN PRIVATE KEY-----\nMC4CAQ\n-----END PRIVATE KEY-----\n`;\n";
+    first.writes("signing.js", key).told_after_tests(PASSED);
+    first.says("Mended.").ends();
+
+    let second = world.conversation("claude-code", "second");
+    let hint = second.asked("Run them").told_after_tests(&missing).unwrap();
+    assert!(hint.contains("`pip install pyyaml`") && !hint.contains("typo"), "{hint}");
+    let hint = second.told_after_tests(&unsigned).unwrap();
+    assert!(hint.contains("signing.js") && !hint.contains("MC4"), "{hint}");
+}
+
+#[test]
 fn tests_that_passed_earlier_are_told_where_and_a_new_test_is_not() {
     let world = shop();
     let talk = world.conversation("claude-code", "one");

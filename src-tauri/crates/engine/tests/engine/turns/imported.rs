@@ -177,3 +177,16 @@ fn a_damaged_transcript_is_named_and_the_rest_are_imported() {
     assert_eq!(world.sessions().len(), 1);
     assert_has(&world.refused(ImportConversations { client: Some("zed".into()) }).to_string(), &["codex, gemini"]);
 }
+
+#[test]
+fn a_copy_of_a_turn_that_hooks_recorded_is_not_imported_even_once_it_is_forgotten() {
+    let world = world_with(&[("a.txt", "a\n")]);
+    let session = world.conversation("claude-code", "first").asked("About zanzibar").ends().session("About zanzibar");
+    let mut resumed = world.past("second", 0);
+    resumed.time = session.turns[0].started.timestamp();
+    resumed.asked("About zanzibar").says("An island.").time += SignedDuration::from_mins(5);
+    resumed.asked("And Pemba?");
+    world.owner(ForgetSession { session: session.id });
+    world.import();
+    assert_eq!(world.sessions().iter().filter(|it| it.imported).map(|it| &it.goal).collect::<Vec<_>>(), ["And Pemba?"]);
+}

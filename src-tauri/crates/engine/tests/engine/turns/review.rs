@@ -199,3 +199,37 @@ fn the_windows_timeline_keeps_restores_apart_and_has_turns_that_saved_nothing() 
     assert_eq!((bucket.passed, bucket.failed), (1, 1));
     assert_eq!(world.owner(GetLastPass { repo: REPO.into() }).run.unwrap().command, "npm test");
 }
+
+#[test]
+fn a_session_is_committed_after_one_of_its_turns_was() {
+    let world = numbered_world();
+    let talk = world.conversation("claude-code", "one");
+    talk.asked(SHOUT)
+        .writes("new.txt", "one\n")
+        .says("One.")
+        .asked("More")
+        .writes("new.txt", "one\ntwo\n")
+        .says("Two.");
+    let session = talk.session(SHOUT);
+    world.owner(world.drafted(&session.turns[0].id));
+    world.owner(world.drafted(&session.id));
+    assert_eq!(world.in_git("HEAD", "new.txt"), "one\ntwo\n");
+}
+
+#[test]
+fn a_commit_leaves_out_a_line_taken_back_by_hand_keeps_a_moved_file_and_names_an_unrecorded_one() {
+    let world = numbered_world();
+    let talk = world.conversation("claude-code", "one");
+    talk.asked(SHOUT).edits("a.txt", "line 5", "DEBUG").edits("a.txt", "line 7", "fix").writes("new.txt", "new\n");
+    talk.runs("./keygen", |world| _ = world.project.write("server.pem", "key\n")).says("Done.");
+    world.type_in("a.txt", "DEBUG", "line 5");
+    world.project.rename("new.txt", "moved.txt");
+    let turn = talk.session(SHOUT).turns[0].id.clone();
+    let left_alone = world.owner(PreviewCommit { repo: REPO.into(), session: turn.clone() }).preview.left_alone;
+    assert_eq!(left_alone.iter().map(|it| &it.path).collect::<Vec<_>>(), ["a.txt", "server.pem"]);
+    world.owner(world.drafted(&turn));
+    assert_eq!(
+        [world.in_git("HEAD", "a.txt"), world.in_git("HEAD", "new.txt")],
+        [with_lines(&[(7, "fix")]), "new\n".into()]
+    );
+}

@@ -107,3 +107,14 @@ fn work_that_was_taken_back_the_next_day_is_told_once() {
     world.morning(1);
     assert_has(&world.stand_up().text, &["Taken back:\n- Try caching"]);
 }
+
+#[test]
+fn a_short_prompt_that_leads_to_other_files_is_a_task_of_its_own() {
+    let world = world_with(&[("a.js", "a\n")]);
+    world.morning(1);
+    let talk = world.conversation("codex", "one");
+    talk.asked("Add the login page with its form").writes("login.js", "1\n").says("Added.");
+    talk.asked("fix CSV export").writes("csv.js", "1\n").says("Fixed.");
+    let tasks = ["- Add the login page with its form (with codex: login.js)", "- fix CSV export (with codex: csv.js)"];
+    assert_has(&world.stand_up().text, &tasks);
+}
