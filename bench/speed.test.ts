@@ -165,12 +165,18 @@ async function measureHooks({ world, tree, edit, note }: Trial): Promise<void> {
     ["start", "SessionStart"],
   ];
   for (const [step, name] of events) {
-    const input = JSON.stringify(inputOf("claude-code", step, name, { project: tree.path, home: world.home.path }));
-    note(
-      `hook \`${name}\`, ms`,
-      "Belay",
-      await sample(SAVES, () => world.ok(["hook", "claude-code"], { input }), edit),
-    );
+    let call = 0;
+    const send = (event: string) => {
+      const input = inputOf("claude-code", step, event, { project: tree.path, home: world.home.path });
+      return world.ok(["hook", "claude-code"], { input: JSON.stringify({ ...input, tool_use_id: `${name}-${call}` }) });
+    };
+    // A command's end follows its own start, and the file is edited between the two.
+    const prepare = async (run: number) => {
+      call = run;
+      if (name === "PostToolUse") await send("PreToolUse");
+      edit(run);
+    };
+    note(`hook \`${name}\`, ms`, "Belay", await sample(SAVES, () => send(name), prepare));
   }
   // A hook exits 0 whatever happens, so look for its effect.
   expect(await world.ok(["git", repo, "log"])).toContain(WORDS);
@@ -268,6 +274,7 @@ test.each(Object.entries(TREES))("%s, built: before a command", async (name, sou
       );
     }
     if (tool !== "Belay") continue;
+    await sleep(SETTLE_MS);
     trial.note(ROWS.memory, tool, [residentMb(world.pid)]);
     const busy = processorMs(world.pid);
     await sleep(IDLE_MS);
