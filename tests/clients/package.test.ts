@@ -6,8 +6,10 @@ import { expect, test } from "vitest";
 import { Folder, ROOT, World } from "./belay.ts";
 
 test("the deb holds both programs, starts the app from the menu, and depends on git", () => {
+  // Tauri's bundler refuses any other value, such as 1.
+  const env = { ...process.env, CI: "true" };
   const run = (program: string, ...args: string[]) =>
-    execFileSync(program, args, { cwd: ROOT, encoding: "utf8", stdio: "pipe" });
+    execFileSync(program, args, { cwd: ROOT, encoding: "utf8", stdio: "pipe", env });
   run("npx", "tauri", "bundle", "--debug", "--bundles", "deb");
   const bundles = join(process.env.CARGO_TARGET_DIR ?? join(ROOT, "target"), "debug/bundle/deb");
   const deb = join(bundles, readdirSync(bundles).find((name) => name.endsWith(".deb")) ?? "");
