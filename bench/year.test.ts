@@ -171,9 +171,13 @@ async function measure(subjects: Subject[]): Promise<void> {
   await hook("hook, after an edit that repeats an attempt (ms)", "repeats", (subject) =>
     talk(subject).beginsEdit("limit.ts", "1", "2"),
   );
-  await hook("hook, after a failure that was mended (ms)", "mended", (subject) =>
-    talk(subject).beginsTests("failed", FAILURE),
-  );
+  await hook("hook, after a failure that was mended (ms)", "mended", async (subject) => {
+    // Only a failure's last few runs are followed to their mend, so the last round's is mended too.
+    await talk(subject).edits("limit.ts", "1", "3");
+    await talk(subject).sees("passed");
+    subject.project.write({ "limit.ts": "export const LIMIT = 1;\n" });
+    return talk(subject).beginsTests("failed", FAILURE);
+  });
   await hook("hook, at a prompt after the person's edit (ms)", "the person changed", async (subject) => {
     await talk(subject).says("Done.");
     subject.project.write({ "limit.ts": "export const LIMIT = 9;\n" });
