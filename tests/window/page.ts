@@ -29,12 +29,18 @@ const FIND = `
   found.scrollIntoView({ block: "nearest" });
   return found;`;
 
-/** Runs in the page. Asks whether a press on the control would count yet, and notes if the next click is turned away. */
+/**
+ * Runs in the page. Asks whether a press on the control would count yet, and notes if the next one misses: the page
+ * may turn it away, or move the control after the driver has taken aim.
+ */
 const HAS_SETTLED = `
-  window.turnedAway = false;
-  window.noteClick ??= (event) => { window.turnedAway ||= event.defaultPrevented; };
+  window.aimedAt = arguments[0];
+  window.missed = false;
+  window.noteRelease ??= () => { window.missed = true; };
+  window.noteClick ??= (event) => { window.missed &&= event.defaultPrevented || !aimedAt.contains(event.target); };
+  addEventListener("mouseup", noteRelease, true);
   addEventListener("click", noteClick, true);
-  return arguments[0].dispatchEvent(new MouseEvent("mousedown", { detail: 1, cancelable: true }));`;
+  return aimedAt.dispatchEvent(new MouseEvent("mousedown", { detail: 1, cancelable: true }));`;
 
 export class Session {
   private constructor(private readonly url: string) {}
@@ -127,7 +133,7 @@ export class Page {
       if (!(await this.run(HAS_SETTLED, element))) return MOVING;
       await this.tell(element, "click");
       // The click has happened, so a window that is closing must not lead to another.
-      return (await this.run("return window.turnedAway").catch(() => false)) ? MOVING : undefined;
+      return (await this.run("return window.missed").catch(() => false)) ? MOVING : undefined;
     };
     return this.use(name, CONTROLS, click, within);
   }
