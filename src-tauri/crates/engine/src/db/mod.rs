@@ -9,6 +9,7 @@ mod commands;
 mod guards;
 mod hints;
 mod imported;
+mod late_prompts;
 mod queries;
 mod recovery;
 mod repos;

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, sync::Arc, time::Duration};
 
 use super::{
     account::{Account, PREAMBLE},
-    wording::some_files,
+    wording::{name, some_files},
 };
 use crate::{
     Result,
@@ -17,6 +17,7 @@ use crate::{
 };
 
 const SESSIONS_READ: u32 = 8;
+/// The snapshot of each is read, to tell on which branch it ran.
 const CHECKS_READ: usize = 60;
 /// Of failing checks, and of attempts that were taken back.
 const MOST_OF_A_KIND: usize = 2;
@@ -112,7 +113,7 @@ fn still_failing(reads: &Reads, repo: &Repo, recent: &[Recent<'_>]) -> Result<Ve
     let told = |StoredCommand { run, failure, .. }: &StoredCommand| {
         let why = failure.as_deref().map(|line| format!(" with {:?}", one_line(line, 90))).unwrap_or_default();
         let doubt = if last_edit > Some(run.time) { "; files have changed since that run" } else { "" };
-        format!("Still failing: `{}` failed{why}{doubt}", one_line(run.check.as_ref().unwrap_or(&run.command), 40))
+        format!("Still failing: `{}` failed{why}{doubt}", one_line(name(run), 40))
     };
     Ok(failing.into_iter().rev().take(MOST_OF_A_KIND).map(told).collect())
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    api::{CommandResult, Moment},
+    api::{CommandResult, CommandRun, Moment},
     db::{CommandKind, StoredCommand},
     sessions::ChangedFiles,
     text::{counted, one_line},
@@ -69,14 +69,15 @@ pub fn some_files(files: impl IntoIterator<Item = impl ToString, IntoIter: Exact
     text
 }
 
-fn name(command: &StoredCommand) -> &str {
-    command.run.check.as_deref().unwrap_or(&command.run.command)
+/// The check, or else the command as it was typed.
+pub fn name(run: &CommandRun) -> &str {
+    run.check.as_deref().unwrap_or(&run.command)
 }
 
 /// A script's name alone may not be the way to run it: `sh test.sh` is the check `./test.sh`.
 fn as_run(command: &StoredCommand) -> &str {
-    let is_plain_script = name(command).starts_with("./") && !command.run.command.contains(['|', '&', ';', '>']);
-    if is_plain_script { &command.run.command } else { name(command) }
+    let is_plain_script = name(&command.run).starts_with("./") && !command.run.command.contains(['|', '&', ';', '>']);
+    if is_plain_script { &command.run.command } else { name(&command.run) }
 }
 
 fn result_word(command: &StoredCommand) -> &'static str {
@@ -104,7 +105,7 @@ pub fn result_told(command: &StoredCommand, last_change: Option<Moment>) -> Stri
 pub fn commands_told<'a>(commands: impl IntoIterator<Item = &'a StoredCommand>, detail: Detail) -> Option<String> {
     let (mut by_name, mut places) = (Vec::<Vec<&StoredCommand>>::new(), std::collections::HashMap::new());
     for command in commands {
-        let place = *places.entry(name(command)).or_insert(by_name.len());
+        let place = *places.entry(name(&command.run)).or_insert(by_name.len());
         by_name.resize_with(by_name.len().max(place + 1), Vec::new);
         by_name[place].push(command);
     }

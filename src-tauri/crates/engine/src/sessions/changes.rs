@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use belay_history::{Change, RepoPath, Snapshot, SnapshotId, Store, Version};
 
-use crate::{Error, Result, text};
+use crate::{Error, Result, api::Moment, text};
 
 /// The snapshots after `from`, up to and including `to`, oldest first.
 pub fn snapshots_between(store: &Store, from: SnapshotId, to: SnapshotId) -> Result<Vec<Snapshot>> {
@@ -22,6 +22,16 @@ pub fn snapshots_between(store: &Store, from: SnapshotId, to: SnapshotId) -> Res
     }
     Err(Error::new(format!("snapshot {} is later than snapshot {}", from.short(), to.short()))
         .next("Give the earlier one as `since` or `good`."))
+}
+
+/// The saves after `since`, up to `now`, oldest first.
+pub fn saves_after(store: &Store, since: Moment, now: SnapshotId) -> Result<Vec<Snapshot>> {
+    let is_later = |snapshot: &belay_history::Result<Snapshot>| {
+        !snapshot.as_ref().is_ok_and(|it| it.parents.is_empty() || Moment::from(it.time) <= since)
+    };
+    let mut saves = store.back_from(now).take_while(is_later).collect::<Result<Vec<_>, _>>()?;
+    saves.reverse();
+    Ok(saves)
 }
 
 /// What changed in the folder between the snapshot before `snapshot` and it. A file that only began or ceased to be

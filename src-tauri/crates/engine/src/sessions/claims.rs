@@ -133,6 +133,7 @@ fn explain(store: &Store, change: &Change, edits: &[ReportedEdit], taken: &HashS
             if delta > 0 { &mut added } else { &mut removed }.add(line);
         }
     };
+    let mut is_played = true;
     for ReportedEdit { old_text, new_text, .. } in edits {
         match old_text.as_deref().map(unix) {
             None => expected = unix(new_text),
@@ -141,7 +142,10 @@ fn explain(store: &Store, change: &Change, edits: &[ReportedEdit], taken: &HashS
                 note(&text, new_text);
                 expected = expected.replace(&text, &unix(new_text));
             }
-            Some(text) => note(&text, new_text),
+            Some(text) => {
+                note(&text, new_text);
+                is_played = false;
+            }
         }
     }
     note(&old, &expected);
@@ -157,7 +161,12 @@ fn explain(store: &Store, change: &Change, edits: &[ReportedEdit], taken: &HashS
         (false, true) => has_letters(line),
         (false, false) => true,
     };
-    Ok(match (own.iter().any(is_evidence), others.iter().any(|(line, _)| has_letters(line))) {
+    // A brace or a blank line beside the edit's very own text is someone else's. Beside reshaped text, a formatter's.
+    let mut beside = lines_between(&expected, &new);
+    beside.retain(|(line, delta)| !taken.contains(&Lines::hash(line, *delta > 0)));
+    let is_verbatim = is_played && !beside.iter().any(|(line, _)| has_letters(line));
+    let has_company = others.iter().any(|(line, _)| has_letters(line)) || (is_verbatim && !beside.is_empty());
+    Ok(match (own.iter().any(is_evidence), has_company) {
         _ if expected != unix(&old) && expected == unix(&new) => Explained::Wholly,
         (false, _) => Explained::Not,
         (true, false) => Explained::Wholly,

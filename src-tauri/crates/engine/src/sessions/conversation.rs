@@ -44,6 +44,7 @@ impl SessionStore {
             everywhere.into_iter().partition(|session| session.repo == repo.id);
         let known = (!here.is_empty()).then(|| here.swap_remove(0));
         let hook = Hook { sessions: self, repo, report, known, elsewhere };
+        let began = hook.began();
         let with_news = |(session, happened)| (session, Some(happened));
         let heard = match &report.event.moment {
             HookMoment::Start => None,
@@ -63,6 +64,11 @@ impl SessionStore {
             }
         };
         let Some((session, happened)) = heard else { return Ok(None) };
+        if !matches!(report.event.moment, HookMoment::Prompt { .. } | HookMoment::EndOfTurn { .. }) {
+            let mut last_began = self.last_step_began.lock();
+            let last = last_began.entry(session.number).or_default();
+            *last = began.max(*last);
+        }
         self.db.set_session_branch(session.number, repo.branch().as_deref())?;
         self.revised(&session).map(|()| happened)
     }
@@ -128,7 +134,21 @@ impl Hook<'_> {
     fn prompt(&self, prompt: &str) -> Result<(Session, Happened)> {
         let prompt = self.sessions.settings.config().memory.store_prompts.then(|| as_stored(prompt));
         let session = self.open_session(prompt.as_deref().unwrap_or(PROMPT_NOT_STORED))?;
-        self.start_turn(&session, prompt.as_deref(), self.began()).map(|turn| (session, Happened::Prompt(turn)))
+        let overtaken = |asked| {
+            self.sessions.start_overtaken_turn(
+                self.repo,
+                &session,
+                prompt.as_deref(),
+                asked,
+                self.look(Note::default())?,
+            )
+        };
+        let turn = match self.late_since().map(overtaken).transpose()?.flatten() {
+            Some(turn) => turn,
+            None => self.start_turn(&session, prompt.as_deref(), self.began())?,
+        };
+        self.sessions.last_step_began.lock().remove(&session.number);
+        Ok((session, Happened::Prompt(turn)))
     }
 
     /// The turn that a tool call belongs to. Work that follows a turn's end with no new prompt, as a background task's

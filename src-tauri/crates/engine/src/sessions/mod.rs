@@ -9,18 +9,22 @@ mod conversation;
 mod expiry;
 mod files;
 mod imported;
+mod late_prompts;
 mod steps;
 pub mod tools;
 mod turns;
 mod work;
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 pub use authors::{Author, Lines, Means, Share};
 use belay_assistants::same_assistant;
 use belay_gate::random_hex;
 use belay_history::{Credit, SnapshotId, Store};
-pub use changes::{changed_lines, changes_in, lines_between, snapshots_between, text_of};
+pub use changes::{changed_lines, changes_in, lines_between, saves_after, snapshots_between, text_of};
 pub use commands::{Ran, RecordedRun, current_runs, replaces, standing};
 pub use conversation::{Happened, StepDone};
 pub use files::ChangedFiles;
@@ -68,6 +72,8 @@ pub struct SessionStore {
     /// The repositories in which a thread is ending expired sessions.
     expiring: Mutex<HashSet<i64>>,
     announced_edits: Mutex<Vec<steps::AnnouncedEdit>>,
+    /// By the session's number, until its next prompt.
+    last_step_began: Mutex<HashMap<i64, Moment>>,
 }
 
 impl SessionStore {
@@ -78,7 +84,16 @@ impl SessionStore {
         events: Events,
         clock: WallClock,
     ) -> Self {
-        Self { db, repos, settings, events, clock, expiring: Mutex::default(), announced_edits: Mutex::default() }
+        Self {
+            db,
+            repos,
+            settings,
+            events,
+            clock,
+            expiring: Mutex::default(),
+            announced_edits: Mutex::default(),
+            last_step_began: Mutex::default(),
+        }
     }
 
     pub fn named(&self, id: &str) -> Result<Session> {

@@ -4,11 +4,12 @@
 
 use std::time::Duration;
 
-use belay_history::{RepoPath, Snapshot, SnapshotId, Store};
+use belay_history::{RepoPath, SnapshotId};
 
 use super::{
     FolderState, SessionStore,
     claims::{self, EditedFiles, Ending},
+    saves_after,
 };
 use crate::{
     Result,
@@ -46,16 +47,6 @@ pub(super) struct AnnouncedEdit {
     call: Option<String>,
     since: Moment,
     files: EditedFiles,
-}
-
-/// The saves after `since`, up to `now`, oldest first.
-fn saves_after(store: &Store, since: Moment, now: FolderState) -> Result<Vec<Snapshot>> {
-    let is_later = |snapshot: &belay_history::Result<Snapshot>| {
-        !snapshot.as_ref().is_ok_and(|it| it.parents.is_empty() || Moment::from(it.time) <= since)
-    };
-    let mut saves = store.back_from(now.snapshot).take_while(is_later).collect::<Result<Vec<_>, _>>()?;
-    saves.reverse();
-    Ok(saves)
 }
 
 impl SessionStore {
@@ -103,7 +94,7 @@ impl SessionStore {
         now: FolderState,
     ) -> Result<Vec<Claim>> {
         let (store, known) = (repo.store()?, self.db.claims_between(repo.id, since, now.time)?);
-        let claims = claims::of_edit(&store, &saves_after(&store, since, now)?, actor, files, ending, &known)?;
+        let claims = claims::of_edit(&store, &saves_after(&store, since, now.snapshot)?, actor, files, ending, &known)?;
         self.keep_claims(repo, actor, &claims, now).map(|()| claims)
     }
 
@@ -140,13 +131,13 @@ impl SessionStore {
         let until = look.certain_until().max(since);
         // A late hook's own look, or the next that anyone took, holds what the command wrote last. One look makes
         // several snapshots where git was at work.
-        let later = saves_after(&store, until, look.now)?;
+        let later = saves_after(&store, until, look.now.snapshot)?;
         let next_look = later.chunk_by(|one, next| one.kind.is_from_git() || next.kind.is_from_git()).next();
         let last_unclear = next_look.and_then(<[_]>::last).map_or(until, |save| save.time.into());
         self.db.add_step(repo.id, Step { actor, kind: StepKind::Command, since, until })?;
         self.db.add_step(repo.id, Step { actor, kind: StepKind::Unclear, since: until, until: last_unclear })?;
         self.db.delete_step(begun.id)?;
-        let saves = || saves_after(&store, since, look.now.back_to(&store, until)?);
+        let saves = || saves_after(&store, since, look.now.back_to(&store, until)?.snapshot);
         self.db.add_claims(repo.id, &claims::of_sweep(&store, saves, actor, line)?)?;
         self.stretch_turn(repo, actor, since, look.now)?;
         Ok(Some((actor, begun.snapshot)))
@@ -217,7 +208,7 @@ impl SessionStore {
         let (before, now) = (FolderState::at(repo, before)?, FolderState::at(repo, after)?);
         let (store, paths) = (repo.store()?, paths.iter().collect::<std::collections::HashSet<_>>());
         let mut claims = Vec::new();
-        for save in saves_after(&store, before.time, now)? {
+        for save in saves_after(&store, before.time, after)? {
             let written = super::changes_in(&store, &save)?
                 .into_iter()
                 .map(|change| change.path)

@@ -34,11 +34,13 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
     let exact = ran.failure.exact.iter().map(|print| (*print, true));
     for (print, is_same_error) in exact.chain(ran.failure.by_test.iter().map(|print| (*print, false))) {
         for failure in listener.reads.db.runs_that_failed_with(print, ran.run.id, MOST_FAILURES)? {
-            let Some(pass) = next_pass(listener, &failure)? else { continue };
+            let later = listener.reads.db.runs_after(&failure, MOST_RUNS_BETWEEN)?;
+            let Some(at) = next_pass(&failure, &later) else { continue };
+            let (between, pass) = (&later[..at], &later[at]);
             if listener.has_heard(HintKind::MendedBefore, pass.id)? {
                 return Ok(None);
             }
-            if let Some(hint) = told(listener, &failure, &pass, is_same_error, now)? {
+            if let Some(hint) = told(listener, [&failure, pass], between, is_same_error, now)? {
                 return Ok(Some(hint));
             }
         }
@@ -46,25 +48,23 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
     Ok(None)
 }
 
-/// The run of the same check that passed next. One between them that failed leaves the mend unknown: it either failed
+/// Where among the `later` runs the same check passed next. One between them that failed leaves the mend unknown: it either failed
 /// alike, and is followed itself, or had another trouble, whose mend would be told instead.
-fn next_pass(listener: &Listener<'_>, failure: &PastRun) -> Result<Option<PastRun>> {
+fn next_pass(failure: &PastRun, later: &[PastRun]) -> Option<usize> {
     let failed = &failure.command;
     let is_again = |later: &PastRun| match failed.kind {
         CommandKind::Other => later.command.run.command == failed.run.command,
         _ => later.command.kind != CommandKind::Other && replaces(&later.command, failed),
     };
-    let mut later = listener.reads.db.runs_after(failure, MOST_RUNS_BETWEEN)?.into_iter();
-    let next = later.find(|later| is_again(later) && later.command.run.result != CommandResult::Unknown);
-    Ok(next.filter(|PastRun { command, .. }| {
-        command.run.result == CommandResult::Passed && command.run.time.since(failed.run.time) <= LONGEST_MEND
-    }))
+    let at = later.iter().position(|later| is_again(later) && later.command.run.result != CommandResult::Unknown)?;
+    let run = &later[at].command.run;
+    (run.result == CommandResult::Passed && run.time.since(failed.run.time) <= LONGEST_MEND).then_some(at)
 }
 
 fn told(
     listener: &Listener<'_>,
-    failure: &PastRun,
-    pass: &PastRun,
+    [failure, pass]: [&PastRun; 2],
+    between: &[PastRun],
     is_same_error: bool,
     now: SnapshotId,
 ) -> Result<Option<Hint>> {
@@ -80,8 +80,7 @@ fn told(
     for change in all {
         changes.extend((!statements::changed_in(&store, &change, &Lines::All)?.is_empty()).then_some(change));
     }
-    let between = listener.reads.db.runs_after(failure, MOST_RUNS_BETWEEN)?;
-    let remedy = between.iter().rfind(|it| it.id < pass.id && may_be_remedy(&it.command));
+    let remedy = between.iter().rfind(|it| may_be_remedy(&it.command));
     if changes.is_empty() && remedy.is_none() {
         return Ok(None);
     }

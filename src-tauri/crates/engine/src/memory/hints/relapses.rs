@@ -7,6 +7,7 @@ use crate::{
     Result,
     api::{CommandResult, HintKind},
     db::{Actor, CommandKind, StoredCommand},
+    memory::wording,
     sessions::{RecordedRun, replaces, text_of},
     text::one_line,
 };
@@ -40,7 +41,7 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
     }
 
     let about = listener.work_of(Actor { session: turn.session, turn: pass.turn })?.map(|work| work.id());
-    let (check, snapshot) = (one_line(pass.run.check.as_ref().unwrap_or(&pass.run.command), 40), passed_on.short());
+    let (check, snapshot) = (one_line(wording::name(&pass.run), 40), passed_on.short());
     let since = match interval.files.is_empty() {
         true => "No recorded file has changed since.".into(),
         false => format!("Since then {}. `what_changed` with since={snapshot} has the diff.", interval.told(listener)?),

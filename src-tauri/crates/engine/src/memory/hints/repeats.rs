@@ -15,6 +15,7 @@ use crate::{
     Result,
     api::{CommandResult, HintKind, Moment},
     db::{StoredCommand, Trial, TrialStatement},
+    memory::wording,
     repos::Repo,
     sessions::{Author, Lines, changes_in, standing},
     text::one_line,
@@ -185,7 +186,7 @@ fn told(
     let (file, turn) = (one_line(&path.to_string(), 80), listener.introduce(&work));
     let mut text = format!("this edit of {file} repeats {part}a change made in {turn}.");
     if let Some(check) = failure.or(pass) {
-        let name = one_line(check.run.check.as_ref().unwrap_or(&check.run.command), 40);
+        let name = one_line(wording::name(&check.run), 40);
         let why = check.failure.as_deref().map(|line| format!(" ({:?})", one_line(line, 100))).unwrap_or_default();
         text += &format!(" With it `{name}` {}{why}.", if has_failed(&check) { "failed" } else { "passed" });
     }

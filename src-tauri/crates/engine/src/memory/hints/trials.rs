@@ -11,7 +11,7 @@ use crate::{
     db::{Actor, CommandKind, StoredCommand, Trial, TrialStatement},
     reads::Reads,
     repos::Repo,
-    sessions::{Author, Lines, Means, StepDone, changes_in, standing},
+    sessions::{Author, Lines, Means, StepDone, changes_in, saves_after, standing},
 };
 
 /// A step that changes more is a formatter's or a generator's.
@@ -32,12 +32,8 @@ pub fn note_step(reads: &Reads, repo: &Repo, actor: Actor, now: SnapshotId, done
         StepDone::Command(ran) => (Some(ran.run.command.snapshot_time), Means::Command),
     };
     let (Some(since), store) = (since, repo.store()?) else { return Ok(Vec::new()) };
-    let is_later = |it: &belay_history::Result<belay_history::Snapshot>| {
-        !it.as_ref().is_ok_and(|snapshot| Moment::from(snapshot.time) <= since)
-    };
-    let mut snapshots = store.back_from(now).take_while(is_later).collect::<Result<Vec<_>, _>>()?;
+    let mut snapshots = saves_after(&store, since, now)?;
     snapshots.retain(|snapshot| !snapshot.kind.is_from_git() && snapshot.files <= MOST_FILES as u64);
-    snapshots.reverse();
     let (authors, mut extended) = (reads.sessions.authors(repo, &snapshots)?, Vec::new());
     for snapshot in &snapshots {
         let (authors, time) = (authors.of(snapshot), Moment::from(snapshot.time));

@@ -5,6 +5,7 @@ use crate::{
     Result,
     api::{CommandResult, Moment},
     db::StoredCommand,
+    memory::wording::name,
     reads::Reads,
     repos::Repo,
     sessions::current_runs,
@@ -18,7 +19,7 @@ pub fn of(reads: &Reads, repo: &Repo, day: Day) -> Result<Vec<String>> {
         let why = failure.as_deref().map(|line| format!(": {}", one_line(line, LONGEST_ITEM))).unwrap_or_default();
         // Belay does not see the runs in the person's own terminal.
         let doubt = if last_edit > Some(run.time) { " (when last seen; files have changed since)" } else { "" };
-        format!("`{}`{why}{doubt}", one_line(run.check.as_ref().unwrap_or(&run.command), LONGEST_ITEM))
+        format!("`{}`{why}{doubt}", one_line(name(run), LONGEST_ITEM))
     };
     let runs = current_runs(&commands).into_iter();
     Ok(runs.filter(|it| it.run.result == CommandResult::Failed && day.holds(it.run.time)).map(told).collect())

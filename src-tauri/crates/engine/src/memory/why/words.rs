@@ -6,6 +6,7 @@ use super::parts::LONGEST_LINE;
 use crate::{
     api::{CommandResult, WhyPart, WhyTurn, Writer},
     clock::WallClock,
+    memory::wording,
     reads::Budget,
     text::{counted, one_line},
 };
@@ -80,7 +81,7 @@ impl<'a> Teller<'a> {
                 CommandResult::Unknown => "ran with an unknown result",
             };
             let when = if run.time < part.time { ", but before this was written" } else { "" };
-            format!("`{}` {ending}{when}", one_line(run.check.as_ref().unwrap_or(&run.command), 60))
+            format!("`{}` {ending}{when}", one_line(wording::name(run), 60))
         });
         lines.push(format!("  Belay saw: {result}"));
         lines

@@ -86,3 +86,39 @@ fn an_edit_beside_a_checkout_that_outlasts_the_hook_is_not_called_the_persons() 
     world.owner(after);
     assert_eq!(claude.session("Switch").turns[0].unknown_files, ["a.ts"]);
 }
+
+#[test]
+fn work_that_overtakes_its_prompt_is_that_prompts_turn() {
+    for has_earlier_turn in [false, true] {
+        let world = world_with(&[("a.ts", "old\n"), ("b.ts", "old\n"), ("c.ts", "old\n")]);
+        let claude = world.conversation("claude-code", "one");
+        if has_earlier_turn {
+            claude.asked("First").edits("a.ts", "old", "new").says("Done.");
+        }
+        world.advance(60);
+        let prompt = claude.report(Prompt { prompt: "Slow".into() });
+        world.advance(10);
+        claude.edits("b.ts", "old", "new").runs("sed -i s/old/new/ c.ts", |world| world.replace("c.ts", "old", "new"));
+        claude.sees("npm test", 1, "").says("Broken.");
+        world.advance(10);
+        world.owner(prompt);
+
+        let mut turns = claude.session(if has_earlier_turn { "First" } else { "Slow" }).turns;
+        let slow = turns.pop().unwrap();
+        assert_eq!((slow.prompt.as_deref(), slow.closing_words.as_deref()), (Some("Slow"), Some("Broken.")));
+        assert_eq!(slow.files, ["b.ts", "c.ts"]);
+        assert!(slow.ended.is_some() && slow.result.is_some());
+        assert_eq!(turns.len(), usize::from(has_earlier_turn));
+        assert!(turns.iter().all(|first| first.files == ["a.ts"] && first.result.is_none()));
+    }
+}
+
+#[test]
+fn a_brace_that_the_person_deletes_in_the_same_save_as_an_edit_stays_deleted() {
+    let world = world_with(&[("a.ts", "old\nmiddle\n}\n")]);
+    let claude = world.conversation("claude-code", "one");
+    let [before, after] = claude.asked("Change").edit_hooks("a.ts", Some("old"), "new");
+    claude.send(before).world.project.write("a.ts", "new\nmiddle\n");
+    world.undo(&claude.send(after).session("Change").id);
+    assert_eq!(world.project.read("a.ts"), "old\nmiddle\n");
+}
