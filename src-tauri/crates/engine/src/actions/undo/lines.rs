@@ -4,6 +4,7 @@
 //! and only one that has been rewritten since stands in the way.
 
 use std::{
+    collections::HashMap,
     ops::Range,
     time::{Duration, Instant},
 };
@@ -111,6 +112,9 @@ pub(super) fn revert(before: &[u8], after: &[u8], present: &[u8]) -> Result<Vec<
         standing.into_iter().for_each(|at| is_dropped[at] = true);
         place.inspect(|place| inserted[*place].extend(removed));
     }
+    if let Some(at) = already_back(&bare(&inserted.concat()), [&bare(&old), &new_bare], &now_bare) {
+        return Err(format!("later work has brought back what it removed, at line {}", at + 1));
+    }
     let dropped = now.iter().zip(&is_dropped).filter_map(|(line, is_dropped)| is_dropped.then_some(line));
     if had_words && !dropped.chain(inserted.iter().flatten()).any(|line| has_words(line)) {
         return Ok(present.into());
@@ -123,20 +127,48 @@ pub(super) fn revert(before: &[u8], after: &[u8], present: &[u8]) -> Result<Vec<
     Ok(join(&lines, ends_with_line_feed(end_of)))
 }
 
+/// One side of a hunk, and for each line whether it is among `own`. Two authors may both have written a brace or a blank
+/// line, so a brace goes with the words before it, and a blank line with those after it.
+fn marked<'a>(lines: &[&'a [u8]], own: &Lines, is_added: bool) -> Vec<(&'a [u8], bool)> {
+    let is_own = |line: &[u8]| own.has(&crate::text::decode(line).unwrap_or_default(), is_added);
+    let worded: Vec<_> = (0..lines.len()).filter(|at| has_words(lines[*at])).collect();
+    let mark = |(at, line): (usize, &&'a [u8])| {
+        let (before, after) = worded.split_at(worded.partition_point(|other| *other <= at));
+        let leader = if line.trim_ascii().is_empty() {
+            after.first().or(before.last())
+        } else {
+            before.last().or(after.first())
+        };
+        (*line, is_own(line) && leader.is_none_or(|leader| is_own(lines[*leader])))
+    };
+    lines.iter().enumerate().map(mark).collect()
+}
+
+/// The place in `now` of a line that is to be put back, if the file had only one such and has one again already.
+fn already_back<'a>(wanted: &[&'a [u8]], [old, new]: [&[&'a [u8]]; 2], now: &[&'a [u8]]) -> Option<usize> {
+    let mut copies: HashMap<&[u8], [usize; 2]> =
+        wanted.iter().filter(|line| has_words(line)).map(|line| (*line, [0, 0])).collect();
+    for (side, lines) in [old, new].into_iter().enumerate() {
+        for line in lines {
+            copies.entry(line).and_modify(|copies| copies[side] += 1);
+        }
+    }
+    now.iter().position(|line| copies.get(line) == Some(&[1, 0]))
+}
+
 /// `after` with only `own` of its changes from `before` taken back.
 pub(super) fn without(before: &[u8], after: &[u8], own: &Lines) -> Vec<u8> {
     let ([old, new], mut lines, mut next) = ([before, after].map(split), Vec::new(), 0);
-    let is_own = |line: &[u8], is_added| own.has(&crate::text::decode(line).unwrap_or_default(), is_added);
     for (removed, added) in hunks(&old, &new) {
         lines.extend(&new[next..added.start]);
         next = added.end;
-        let (removed, added) = (&old[removed], &new[added]);
+        let (removed, added) = (marked(&old[removed], own, false), marked(&new[added], own, true));
         // The removed lines go where the first added one was, or else after those that replaced their predecessors.
-        let predecessors = removed.iter().take_while(|line| !is_own(line, false)).count();
-        let place = added.iter().position(|line| is_own(line, true)).unwrap_or(predecessors.min(added.len()));
-        lines.extend(&added[..place]);
-        lines.extend(removed.iter().filter(|line| is_own(line, false)));
-        lines.extend(added[place..].iter().filter(|line| !is_own(line, true)));
+        let predecessors = removed.iter().take_while(|(_, is_own)| !is_own).count();
+        let place = added.iter().position(|(_, is_own)| *is_own).unwrap_or(predecessors.min(added.len()));
+        lines.extend(added[..place].iter().map(|(line, _)| line));
+        lines.extend(removed.iter().filter(|(_, is_own)| *is_own).map(|(line, _)| line));
+        lines.extend(added[place..].iter().filter(|(_, is_own)| !is_own).map(|(line, _)| line));
     }
     lines.extend(&new[next..]);
     join(&lines, ends_with_line_feed(after))
@@ -181,6 +213,24 @@ mod tests {
             [("a b c ", "a B c ", "a X c "), ("a c ", "a x c ", "a X c "), ("a b c ", "a c ", "A C ")]
         {
             assert!(reverted(before, after, present).is_err(), "{before}| {after}| {present}");
+        }
+    }
+
+    #[test]
+    fn a_line_that_is_back_in_another_place_is_not_doubled() {
+        for (before, after, present) in [("a b c d ", "a c d ", "a c d b "), ("a b c d ", "a B c d ", "a B c d b ")] {
+            assert!(reverted(before, after, present).unwrap_err().contains("brought back"), "{after}");
+        }
+        assert_eq!(reverted("a b c b ", "a c b ", "a c b b ").as_deref(), Ok("a b c b b "));
+    }
+
+    #[test]
+    fn of_two_blocks_in_one_save_each_keeps_its_brace_and_its_blank_line() {
+        let own = Lines::Only(["", "if own {", "}"].map(|line| Lines::hash(line, true)).into());
+        for between in ["", "b\n"] {
+            let after = format!("a\n\nif own {{\n}}\n{between}\nif mine {{\n}}\nz\n");
+            let left = without(format!("a\n{between}z\n").as_bytes(), after.as_bytes(), &own);
+            assert_eq!(String::from_utf8(left).unwrap(), format!("a\n{between}\nif mine {{\n}}\nz\n"));
         }
     }
 
