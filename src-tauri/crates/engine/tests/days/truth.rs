@@ -88,6 +88,11 @@ impl Change {
     pub fn belongs_to(&self, turns: &[TurnNumber]) -> bool {
         self.way != Way::Moved && matches!(self.actor, Actor::Turn(turn) if turns.contains(&turn))
     }
+
+    /// Whether the person made it while a command of these turns was running.
+    pub fn is_persons_during(&self, turns: &[TurnNumber]) -> bool {
+        self.actor == Actor::Person && self.during.iter().any(|turn| turns.contains(turn))
+    }
 }
 
 pub struct Turn {

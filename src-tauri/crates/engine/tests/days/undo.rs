@@ -98,9 +98,7 @@ impl Day {
     /// What is wrong with an undo that adds `count` of this line, or removes them if that is negative.
     fn judge_line(&self, target: &Target, changes: &[Change], line: &str, count: i64) -> Option<Fault> {
         let reversed: Vec<_> = changes.iter().filter(|change| change.delta.of(line) * count < 0).collect();
-        let in_its_command =
-            |it: &Change| it.actor == Actor::Person && it.during.iter().any(|it| target.turns.contains(it));
-        let may_go = |change: &Change| change.belongs_to(&target.turns) || in_its_command(change);
+        let may_go = |change: &Change| change.belongs_to(&target.turns) || change.is_persons_during(&target.turns);
         let allowed: i64 = reversed.iter().filter(|it| may_go(it)).map(|change| change.delta.of(line).abs()).sum();
         if name_in(line).is_none() {
             // Braces and blank lines are all alike, so only their number can be checked.

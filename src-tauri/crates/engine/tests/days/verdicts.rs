@@ -71,7 +71,8 @@ impl Day {
         // The verdict comes from the index, and a search waits for that.
         self.stage.sightings("nowhere");
         for session in self.stage.sessions().iter().filter(|session| session.reverted) {
-            if !self.remains_of(session).may_read_reverted() {
+            // What the person saves during a command cannot be told from that command's work.
+            if ![false, true].iter().any(|with_saves| self.remains_of(session, *with_saves).may_read_reverted()) {
                 let turns = self.truth.turns_meant(session);
                 self.fault(Fault::FalseReverted, format!("the session of turns {turns:?}"));
             }
@@ -82,7 +83,7 @@ impl Day {
     pub fn count_reverted(&mut self) {
         for session in self.stage.sessions() {
             self.score.count(Count::Sessions, 1);
-            if session.ended.is_some() && self.remains_of(&session).is_wholly_reverted() {
+            if session.ended.is_some() && self.remains_of(&session, false).is_wholly_reverted() {
                 self.score.count(Count::SessionsReverted, 1);
                 self.score.count(Count::RevertedFound, usize::from(session.reverted));
                 if !session.reverted {
@@ -94,9 +95,12 @@ impl Day {
     }
 
     /// A switch, a stash or a rebase takes nothing back, and neither does discarding what a branch or a stash holds.
-    fn remains_of(&self, session: &SessionInfo) -> Remains {
+    fn remains_of(&self, session: &SessionInfo, with_saves_during_commands: bool) -> Remains {
         let (turns, changes) = (self.truth.turns_meant(session), self.truth.changes_in_substance());
-        let is_own = |change: &Change| change.belongs_to(&turns) && change.way == Way::Written;
+        let belongs = |change: &Change| {
+            change.belongs_to(&turns) || (with_saves_during_commands && change.is_persons_during(&turns))
+        };
+        let is_own = |change: &Change| belongs(change) && change.way == Way::Written;
         let work: Delta = changes.iter().filter(|it| is_own(it)).flat_map(|change| change.delta.0.clone()).collect();
         let on_disk = formatted(&self.truth.files.values().cloned().collect::<String>());
         let ways = |line: &str, sign: i64| -> Vec<Way> {
@@ -115,7 +119,7 @@ impl Day {
             on_disk.contains(line) && ways(line, 1).iter().any(|way| !matches!(way, Way::Stashed | Way::Moved))
         };
         Remains {
-            changed_anything: changes.iter().any(|change| change.belongs_to(&turns)),
+            changed_anything: changes.iter().any(belongs),
             added: work.added().filter(|line| name_in(line).is_some()).map(is_taken_out).collect(),
             removed: work.removed().filter(|line| name_in(line).is_some()).map(is_put_back).collect(),
         }
