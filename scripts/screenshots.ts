@@ -1,6 +1,6 @@
-// Pictures every screen of the real app, in both themes, into target/screenshots. Run it with `npm run screenshots`.
-// It needs Debian's faketime and imagemagick.
-import { readFileSync } from "node:fs";
+// Pictures every screen of the real app, in both themes and two sizes, into target/screenshots.
+// Run it with `npm run screenshots`. It needs Debian's faketime and imagemagick.
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
@@ -12,7 +12,11 @@ import { actOutDays } from "./sample-history.ts";
 
 const pictures = new Folder(join(ROOT, "target", "screenshots"));
 
-async function open(theme: string, prepare?: typeof actOutDays) {
+type Look = { theme: string; size: string };
+/** Each theme at the size that the window opens with, and at its smallest. */
+const LOOKS = ["light", "dark"].flatMap((theme) => ["", "800x600"].map((size): Look => ({ theme, size })));
+
+async function open({ theme, size }: Look, prepare?: typeof actOutDays) {
   const world = newWorld("", 45682);
   world.home.write({ ".claude.json": "{}\n", ".claude/settings.json": "{}\n", ".cursor/mcp.json": "{}\n" });
   const past = await prepare?.(world);
@@ -20,16 +24,18 @@ async function open(theme: string, prepare?: typeof actOutDays) {
   await Promise.all([desktop.startPanel(), desktop.startNotifications()]);
   const app = await App.open(desktop, { GTK_THEME: theme === "dark" ? "Adwaita:dark" : "Adwaita" });
   await untilServing(world);
+  if (size) await desktop.run("xdotool", "windowsize", await desktop.window(MAIN_TITLE), ...size.split("x"));
   const shoot = async (name: string, title = MAIN_TITLE) => {
     // Nothing says when the last frame has reached the screen.
     await sleep(1200);
-    await desktop.run("import", "-window", await desktop.window(title), pictures.at(`${name}-${theme}.png`));
+    const file = pictures.at(`${name}-${theme}${size && `-${size}`}.png`);
+    await desktop.run("import", "-window", await desktop.window(title), file);
   };
   return { world, past, app, page: app.main, shoot };
 }
 
-test.each(["light", "dark"])("first run, %s", async (theme) => {
-  const { world, page, shoot } = await open(theme);
+test.each(LOOKS)("first run, $theme $size", async (look) => {
+  const { world, page, shoot } = await open(look);
   await page.fill("The folder's full path", world.project("api-service", { "README.md": "# API\n" }).path);
   await page.click("Add");
   await page.shows("watching");
@@ -38,8 +44,8 @@ test.each(["light", "dark"])("first run, %s", async (theme) => {
   await shoot("welcome");
 });
 
-test.each(["light", "dark"])("a few days in, %s", async (theme) => {
-  const { world, past, app, page, shoot } = await open(theme, actOutDays);
+test.each(LOOKS)("a few days in, $theme $size", async (look) => {
+  const { world, past, app, page, shoot } = await open(look, actOutDays);
   const { project, claude } = past as NonNullable<typeof past>;
   const repo = "api-service";
   const assistant = await Assistant.connect(world, { ...claude, url: "http://127.0.0.1:45682/mcp" });
@@ -94,13 +100,28 @@ test.each(["light", "dark"])("a few days in, %s", async (theme) => {
   project.write({ "public/logo.png": readFileSync(join(ROOT, "icons", "128x128@2x.png")) });
   await page.click(repo, "nav");
   await page.click("Edit public/logo.png");
-  await app.desktop.run("xdotool", "windowsize", await app.desktop.window(MAIN_TITLE), "800", "600");
-  await shoot("smallest");
+  await shoot("picture");
   await page.click("Compare…");
-  await shoot("smallest-compare");
+  await shoot("compare");
   await page.click("Cancel");
-  await page.click("Allow for clock skew on refresh");
-  await shoot("smallest-turn");
-  await page.click("Commit…");
-  await shoot("smallest-commit");
+
+  project.write({ ".env": "API_KEY=local\n" });
+  await world.ok(["rescue", repo]);
+  rmSync(project.at(".env"));
+  await page.shows(".env", ".banners");
+  await shoot("loss");
+  await page.click("Rescue…");
+  await shoot("rescue");
+  await page.click("Cancel");
+
+  world.home.write({ "Documents/thesis.md": "One.\n", "Documents/tax.md": "Two.\n" });
+  await world.ok(["connect", "claude-code", "--hooks", "--guard", "loss"]);
+  const event = { session_id: "tidy", cwd: project.path, hook_event_name: "PreToolUse", tool_name: "Bash" };
+  const input = JSON.stringify({ ...event, tool_input: { command: "rm -rf ~/Documents" } });
+  const reply = world.ok(["hook", "claude-code"], { input });
+  await page.click("Approvals", "nav");
+  await page.click("Documents");
+  await shoot("guard");
+  await page.click("Deny");
+  await reply;
 });
