@@ -100,7 +100,7 @@ impl GitJob {
     }
 
     /// Overrides git's settings. They travel in the environment, since `-c` cannot name a key that contains `=`.
-    pub fn config<K: Into<OsString>>(mut self, settings: impl IntoIterator<Item = (K, &'static str)>) -> Self {
+    pub fn config<K: Into<OsString>, V: Into<OsString>>(mut self, settings: impl IntoIterator<Item = (K, V)>) -> Self {
         self.git.settings.extend(settings.into_iter().map(|(key, value)| (key.into(), value.into())));
         self
     }
@@ -160,7 +160,8 @@ impl GitJob {
     pub fn capture(&self, args: &[impl AsRef<OsStr>], input: &[u8], cap: usize) -> Result<Captured> {
         let process = self.process(args);
         let captured = if input.is_empty() { process } else { process.stdin(input) }.capture(cap)?;
-        let said_no = captured.ending == Ending::Exited(1) && captured.stderr.is_empty();
+        let only_warns = captured.stderr.lines().all(|line| line.starts_with("warning: ") || line.starts_with("hint:"));
+        let said_no = captured.ending == Ending::Exited(1) && only_warns;
         if !(said_no && self.may_say_no) {
             self.check(args[0].as_ref(), captured.ending, &captured.stderr)?;
         }

@@ -14,6 +14,7 @@ mod process;
 
 pub use durable::{
     flush, flush_name, flush_to_drive, rename, rename_temporary, replace, replace_with, stage, temporary_beside,
+    when_free,
 };
 pub use git::{GitFailure, GitJob, NOWHERE, SystemGit};
 pub use private::{make_private_dir, private_file};
