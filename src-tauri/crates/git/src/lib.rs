@@ -12,9 +12,12 @@
 
 mod commit;
 mod error;
+mod filters;
 mod own_commits;
+mod partial;
 mod program;
 mod project;
+mod raw;
 mod read;
 
 pub use commit::{CommitFile, CommitPreview, Committed, Content, FilePatch, FileState, Merge, PatchPreview};

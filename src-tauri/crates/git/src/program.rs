@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use belay_history::RepoPath;
 use belay_system::{Environment, GitJob, SystemGit};
 use bstr::ByteSlice;
 
@@ -30,4 +31,9 @@ impl Git {
 /// The records of a listing made with `-z`.
 pub(crate) fn records(listing: &[u8]) -> impl Iterator<Item = &[u8]> {
     listing.split_str("\0").filter(|record| !record.is_empty())
+}
+
+/// Paths as `-z --stdin` takes them.
+pub(crate) fn listing<'a>(paths: impl IntoIterator<Item = &'a RepoPath>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| [path.as_bytes(), b"\0"]).flatten().copied().collect()
 }

@@ -3,21 +3,23 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
-use belay_system::{GitFailure, GitJob, NOWHERE};
+use belay_system::{GitFailure, GitJob};
 use bstr::ByteSlice;
 use tempfile::TempDir;
 
 use crate::error::{Result, refuse};
 use crate::program::{Git, records};
 
-/// Settings that keep work on a private index from touching `.git` or starting a program.
+/// Settings that keep work on a private index from touching `.git` or starting a program. A sparse index is
+/// read in full, or a diff would name a folder in the place of its files.
 const PRIVATE: &[(&str, &str)] = &[
     ("core.fsmonitor", "false"),
-    ("core.hooksPath", NOWHERE),
     ("core.splitIndex", "false"),
     ("core.untrackedCache", "false"),
+    ("index.sparse", "false"),
 ];
 
 pub(crate) struct Project {
@@ -30,6 +32,7 @@ pub(crate) struct Project {
     pub index: PathBuf,
     pub objects: PathBuf,
     pub hooks: PathBuf,
+    filters: OnceLock<Vec<Vec<u8>>>,
     scratch: TempDir,
 }
 
@@ -48,7 +51,23 @@ impl Project {
         };
         let [git_dir, index, objects, hooks] = [git_dir, index, objects, hooks].map(|p| root.join(p.to_path_lossy()));
         let scratch = tempfile::Builder::new().prefix("belay-git-").tempdir()?;
-        Ok(Self { plain, root: root.to_owned(), prefix: prefix.to_vec(), git_dir, index, objects, hooks, scratch })
+        let (root, prefix, filters) = (root.to_owned(), prefix.to_vec(), OnceLock::new());
+        Ok(Self { plain, root, prefix, git_dir, index, objects, hooks, filters, scratch })
+    }
+
+    /// The top of the working tree.
+    pub fn top(&self) -> PathBuf {
+        self.root.join("../".repeat(self.prefix.find_iter("/").count()))
+    }
+
+    /// The sections of git's settings that set up a filter, such as `filter.lfs`.
+    pub fn filters(&self) -> Result<&[Vec<u8>]> {
+        if let Some(filters) = self.filters.get() {
+            return Ok(filters);
+        }
+        let keys = self.plain.output(&["config", "-z", "--name-only", "--get-regexp", r"^filter\."])?;
+        let section = |key: &[u8]| Some(key.rsplit_once_str(".")?.0.to_vec());
+        Ok(self.filters.get_or_init(|| records(&keys).filter_map(section).collect()))
     }
 
     /// A path in a folder that goes away with this value.
@@ -69,17 +88,19 @@ impl Project {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => return Err(error.into()),
         }
-        Ok(self.plain.clone().env("GIT_INDEX_FILE", copy).config(PRIVATE.iter().copied()))
+        // The LFS filter installs its hooks wherever this points, and on Windows `/dev/null` is a folder in the project.
+        let no_hooks = [("core.hooksPath", self.scratch("hooks"))];
+        Ok(self.plain.clone().env("GIT_INDEX_FILE", copy).config(PRIVATE.iter().copied()).config(no_hooks))
     }
 
     /// As [`Self::on_index_copy`], with every filter off, and no fetching of a partial clone's missing objects.
     pub fn inert(&self) -> Result<GitJob> {
-        let keys = self.plain.output(&["config", "-z", "--name-only", "--get-regexp", r"^filter\."])?;
-        let filters = records(&keys).filter_map(|key| Some(key.rsplit_once_str(".")?.0));
-        let off = filters.flat_map(|filter| {
+        let off = self.filters()?.iter().flat_map(|filter| {
             [(".clean", ""), (".smudge", ""), (".process", ""), (".required", "false")]
                 .map(|(key, value)| ([filter, key.as_bytes()].concat().to_os_str_lossy().into_owned(), value))
         });
-        Ok(self.on_index_copy("inert-index")?.config(off).env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", ""))
+        let job = self.on_index_copy("inert-index")?.config(off);
+        // Git's complaints are told apart by their words. Unlike `LC_ALL`, this leaves what counts as a letter alone.
+        Ok(job.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").env("LANGUAGE", "en"))
     }
 }

@@ -1,5 +1,7 @@
 //! Commits in a project's own repository, with the user's identity, hooks, signing and filters.
 
+mod entries;
+mod operation;
 mod patch;
 mod preview;
 mod stage;
@@ -12,13 +14,15 @@ use belay_gate::{Permit, Stop};
 use belay_history::{Hidden, RepoPath};
 use belay_system::GitJob;
 use bstr::ByteSlice;
+use entries::set_entries;
 pub use patch::{FilePatch, FileState, Merge, PatchPreview};
 pub use preview::{CommitFile, CommitPreview, Content};
-use stage::{Change, Selection, changes, set_entries};
+use stage::Selection;
 
 use crate::error::{GitError, Result, refuse};
 use crate::program::Git;
 use crate::project::Project;
+use crate::raw::{Change, changes};
 
 /// What is kept of the hooks' output: enough for a linter's complaints, and still a small answer.
 const OUTPUT_BYTES: usize = 8 * 1024;
@@ -54,7 +58,8 @@ impl Git {
         hidden: &Hidden,
         timeout: Duration,
     ) -> Result<CommitPreview> {
-        preview::preview(&Project::open(self, root, timeout)?, paths, hidden)
+        let project = Project::open(self, root, timeout)?;
+        preview::preview(&project, paths, hidden).map_err(|error| project.explain(error))
     }
 
     /// Commits what `preview` showed, or fails with [`GitError::Stale`]. Other staged work stays staged, and if the

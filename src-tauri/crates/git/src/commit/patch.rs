@@ -10,12 +10,15 @@ use belay_history::{Hidden, Mode, RepoPath};
 use belay_system::GitJob;
 use bstr::ByteSlice;
 
-use super::preview::{describe, files, head, in_scratch_store, operation_in};
-use super::stage::{ABSENT, Change, Selection, Version, changes, set_entries};
+use super::entries::set_entries;
+use super::operation::operation_in;
+use super::preview::{describe, files, head, in_scratch_store};
+use super::stage::Selection;
 use super::{CommitPreview, Committed};
 use crate::error::{GitError, Result, refuse};
 use crate::program::{Git, records};
 use crate::project::Project;
+use crate::raw::{ABSENT, Change, Version, changes};
 
 const MODES: [(Mode, &str); 3] = [(Mode::File, "100644"), (Mode::Executable, "100755"), (Mode::Link, "120000")];
 
@@ -59,8 +62,8 @@ impl Git {
         timeout: Duration,
     ) -> Result<PatchPreview> {
         let project = Project::open(self, root, timeout)?;
-        if let Some(operation) = operation_in(&project) {
-            return refuse(format!("a {operation} is in progress; finish it first"));
+        if let Some(operation) = operation_in(&project)? {
+            return refuse(format!("a {} is in progress; finish it first", operation.name));
         }
         let job = in_scratch_store(&project)?;
         let (branch, base) = head(&job)?;
@@ -98,7 +101,7 @@ impl Git {
         let files = files(&job, &selection, &staged)?;
         let mut left_out = Vec::from_iter(left_out);
         left_out.sort();
-        let commit = describe(&project, (branch, base), &staged, files, Vec::new(), &[]);
+        let commit = describe(&project, (branch, base), None, &staged, files, Vec::new(), &[]);
         Ok(PatchPreview { commit, left_out, results, merge })
     }
 
@@ -118,7 +121,7 @@ impl Git {
         let (branch, base) = head(&job)?;
         unstage_all(&job, &base)?;
         let staged = stage(&project, &job, &base, &preview.results)?;
-        let again = describe(&project, (branch, base), &staged, Vec::new(), Vec::new(), &[]);
+        let again = describe(&project, (branch, base), operation_in(&project)?, &staged, Vec::new(), Vec::new(), &[]);
         if again.fingerprint != preview.commit.fingerprint {
             return Err(GitError::Stale);
         }

@@ -1,7 +1,6 @@
 //! What a commit would hold, worked out in a scratch index and a scratch object store.
 
 use std::fs;
-use std::io::{self, Read};
 use std::path::Path;
 
 use belay_history::{Hidden, RepoPath};
@@ -9,9 +8,12 @@ use belay_system::GitJob;
 use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
-use super::stage::{ABSENT, Change, Selection, Version};
+use super::operation::{Operation, operation_in};
+use super::stage::Selection;
 use crate::error::{GitError, Result, refuse};
+use crate::filters::Pointer;
 use crate::project::Project;
+use crate::raw::{ABSENT, Change, Version, blobs};
 
 /// Nobody reads the diff of a larger file before clicking.
 const LARGEST_SHOWN: u64 = 2 << 20;
@@ -19,14 +21,6 @@ const LARGEST_SHOWN: u64 = 2 << 20;
 const TOTAL_SHOWN: u64 = 32 << 20;
 const HOOKS: &[&str] =
     &["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-index-change", "reference-transaction"];
-/// What git keeps in `.git` while an operation waits for a commit.
-const OPERATIONS: &[(&str, &str)] = &[
-    ("MERGE_HEAD", "merge"),
-    ("rebase-merge", "rebase"),
-    ("rebase-apply", "rebase"),
-    ("CHERRY_PICK_HEAD", "cherry-pick"),
-    ("REVERT_HEAD", "revert"),
-];
 
 /// One side of a file's change.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,7 +59,8 @@ pub struct CommitPreview {
 }
 
 pub(super) fn preview(project: &Project, paths: &[RepoPath], hidden: &Hidden) -> Result<CommitPreview> {
-    let operation = operation_in(project);
+    let in_progress = operation_in(project)?;
+    let operation = in_progress.as_ref().map(|it| it.name);
     if let Some(operation) = operation.filter(|_| !paths.is_empty()) {
         return refuse(format!("a {operation} is in progress, so a commit must take every file; leave `paths` out"));
     }
@@ -95,11 +90,7 @@ pub(super) fn preview(project: &Project, paths: &[RepoPath], hidden: &Hidden) ->
         return refuse(format!("{} still has conflict markers; resolve them first", file.path));
     }
 
-    Ok(describe(project, (branch, base), &staged.changes, files, staged.left_out, paths))
-}
-
-pub(super) fn operation_in(project: &Project) -> Option<&'static str> {
-    OPERATIONS.iter().find(|(file, _)| project.git_dir.join(file).exists()).map(|(_, name)| *name)
+    Ok(describe(project, (branch, base), in_progress, &staged.changes, files, staged.left_out, paths))
 }
 
 /// The branch, and its tip or else the empty tree.
@@ -112,16 +103,17 @@ pub(super) fn head(job: &GitJob) -> Result<(Option<String>, String)> {
 pub(super) fn describe(
     project: &Project,
     (branch, base): (Option<String>, String),
+    in_progress: Option<Operation>,
     changes: &[Change],
     files: Vec<CommitFile>,
     left_out: Vec<RepoPath>,
     paths: &[RepoPath],
 ) -> CommitPreview {
-    let operation = operation_in(project);
+    let (operation, commits) = in_progress.map(|it| (it.name, it.commits)).unzip();
     let hooks: Vec<_> = HOOKS.iter().copied().filter(|name| is_executable(&project.hooks.join(name))).collect();
     let mut digest = Sha256::new();
-    digest.update(format!("{:?}", (&branch, &base, operation, changes, &hooks)));
-    for file in hooks.iter().map(|name| project.hooks.join(name)).chain([project.git_dir.join("MERGE_HEAD")]) {
+    digest.update(format!("{:?}", (&branch, &base, operation, commits, changes, &hooks)));
+    for file in hooks.iter().map(|name| project.hooks.join(name)) {
         digest.update(fs::read(file).unwrap_or_default());
     }
     let fingerprint = hex::encode(digest.finalize());
@@ -131,18 +123,7 @@ pub(super) fn describe(
 /// With filters off, a file in LFS differs from its stored pointer even when it is the file that the pointer names.
 fn is_unchanged_in_lfs(root: &Path, file: &CommitFile) -> bool {
     let Content::Bytes(pointer) = &file.old else { return false };
-    let named = pointer
-        .starts_with(b"version https://git-lfs")
-        .then(|| pointer.lines().find_map(|line| line.strip_prefix(b"oid sha256:")));
-    let hash = || -> io::Result<String> {
-        let (mut content, mut digest) = (fs::File::open(root.join(file.path.to_path()))?, Sha256::new());
-        let mut buffer = vec![0; 1 << 16];
-        while let length @ 1.. = content.read(&mut buffer)? {
-            digest.update(&buffer[..length]);
-        }
-        Ok(hex::encode(digest.finalize()))
-    };
-    file.modes.is_none() && named.flatten().is_some_and(|named| hash().is_ok_and(|hash| hash.as_bytes() == named))
+    file.modes.is_none() && Pointer::parse(pointer).is_some_and(|it| it.names(&root.join(file.path.to_path())))
 }
 
 /// Git that reads the project's objects, and writes new ones to a scratch folder.
@@ -172,28 +153,18 @@ pub(super) fn files(job: &GitJob, selection: &Selection<'_>, changes: &[Change])
 }
 
 fn contents(job: &GitJob, versions: &[&Version], may_show: impl Fn(usize) -> bool) -> Result<Vec<Content>> {
-    let ids: String = versions.iter().map(|version| format!("{}\n", version.id)).collect();
-    let sizes = job.feed(&["cat-file", "--batch-check=%(objectsize)"], ids.as_bytes())?;
     let mut room = TOTAL_SHOWN;
-    let shown = sizes.lines().enumerate().map(|(at, size)| {
-        let size =
-            size.to_str().ok()?.parse::<u64>().ok().filter(|size| may_show(at) && *size <= LARGEST_SHOWN.min(room))?;
-        room -= size;
-        Some(size as usize)
-    });
-    let shown: Vec<_> = shown.collect();
-    let wanted = ids.split_inclusive('\n').zip(&shown).filter_map(|(id, size)| size.map(|_| id)).collect::<String>();
-    let batch = job.feed(&["cat-file", "--batch="], wanted.as_bytes())?;
-    let mut rest = &batch[..];
-    let content = |(version, size): (&&Version, Option<usize>)| {
-        // Each object stands between two line feeds.
-        let bytes = size.and_then(|size| rest.split_off(..size + 2)?.get(1..=size));
-        match (version.mode.as_str(), bytes) {
-            (ABSENT, _) => Content::Absent,
-            ("160000", _) => Content::Bytes(format!("Subproject commit {}\n", version.id).into()),
-            (_, Some(bytes)) => Content::Bytes(bytes.to_vec()),
-            (_, None) => Content::NotShown,
-        }
+    let is_shown = |at, size| {
+        let fits = may_show(at) && size <= LARGEST_SHOWN.min(room);
+        room -= if fits { size } else { 0 };
+        fits
+    };
+    let shown = blobs(job, versions.iter().map(|version| version.id.as_str()), is_shown)?;
+    let content = |(version, bytes): (&&Version, Option<Vec<u8>>)| match (version.mode.as_str(), bytes) {
+        (ABSENT, _) => Content::Absent,
+        ("160000", _) => Content::Bytes(format!("Subproject commit {}\n", version.id).into()),
+        (_, Some(bytes)) => Content::Bytes(bytes),
+        (_, None) => Content::NotShown,
     };
     Ok(versions.iter().zip(shown).map(content).collect())
 }

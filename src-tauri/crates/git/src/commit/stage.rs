@@ -6,27 +6,11 @@ use belay_history::{Hidden, RepoPath};
 use belay_system::GitJob;
 use bstr::ByteSlice;
 
+use super::entries::set_entries;
 use crate::error::{Result, refuse};
-use crate::program::records;
+use crate::program::{listing, records};
 use crate::project::Project;
-
-/// The mode of a path that is absent on one side of a change.
-pub(super) const ABSENT: &str = "000000";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Version {
-    pub mode: String,
-    pub id: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Change {
-    /// From the top of the repository.
-    pub path: Vec<u8>,
-    pub old: Version,
-    pub new: Version,
-    pub status: u8,
-}
+use crate::raw::{Change, Version, changes};
 
 /// What a commit is asked to cover.
 pub(super) struct Selection<'a> {
@@ -101,34 +85,8 @@ impl Selection<'_> {
 }
 
 fn update(job: &GitJob, how: &[&str], paths: &[RepoPath]) -> Result<()> {
-    let input: Vec<u8> = paths.iter().flat_map(|path| [path.as_bytes(), b"\0"]).flatten().copied().collect();
-    if !input.is_empty() {
-        job.feed(&[&["update-index"], how, &["-z", "--stdin"]].concat(), &input)?;
+    if !paths.is_empty() {
+        job.feed(&[&["update-index"], how, &["-z", "--stdin"]].concat(), &listing(paths))?;
     }
     Ok(())
-}
-
-/// Puts these versions into the index; an absent one removes its path.
-pub(super) fn set_entries<'a>(job: &GitJob, entries: impl Iterator<Item = (&'a [u8], &'a Version)>) -> Result<()> {
-    let line = |(path, version): (&[u8], &Version)| {
-        [format!("{} {}\t", version.mode, version.id).as_bytes(), path, b"\0"].concat()
-    };
-    let input: Vec<u8> = entries.flat_map(line).collect();
-    if !input.is_empty() {
-        job.feed(&["update-index", "-z", "--index-info"], &input)?;
-    }
-    Ok(())
-}
-
-/// Reads git's raw diff format, made with `-z` and without renames.
-pub(super) fn changes(listing: &[u8]) -> Vec<Change> {
-    let fields: Vec<_> = records(listing).collect();
-    let parse = |pair: &[&[u8]]| {
-        let details: Vec<_> = pair[0].to_str().ok()?.trim_start_matches(':').split(' ').collect();
-        let [old_mode, new_mode, old_id, new_id, status] = details[..] else { return None };
-        let version = |mode: &str, id: &str| Version { mode: mode.into(), id: id.into() };
-        let (old, new) = (version(old_mode, old_id), version(new_mode, new_id));
-        Some(Change { path: pair[1].to_vec(), old, new, status: *status.as_bytes().first()? })
-    };
-    fields.chunks_exact(2).filter_map(parse).collect()
 }

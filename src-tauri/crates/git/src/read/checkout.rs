@@ -12,11 +12,15 @@ use bstr::ByteSlice;
 
 use super::READING;
 use crate::error::{Result, refuse};
-use crate::program::{Git, records};
+use crate::filters::{filtered, pass_over_unchanged};
+use crate::partial::not_fetched;
+use crate::program::{Git, listing, records};
 use crate::project::Project;
 
 /// What a checkout would write is held in memory.
 const MOST_BYTES: u64 = 64 << 20;
+
+type Entry = (Mode, Option<u64>);
 
 /// A commit, as what a checkout of it would have to change in the watched folder. Ignored files are no part of it.
 #[derive(Debug, Default)]
@@ -45,15 +49,19 @@ impl Git {
             return refuse(format!("the project's git has no commit named {revision:?}"));
         };
         let time = job.line(&["log", "-1", "--format=%ct", &commit, "--"])?.parse().unwrap_or_default();
-        let differing = differing(&job, root, &commit)?;
-        let (filtered, tree) = (filtered(&job, &differing)?, job.output(&["ls-tree", "-r", "-l", "-z", &commit])?);
+        let differing = differing(&job, root, &commit).map_err(|error| project.explain(error))?;
+        let filtered = filtered(&job, &differing)?;
+        let tree =
+            job.output(&["ls-tree", "-r", "-l", "-z", &commit]).map_err(|error| project.explain(error.into()))?;
         let entries: HashMap<_, _> = records(&tree).filter_map(entry).collect();
 
         let (mut checkout, mut written, mut bytes) = (Checkout { commit, time, ..Checkout::default() }, Vec::new(), 0);
         for path in differing {
             match entries.get(path.as_bytes()).copied() {
                 None => checkout.files.push((path, None)),
-                Some((mode, size)) if is_wanted(&path, size) && !filtered.contains(&path) => {
+                Some((_, None)) if project.is_partial_clone() => return Err(not_fetched()),
+                Some((_, None)) => return refuse(format!("the project's git has lost the content of {path}")),
+                Some((mode, Some(size))) if is_wanted(&path, size) && !filtered.contains(&path) => {
                     bytes += size;
                     written.push((path, mode));
                 }
@@ -83,6 +91,7 @@ impl Git {
         }
         let project = Project::open(self, root, limit)?;
         let job = project.inert()?.config(READING.iter().copied());
+        pass_over_unchanged(&project, &job)?;
         let listed =
             job.output(&["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules", "-uall", "--", "."])?;
         let path = |record: &[u8]| RepoPath::new(record.get(3..)?.strip_prefix(&project.prefix[..])?).ok();
@@ -120,24 +129,14 @@ fn differing(job: &GitJob, root: &Path, commit: &str) -> Result<BTreeSet<RepoPat
     Ok(names.filter_map(|name| RepoPath::new(name).ok()).filter(|path| !absent.contains(path)).collect())
 }
 
-fn filtered(job: &GitJob, paths: &BTreeSet<RepoPath>) -> Result<BTreeSet<RepoPath>> {
-    let answers = job.feed(&["check-attr", "-z", "--stdin", "filter"], &listing(paths))?;
-    let fields: Vec<_> = answers.split_str("\0").collect();
-    let filtered = fields.chunks_exact(3).filter(|answer| !matches!(answer[2], b"unspecified" | b"unset"));
-    Ok(filtered.filter_map(|answer| RepoPath::new(answer[0]).ok()).collect())
-}
-
-fn listing<'a>(paths: impl IntoIterator<Item = &'a RepoPath>) -> Vec<u8> {
-    paths.into_iter().flat_map(|path| [path.as_bytes(), b"\0"]).flatten().copied().collect()
-}
-
-/// A file's path, mode and size, from a line of `ls-tree -l`.
-fn entry(record: &[u8]) -> Option<(&[u8], (Mode, u64))> {
+/// A file's path, mode and size, from a line of `ls-tree -l`. It has no size if the repository lacks its content.
+fn entry(record: &[u8]) -> Option<(&[u8], Entry)> {
     let (facts, path) = record.split_once_str("\t")?;
     let mode = match facts.fields().next()? {
         b"100755" => Mode::Executable,
         b"120000" => Mode::Link,
+        b"160000" => return None,
         _ => Mode::File,
     };
-    Some((path, (mode, facts.fields().last()?.to_str().ok()?.parse().ok()?)))
+    Some((path, (mode, facts.fields().last()?.to_str().ok()?.parse().ok())))
 }

@@ -6,6 +6,7 @@
 
 mod checkout;
 mod conceal;
+mod ignored_revisions;
 mod listings;
 mod log;
 mod operands;
@@ -26,23 +27,25 @@ pub use checkout::Checkout;
 pub use log::{LoggedCommit, LoggedFile, ProjectLog};
 pub use origins::{Blamed, Origins};
 pub use parse::Command;
+use table::Subcommand;
 
 use crate::error::Result;
+use crate::filters::pass_over_unchanged;
 use crate::program::Git;
 use crate::project::Project;
 
 /// The newest snapshot of a history. Its short name would lose to a tag of the same name.
 const NOW: &str = "refs/heads/now";
 
-/// Settings that would make a read run a program, enter a submodule, or print paths in another form.
+/// Settings that would make a read run a program, enter a submodule, complain of line ends, or print paths in another form.
 const READING: &[(&str, &str)] = &[
-    ("blame.ignoreRevsFile", ""),
     ("color.ui", "false"),
     ("color.branch", "false"),
     ("color.diff", "false"),
     ("color.grep", "false"),
     ("color.status", "false"),
     ("core.quotePath", "false"),
+    ("core.safecrlf", "false"),
     ("diff.mnemonicPrefix", "false"),
     ("diff.noprefix", "false"),
     ("diff.srcPrefix", "a/"),
@@ -115,7 +118,11 @@ impl Git {
                 (project.inert()?, Some(project))
             }
         };
-        Read { job: job.config(READING.iter().copied()), project, reader, command }.answer()
+        let read = Read { job: job.config(READING.iter().copied()), project, reader, command };
+        match &read.project {
+            Some(project) => read.answer_on(project).map_err(|error| project.explain(error)),
+            None => read.answer(),
+        }
     }
 }
 
@@ -129,6 +136,21 @@ struct Read<'a> {
 }
 
 impl Read<'_> {
+    fn answer_on(&self, project: &Project) -> Result<Output> {
+        let compares_files = match self.command.subcommand {
+            Subcommand::Status => true,
+            Subcommand::Diff => !self.command.has(&["--cached", "--staged"]),
+            Subcommand::LsFiles => self.command.has(&["-m", "--modified"]),
+            _ => self.command.has(&["--dirty"]),
+        };
+        let doubtful = if compares_files { pass_over_unchanged(project, &self.job)? } else { Vec::new() };
+        let mut output = self.answer()?;
+        if doubtful.iter().any(|path| !self.is_hidden(path.as_bytes(), false)) {
+            output.notes.push("No filter is run, so a file that has one may count as changed when it is not.".into());
+        }
+        Ok(output)
+    }
+
     fn on_history(&self) -> bool {
         self.project.is_none()
     }

@@ -8,6 +8,7 @@ use super::parse::NOT;
 use super::table::Subcommand;
 use super::{NOW, Read, Source};
 use crate::error::{GitError, Result, refuse};
+use crate::partial::not_fetched;
 use crate::program::LISTING_BYTES;
 
 /// Git knows this tree in every SHA-1 repository, stored or not.
@@ -198,10 +199,22 @@ impl Read<'_> {
         exists || needs_no_dashes || has_magic || leaves || (word.contains(['*', '?']) && !word.contains(':'))
     }
 
+    /// Whether `REV:path` is missing only because a partial clone lacks the file, or the folders that would list it.
+    fn is_unfetched(&self, word: &str) -> Result<bool> {
+        if !self.project.as_ref().is_some_and(|project| project.is_partial_clone()) {
+            return Ok(false);
+        }
+        let is_listed = !self.job.line(&["rev-parse", "-q", "--verify", "--end-of-options", word])?.is_empty();
+        Ok(is_listed || self.job.output(&["ls-tree", "-r", "-d", "--end-of-options", split_path(word).0]).is_err())
+    }
+
     fn unknown<T>(&self, typed: &str, word: &str, objects: &Objects) -> Result<T> {
         let (revision, path) = split_path(typed);
         self.check_path(path.unwrap_or(typed), false)?;
         if let Some(path) = path.filter(|_| objects.contains_key(&peeled(split_path(word).0))) {
+            if self.is_unfetched(word)? {
+                return Err(not_fetched());
+            }
             return refuse(format!("{path} does not exist in {revision}; `ls-tree -r {revision}` lists what does"));
         }
         let mut advice = "`log --oneline` lists revisions, and a path that no longer exists goes after `--`".to_owned();

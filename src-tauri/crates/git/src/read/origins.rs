@@ -9,7 +9,7 @@ use belay_history::RepoPath;
 use belay_system::{GitFailure, GitJob};
 use bstr::ByteSlice;
 
-use super::READING;
+use super::{READING, ignored_revisions};
 use crate::error::Result;
 use crate::program::Git;
 use crate::project::Project;
@@ -60,11 +60,13 @@ impl Origins {
     /// One answer for each of `lines`, which are counted from 0. It looks past spacing, renames and moves.
     pub fn blame(&self, commit: &str, path: &RepoPath, lines: Range<usize>) -> Result<Vec<Blamed>> {
         let range = format!("-L{},{}", lines.start + 1, lines.end);
-        let words = ["blame", "--line-porcelain", "--no-textconv", "--no-root", "-w", "-M", "-C", &range, commit, "--"];
-        let args: Vec<OsString> =
-            words.into_iter().map(Into::into).chain([path.as_bytes().to_os_str_lossy().into_owned()]).collect();
+        let words = ["blame", "--line-porcelain", "--no-textconv", "--no-root", "-w", "-M", "-C", &range];
+        let mut args: Vec<OsString> = words.map(Into::into).into();
+        args.extend(ignored_revisions::options(&self.project)?.into_iter().map(Into::into));
+        args.extend([commit.into(), "--".into(), path.as_bytes().to_os_str_lossy().into_owned()]);
+        let blame = self.job.output(&args).map_err(|error| self.project.explain(error.into()))?;
         let (mut answers, mut next) = (Vec::new(), Blamed::default());
-        for line in self.job.output(&args)?.split_str("\n") {
+        for line in blame.split_str("\n") {
             let (name, value) = line.split_once_str(" ").unwrap_or((line, b""));
             let text = value.to_str_lossy();
             match name {

@@ -4,7 +4,7 @@ use super::operands::{Kind, Operands};
 use super::parse::{Flag, NOT};
 use super::paths::is_exclusion;
 use super::table::{Role, Subcommand};
-use super::{Call, NOW, Output, Read};
+use super::{Call, NOW, Output, Read, ignored_revisions};
 use crate::error::{Result, refuse};
 
 /// Without these, git runs the project's diff drivers, and looks into submodules with their own settings.
@@ -142,6 +142,9 @@ impl Read<'_> {
         let [path] = &operands.paths[..] else { return refuse("git blame needs exactly one file") };
         self.check_path(path, false)?;
         let mut call = self.call(operands, |_| true).with(&["--no-textconv"]);
+        if let Some(project) = &self.project {
+            call.options.extend(ignored_revisions::options(project)?);
+        }
         if call.revisions.is_empty() && self.is_behind_link(path.as_bytes()) {
             return refuse(format!("{path} lies behind a symbolic link; give a revision, as in `blame HEAD -- FILE`"));
         }

@@ -8,16 +8,16 @@ use belay_testkit::{Project, files_under};
 use crate::fixture::script;
 use crate::fixture::{PATIENCE, git, hidden, permit};
 
-fn preview_in(project: &Project, root: &Path, paths: &[&str]) -> Result<CommitPreview, GitError> {
+pub fn preview_in(project: &Project, root: &Path, paths: &[&str]) -> Result<CommitPreview, GitError> {
     let paths: Vec<_> = paths.iter().map(|path| path.parse().unwrap()).collect();
     git(project).preview_commit(root, &paths, &hidden(), PATIENCE)
 }
 
-fn preview(project: &Project, paths: &[&str]) -> Result<CommitPreview, GitError> {
+pub fn preview(project: &Project, paths: &[&str]) -> Result<CommitPreview, GitError> {
     preview_in(project, project.root(), paths)
 }
 
-fn commit(project: &Project, preview: &CommitPreview) -> Result<Committed, GitError> {
+pub fn commit(project: &Project, preview: &CommitPreview) -> Result<Committed, GitError> {
     git(project).commit(
         &permit(),
         project.root(),
@@ -29,7 +29,7 @@ fn commit(project: &Project, preview: &CommitPreview) -> Result<Committed, GitEr
     )
 }
 
-fn names(preview: &CommitPreview) -> Vec<String> {
+pub fn names(preview: &CommitPreview) -> Vec<String> {
     preview.files.iter().map(|file| file.path.to_string()).collect()
 }
 

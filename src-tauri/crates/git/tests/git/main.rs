@@ -1,3 +1,4 @@
+mod checkouts;
 mod commits;
 mod fixture;
 mod hiding;
