@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
-/// How long a rename waits for a file that another program has open. Virus scanners let go well within it.
+/// How long a step waits for a file that another program has open. Virus scanners let go well within it.
 const LONGEST_WAIT_FOR_READERS: Duration = Duration::from_secs(2);
 
 /// Gives `path` this content. The new file is private to the user, and a link at `path` is replaced, not followed.
@@ -44,15 +44,23 @@ pub fn rename_temporary(file: NamedTempFile, path: &Path) -> io::Result<()> {
     rename(&temporary, path).inspect_err(|_| drop(fs::remove_file(&temporary)))
 }
 
-/// Windows may refuse a rename while a reader, such as git or a virus scanner, has either file open. This waits.
+/// A rename that waits, as [`when_free`] does.
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    when_free(|| fs::rename(from, to))
+}
+
+/// Windows may refuse to rename or remove a file that a reader, such as git or a virus scanner, has open. This tries
+/// `step` until the reader has let go.
+pub fn when_free<T>(step: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
-    let is_in_use =
-        |error: &io::Error| cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION));
+    retry(step, |error| cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION)))
+}
+
+fn retry<T>(mut step: impl FnMut() -> io::Result<T>, is_in_use: impl Fn(&io::Error) -> bool) -> io::Result<T> {
     let start = Instant::now();
     loop {
-        match fs::rename(from, to) {
+        match step() {
             Err(error) if is_in_use(&error) && start.elapsed() < LONGEST_WAIT_FOR_READERS => {
                 std::thread::sleep(Duration::from_millis(2))
             }
@@ -104,4 +112,17 @@ fn make_writable(path: &Path) -> io::Result<()> {
     let mut permissions = fs::metadata(path)?.permissions();
     permissions.set_readonly(false);
     fs::set_permissions(path, permissions)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_is_tried_again_only_while_its_file_is_in_use() {
+        let mut errors = [ErrorKind::ResourceBusy, ErrorKind::NotFound, ErrorKind::Other].into_iter();
+        let step = || errors.next().map_or(Ok(()), |kind| Err(kind.into()));
+        let outcome = retry(step, |error| error.kind() == ErrorKind::ResourceBusy);
+        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::NotFound);
+    }
 }

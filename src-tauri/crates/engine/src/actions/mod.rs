@@ -73,9 +73,9 @@ impl Actions {
         Self { reads, losses, requests, threads, events, home, inherited, environment, write_locks, write_step_hook }
     }
 
-    /// What commands and hooks run with. The first call asks the login shell for its PATH.
+    /// What commands and hooks run with. The first call asks the login shell for its variables.
     fn environment(&self) -> &Environment {
-        self.environment.get_or_init(|| self.inherited.clone().with_login_path())
+        self.environment.get_or_init(|| self.inherited.clone().with_login_shell())
     }
 
     pub fn on_write_step(&self, hook: WriteStepHook) {

@@ -29,6 +29,12 @@ pub enum CommandError {
     NotOnPath(String),
     #[error("{} is allowed, but no program is there", .0.display())]
     NotThere(PathBuf),
+    #[error(
+        "{} is a batch file, which Windows would run in its own folder instead of a network folder or one with so long \
+         a path",
+        .0.display()
+    )]
+    WrongFolder(PathBuf),
 }
 
 pub struct CommandPolicy<'a> {
@@ -72,6 +78,9 @@ impl CommandPolicy<'_> {
         } else {
             self.environment.find_outside(name, self.root).ok_or_else(|| CommandError::NotOnPath(name.clone()))?
         };
+        if Process::would_leave(&program, cwd) {
+            return Err(CommandError::WrongFolder(program));
+        }
         if program.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("git")) {
             let alias = |options: &[String], name: &str| {
                 // Not through `SystemGit`: this must see the aliases that the command itself would.

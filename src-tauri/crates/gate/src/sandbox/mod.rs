@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use cap_fs_ext::DirExt;
+use cap_fs_ext::{DirExt, MetadataExt};
 use cap_std::fs::Dir;
 
 pub(crate) use path::plain_name;
@@ -108,6 +108,11 @@ impl Sandbox {
 
     pub fn exists(&self, path: &SafePath) -> Result<bool, PathError> {
         Ok(self.existing(path)?.is_some())
+    }
+
+    /// Whether `path` is a file that has another name too. A write replaces the file, which parts the two.
+    pub fn is_hard_linked(&self, path: &SafePath) -> bool {
+        matches!(self.existing(path), Ok(Some((_, metadata))) if metadata.is_file() && MetadataExt::nlink(&metadata) > 1)
     }
 
     /// What stands at `path` now, if anything. For a folder this reads all that it holds.

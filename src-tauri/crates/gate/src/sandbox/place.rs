@@ -1,6 +1,7 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
+use belay_system::when_free;
 use bstr::ByteSlice;
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
@@ -37,16 +38,23 @@ impl Place {
     }
 
     pub fn rename_to(&self, other: &Self) -> io::Result<()> {
-        self.dir.rename(&self.name, &other.dir, &other.name)
+        self.rename_if(other, || Ok(true)).map(drop)
+    }
+
+    /// Gives `false` unless `may` agrees. It is asked anew after each wait, as whoever had a file open may have written.
+    pub fn rename_if(&self, other: &Self, may: impl Fn() -> io::Result<bool>) -> io::Result<bool> {
+        when_free(
+            || if may()? { self.dir.rename(&self.name, &other.dir, &other.name).map(|()| true) } else { Ok(false) },
+        )
     }
 
     /// Removes whatever stands here, if anything.
     pub fn remove(&self) -> io::Result<()> {
-        match self.metadata()? {
+        when_free(|| match self.metadata()? {
             Some(metadata) if metadata.is_dir() => self.dir.remove_dir_all(&self.name),
             Some(_) => self.dir.remove_file_or_symlink(&self.name),
             None => Ok(()),
-        }
+        })
     }
 
     /// The name as the folder lists it. It differs where the file system accepts other spellings: another case, another
@@ -149,7 +157,9 @@ impl Place {
 
     fn open(&self) -> io::Result<File> {
         // Not blocking, or a pipe put in the file's place would hang the reader.
-        self.dir.open_with(&self.name, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))
+        when_free(|| {
+            self.dir.open_with(&self.name, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))
+        })
     }
 }
 

@@ -158,33 +158,36 @@ impl Writer<'_> {
     fn swap(&self, journal: &Journal, index: usize, stamp: Option<&Stamp>) -> io::Result<bool> {
         let item = &journal.items[index];
         (self.between_steps)()?;
-        let unchanged = |place: &Place| Ok::<_, io::Error>(place.metadata()?.map(Stamp::of).as_ref() == stamp);
+        let has = |place: &Place, stamp| Ok::<_, io::Error>(place.metadata()?.map(Stamp::of).as_ref() == stamp);
         if let Some(from) = &item.from {
             let (Some(source), Some(target)) = (self.sandbox.place(from)?, self.make_place(&item.path)?) else {
                 return Ok(false);
             };
-            let is_free = target.metadata()?.is_none() || check::is_respelling(self.sandbox, from, &item.path);
-            if !is_free || !unchanged(&source)? {
-                return Ok(false);
-            }
-            return source.rename_to(&target).map(|()| true);
+            return source.rename_if(&target, || {
+                let is_free = target.metadata()?.is_none() || check::is_respelling(self.sandbox, from, &item.path);
+                Ok(is_free && has(&source, stamp)?)
+            });
         }
         let place = if item.before.is_some() { self.sandbox.place(&item.path)? } else { self.make_place(&item.path)? };
         let Some(place) = place else { return Ok(false) };
-        if !unchanged(&place)? {
+        if !has(&place, stamp)? {
             return Ok(false);
         }
+        let mut standing = stamp;
         if let Some(before) = item.before {
             let old = self.temporary(journal, index, Temporary::Old)?;
             // With a second link, the name never stands empty. Not every file system has them.
             let replaces_file = before.kind.is_file() && item.after.is_some();
             if !replaces_file || place.dir.hard_link(&place.name, &old.dir, &old.name).is_err() {
-                place.rename_to(&old)?;
+                if !place.rename_if(&old, || has(&place, stamp))? {
+                    return Ok(false);
+                }
+                standing = None;
             }
         }
         if item.after.is_some() {
             (self.between_steps)()?;
-            self.temporary(journal, index, Temporary::New)?.rename_to(&place)?;
+            return self.temporary(journal, index, Temporary::New)?.rename_if(&place, || has(&place, standing));
         }
         Ok(true)
     }

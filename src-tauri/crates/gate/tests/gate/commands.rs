@@ -136,3 +136,16 @@ proptest! {
         prop_assert!(split_command(&line).is_err());
     }
 }
+
+#[test]
+fn a_batch_file_is_refused_where_windows_would_run_it_elsewhere() {
+    let project = Project::with([("build.cmd", "")]);
+    #[cfg(unix)]
+    project.chmod("build.cmd", 0o755);
+    let allowed = ["./build.cmd".to_owned()];
+    let policy = CommandPolicy { allowed: &allowed, environment: &environment(&project), root: project.root() };
+    for folder in [r"\\wsl$\Debian\app", r"\\?\UNC\server\share"] {
+        assert!(matches!(policy.check("./build.cmd", folder.as_ref()), Err(CommandError::WrongFolder(_))), "{folder}");
+    }
+    policy.check("./build.cmd", r"C:\app".as_ref()).unwrap();
+}

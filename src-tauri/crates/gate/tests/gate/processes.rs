@@ -81,3 +81,22 @@ fn programs_are_found_on_the_login_shells_path() {
 fn a_broken_login_shell_leaves_the_path_as_it_was() {
     assert_eq!(environment().with("SHELL", "/usr/bin/false").with_login_path().get("PATH"), environment().get("PATH"));
 }
+
+#[test]
+fn the_login_shells_variables_are_taken_in_but_for_those_about_itself() {
+    let profile =
+        "echo A=greeting\nexport JAVA_HOME='/opt/a jdk' SSH_AUTH_SOCK=$PWD/agent TWO='a=1\nb=2'\nunset KEPT\n";
+    let home = Project::with([(".profile", profile)]);
+    let desktop = environment().with("HOME", home.root()).with("SHELL", "/bin/sh");
+    let login = desktop.with("SSH_AUTH_SOCK", "/bare").with("KEPT", "yes").with_login_shell();
+    let value = |name| login.get(name).map(|value| value.to_str().unwrap());
+    assert_eq!(["JAVA_HOME", "TWO", "KEPT"].map(value), [Some("/opt/a jdk"), Some("a=1\nb=2"), Some("yes")]);
+    assert_eq!(value("SSH_AUTH_SOCK"), home.path("agent").to_str());
+    assert_eq!(["A", "b", "PWD", "SHLVL"].map(value), [None; 4]);
+}
+
+#[test]
+fn a_batch_file_is_not_started_in_a_network_folder() {
+    let error = Process::new("/tools/npm.CMD", &environment()).cwd(r"\\server\share").capture(1).unwrap_err();
+    assert!(error.to_string().ends_with("cannot run in a network folder, or one with so long a path"), "{error}");
+}

@@ -158,6 +158,16 @@ fn a_save_while_content_is_being_staged_is_not_overwritten() {
 }
 
 #[test]
+fn a_save_just_before_the_last_rename_is_not_overwritten() {
+    for name in ["there", "new"] {
+        let project = Project::with([("there", "old")]);
+        let save = at_step(2, || fs::write(project.path(name), "typed meanwhile"));
+        assert!(matches!(apply(&project, &[write(&project, name)], &save), Err(WriteError::Stale(_))), "{name}");
+        assert_eq!(listing(&project), listing(Project::with([("there", "old")]).write(name, "typed meanwhile")));
+    }
+}
+
+#[test]
 fn damaged_content_stops_the_write_before_any_file_changes() {
     let project = Project::with([("a", "old")]);
     let changes = [write(&project, "a"), set(&project, "b", Some((Kind::File, "not in the store")))];

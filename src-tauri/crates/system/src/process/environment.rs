@@ -68,47 +68,31 @@ impl Environment {
         std::env::split_paths(self.get("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute())
     }
 
-    /// Puts the login shell's PATH in front of the inherited one. A desktop starts programs with a bare PATH, which
-    /// lacks what nvm, Homebrew or rustup add. This starts the shell, so call it once; if the shell fails or hangs,
-    /// the inherited PATH stays. Windows has no such difference.
+    /// Takes in the login shell's variables, and puts its PATH in front of the inherited one. This starts the shell, so
+    /// call it once; if the shell fails or hangs, nothing changes. On Windows the desktop has them all already.
+    #[must_use]
+    pub fn with_login_shell(self) -> Self {
+        #[cfg(unix)]
+        if let Some(login) = super::login::variables(&self) {
+            let mut folders: Vec<PathBuf> = Vec::new();
+            for folder in login.folders().chain(self.folders()) {
+                if !folders.contains(&folder) {
+                    folders.push(folder);
+                }
+            }
+            let path = std::env::join_paths(folders).unwrap_or_default();
+            return Self::from_iter(self.0.into_iter().chain(login.0)).with("PATH", path);
+        }
+        self
+    }
+
+    /// As [`Self::with_login_shell`], but takes in only PATH.
     #[must_use]
     pub fn with_login_path(self) -> Self {
-        let Some(login) = self.login_path() else { return self };
-        let mut folders: Vec<PathBuf> = Vec::new();
-        for folder in std::env::split_paths(&login).chain(self.folders()) {
-            if folder.is_absolute() && !folders.contains(&folder) {
-                folders.push(folder);
-            }
+        match self.clone().with_login_shell().get("PATH") {
+            Some(path) => self.with("PATH", path),
+            None => self,
         }
-        match std::env::join_paths(folders) {
-            Ok(path) => self.with("PATH", path),
-            Err(_) => self,
-        }
-    }
-
-    #[cfg(unix)]
-    #[expect(clippy::disallowed_methods, reason = "the user's own shell, in no project")]
-    fn login_path(&self) -> Option<OsString> {
-        use std::os::unix::ffi::OsStrExt;
-
-        use bstr::ByteSlice;
-
-        /// Start-up files print greetings, which must not be taken for the PATH.
-        const MARK: &str = "-belay-path-";
-        /// Start-up files may wait for a key, or for the network.
-        const PATIENCE: std::time::Duration = std::time::Duration::from_secs(10);
-
-        // Interactive too, because version managers install themselves in .bashrc and .zshrc.
-        let script = format!("echo x{MARK}; /usr/bin/printenv PATH; echo x{MARK}");
-        let shell = super::Process::new(self.get("SHELL")?, self).args(["-i", "-l", "-c", &script]).timeout(PATIENCE);
-        let output = shell.capture(1 << 20).inspect_err(|error| tracing::warn!(%error, "no login PATH")).ok()?;
-        let path = output.stdout.split_str(&format!("x{MARK}")).nth(1)?.trim_ascii().to_owned();
-        Some(OsStr::from_bytes(&path).to_owned())
-    }
-
-    #[cfg(not(unix))]
-    fn login_path(&self) -> Option<OsString> {
-        None
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod environment;
 mod excerpt;
+#[cfg(unix)]
+mod login;
 mod tree;
 
 use std::ffi::OsStr;
@@ -198,6 +200,14 @@ impl Process {
         Ok(Captured { ending, stdout, stderr: stderr.text() })
     }
 
+    /// Whether `program` would run in another folder than the one given. Windows runs a batch file through `cmd.exe`,
+    /// which starts in the Windows folder instead of one whose path begins with `\\`.
+    pub fn would_leave(program: &Path, folder: &Path) -> bool {
+        let is_batch =
+            program.extension().is_some_and(|it| it.eq_ignore_ascii_case("cmd") || it.eq_ignore_ascii_case("bat"));
+        is_batch && dunce::simplified(folder).as_os_str().as_encoded_bytes().starts_with(br"\\")
+    }
+
     fn not_started(&self, source: io::Error) -> ProcessError {
         ProcessError::Start { program: self.command.get_program().into(), source }
     }
@@ -213,6 +223,10 @@ impl Process {
             return Ok(Ending::Stopped);
         }
         let program = PathBuf::from(command.get_program());
+        if command.get_current_dir().is_some_and(|folder| Self::would_leave(&program, folder)) {
+            let source = io::Error::other("a batch file cannot run in a network folder, or one with so long a path");
+            return Err(ProcessError::Start { program, source });
+        }
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
         let started = Instant::now();
         let mut tree = Tree::spawn(command, may_prompt)

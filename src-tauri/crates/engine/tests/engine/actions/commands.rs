@@ -98,11 +98,14 @@ fn shutting_down_ends_a_command_which_is_not_run_again() {
 }
 
 #[test]
-fn an_app_started_from_the_desktop_finds_programs_on_the_login_path() {
+fn an_app_started_from_the_desktop_has_the_login_shells_programs_and_variables() {
     let mut gate = Gate::with(&[("bin/node", "#!/bin/sh\necho impostor\n")]);
-    gate.project.write("../home/.profile", format!("PATH={}:$HOME/nvm:$PATH\n", gate.project.path("bin").display()));
+    gate.project.write(
+        "../home/.profile",
+        format!("export NAME=real PATH={}:$HOME/nvm:$PATH\n", gate.project.path("bin").display()),
+    );
     gate.project
-        .write("../home/nvm/node", "#!/bin/sh\necho real\n")
+        .write("../home/nvm/node", "#!/bin/sh\necho $NAME\n")
         .chmod("../home/nvm/node", 0o755)
         .chmod("bin/node", 0o755);
     gate.world.options.environment.push(("SHELL".into(), "/bin/sh".into()));
