@@ -112,6 +112,9 @@ impl ReadTool for SearchHistory {
             more_commits.then(|| "Older commits may hold it too. Narrow it with path, or a longer text.".into()),
         );
         let (quoted, count) = (format!("{:?}", one_line(&text, 80)), found.stretches.len());
+        if count == 0 && !text.is_ascii() {
+            notes.push("Letters outside ASCII match only in files that are UTF-8 or UTF-16.".into());
+        }
         let mut items = vec![match (count, found.more) {
             (0, false) if !in_commits.is_empty() => format!("{quoted} came or went in no snapshot of {}.", repo.name),
             (0, false) if since.is_some() => {

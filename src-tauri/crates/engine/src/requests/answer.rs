@@ -211,6 +211,7 @@ impl From<CommandError> for Answer {
             CommandError::NotOnPath(_) | CommandError::NotThere(_) => {
                 "The person can install it, or list it in allowed_commands by its path."
             }
+            CommandError::WrongFolder(_) => "Name the program that it starts, such as node, or ask the person to run it.",
         })
     }
 }
