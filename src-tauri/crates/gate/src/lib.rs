@@ -20,7 +20,7 @@ pub use belay_system::{Captured, Ending, Environment, Excerpt, Finished, Process
 pub use command::{AllowedCommand, CommandError, CommandPolicy, join_command, split_command};
 pub use grants::{Grant, GrantCover, Grants, is_guarded};
 pub use sandbox::{Closed, Last, PathError, SafePath, Sandbox};
-pub use text::{EditError, Text};
+pub use text::{EditError, Text, spell_bytes};
 pub use tokens::{
     Approved, Call, Issued, MOST_PENDING, Permit, Redeemed, Ticket, TokenError, TokenState, Tokens, random_hex,
 };

@@ -1,5 +1,7 @@
 //! Literal edits that leave every other byte of a file as it was.
 
+use std::borrow::Cow;
+
 use bstr::ByteSlice;
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 
@@ -18,6 +20,11 @@ pub enum EditError {
     Same,
     #[error("it is not UTF-8 and does not say what it is, so old_text and new_text may hold only ASCII")]
     UnknownEncoding,
+    #[error(
+        "it is in an encoding that it does not name, so the first byte of old_text on line {0} may be part of the \
+         character before it. Start old_text at a space, or further on"
+    )]
+    InsideCharacter(usize),
     #[error("old_text was not found.{0}")]
     Missing(String),
     #[error(
@@ -64,6 +71,21 @@ impl Text {
         self.body.is_utf8()
     }
 
+    /// The content without its mark. UTF-16 has become UTF-8; all else is as it is stored.
+    pub fn body(&self) -> &[u8] {
+        &self.body
+    }
+
+    /// How it is stored, in words.
+    pub fn encoding(&self) -> &'static str {
+        match self.marked {
+            Some(encoding) if encoding != UTF_8 => encoding.name(),
+            Some(_) => "UTF-8 with a byte-order mark",
+            None if self.is_unicode() => "UTF-8",
+            None => "an unknown encoding",
+        }
+    }
+
     /// Replaces all of the content, and keeps the encoding and the mark. Plain line feeds become the line end that
     /// the file used throughout; content that brings carriage returns of its own is taken as it is.
     pub fn rewrite(&mut self, content: &str) {
@@ -92,6 +114,9 @@ impl Text {
             return Err(EditError::UnknownEncoding);
         }
         let starts = find(&flat, &old, all)?;
+        if let Some(start) = first_inside_character(&flat, &starts) {
+            return Err(EditError::InsideCharacter(flat[..start].find_iter("\n").count() + 1));
+        }
 
         // What the two texts share at either end is not touched, so those lines keep their own line ends.
         let front = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
@@ -138,10 +163,36 @@ impl Text {
     }
 }
 
+/// Text in which each byte that is not UTF-8 stands as `\xNN`, so that different bytes never look alike.
+pub fn spell_bytes(bytes: &[u8]) -> Cow<'_, str> {
+    let spelt = |chunk: std::str::Utf8Chunk<'_>| {
+        chunk.invalid().iter().fold(chunk.valid().to_owned(), |text, byte| format!("{text}\\x{byte:02X}"))
+    };
+    str::from_utf8(bytes).map_or_else(|_| <[u8]>::utf8_chunks(bytes).map(spelt).collect(), Cow::Borrowed)
+}
+
+/// The first of these places whose byte looks like ASCII and may not be.
+///
+/// In Shift JIS, GBK, GB18030, Big5 and Johab, a character's later byte follows one above 127, and may be any from `0`
+/// to `~`. ISO 2022 has only such bytes, from `ESC $` to the next escape on that line.
+fn first_inside_character(text: &[u8], starts: &[usize]) -> Option<usize> {
+    let is_utf8 = text.is_utf8();
+    let shifts: Vec<_> = (0..text.len()).filter(|at| matches!(text[*at], b'\x1b' | b'\n')).collect();
+    let is_wide = |at: &usize| matches!(text[*at..], [b'\x1b', b'$', b'@' | b'A' | b'B' | b'(', ..]);
+    starts.iter().copied().find(|&start| {
+        let may_trail = !is_utf8 && start > 0 && !text[start - 1].is_ascii() && (b'0'..=b'~').contains(&text[start]);
+        may_trail || shifts[..shifts.partition_point(|at| *at < start)].last().is_some_and(is_wide)
+    })
+}
+
 fn find(text: &[u8], old: &[u8], all: bool) -> Result<Vec<usize>, EditError> {
     let mut starts: Vec<usize> = text.find_iter(old).collect();
     match starts[..] {
-        [] => return Err(EditError::Missing(nearest(text, old))),
+        [] if text.is_utf8() => return Err(EditError::Missing(nearest(text, old))),
+        [] => {
+            let why = r" The file is not UTF-8, and a byte that is shown as \xNN cannot be part of old_text.";
+            return Err(EditError::Missing(format!("{why}{}", nearest(text, old))));
+        }
         _ if all => return Ok(starts),
         // `aa` in `aaa` is ambiguous too.
         [only] => match text[only + 1..].find(old) {
@@ -159,7 +210,7 @@ fn find(text: &[u8], old: &[u8], all: bool) -> Result<Vec<usize>, EditError> {
 
 /// The lines most like `old`, found by its longest line.
 fn nearest(text: &[u8], old: &[u8]) -> String {
-    let trimmed = |line: &[u8]| line.trim().chars().take(LONGEST_LINE).collect::<String>();
+    let trimmed = |line: &[u8]| spell_bytes(line).trim().chars().take(LONGEST_LINE).collect::<String>();
     let Some((offset, wanted)) = old.lines().map(trimmed).enumerate().max_by_key(|(_, line)| line.len()) else {
         return String::new();
     };
@@ -180,6 +231,6 @@ fn nearest(text: &[u8], old: &[u8]) -> String {
 
 fn numbered(text: &[u8], wanted: impl Fn(usize) -> bool) -> String {
     let lines = text.lines().enumerate().filter(|(index, _)| wanted(*index));
-    let show = |(index, line): (usize, &[u8])| format!("{}: {:.LONGEST_LINE$}", index + 1, line.to_str_lossy());
+    let show = |(index, line): (usize, &[u8])| format!("{}: {:.LONGEST_LINE$}", index + 1, spell_bytes(line));
     lines.map(show).collect::<Vec<_>>().join("\n")
 }

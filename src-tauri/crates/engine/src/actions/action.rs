@@ -4,7 +4,7 @@ use std::{
     cell::RefCell,
     hash::{DefaultHasher, Hash, Hasher},
     io,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
@@ -37,6 +37,11 @@ pub trait Action: Send + Sync {
     /// What it runs in the project's folder, if anything. What changes meanwhile is put down to that.
     fn command_line(&self) -> Option<&str> {
         None
+    }
+
+    /// What it would do to the project at `root` that no diff shows, a sentence each.
+    fn side_effects(&self, _root: &Path) -> Vec<String> {
+        Vec::new()
     }
 }
 
@@ -96,7 +101,8 @@ impl Planned {
         exclude: Vec<String>,
         approver: Approver,
     ) -> Arc<OpenRequest<ReadyAction>> {
-        let Self { preview, effect, can_undo, grantable, action, .. } = self;
+        let Self { mut preview, effect, can_undo, grantable, action, .. } = self;
+        preview.warnings.extend(action.side_effects(&repo.root));
         let shown = Shown { preview, can_undo, grantable, repo: Some(repo.clone()), branch: repo.branch(), task };
         OpenRequest::for_action(ReadyAction { action, effect, repo: repo.clone(), client, exclude }, shown, approver)
     }

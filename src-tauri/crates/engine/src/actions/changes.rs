@@ -3,9 +3,10 @@
 use std::{
     collections::{HashMap, HashSet},
     io,
+    path::Path,
 };
 
-use belay_gate::{Change, Digest, Kind, SafePath, Version};
+use belay_gate::{Change, Digest, Kind, SafePath, Sandbox, Version};
 use belay_history::{BlobId, Mode, RepoPath};
 
 use super::{
@@ -62,6 +63,15 @@ impl Action for FileChanges {
         let done = self.done.replacen("{files}", &files(&changes.iter().map(target).collect::<Vec<_>>()), 1);
         Ok(Answer::new(AnswerStatus::Done, done)
             .with("left_out_by_the_person", super::wording::listed(&work.leave_out)))
+    }
+
+    fn side_effects(&self, root: &Path) -> Vec<String> {
+        let Ok(sandbox) = Sandbox::open(root) else { return Vec::new() };
+        let replaced =
+            self.changes.iter().filter(|it| matches!(it, Change::Set { before: Some(_), after: Some(_), .. }));
+        let linked: Vec<_> = replaced.map(target).filter(|path| sandbox.is_hard_linked(path)).collect();
+        let warning = || format!("This breaks the hard link of {}: other names keep the old content.", named(&linked));
+        Vec::from_iter((!linked.is_empty()).then(warning))
     }
 }
 

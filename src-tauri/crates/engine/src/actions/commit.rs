@@ -10,7 +10,10 @@ use super::{
 };
 use crate::{
     api::{FileDiff, LeftOut, Preview},
-    reads::diffs::{MOST_FILES, file_diff, uncompared},
+    reads::{
+        diffs::{MOST_FILES, file_diff, uncompared},
+        encodings::joined,
+    },
     requests::{Answer, AnswerStatus, OrAnswer},
     schema::tool,
     text::{counted, one_line},
@@ -104,7 +107,7 @@ pub(super) fn diff(file: &CommitFile) -> FileDiff {
         file_diff(file.path.to_string(), old, new)
     };
     let note = file.modes.as_ref().map(|(old, new)| format!("Its mode changes from {old} to {new}."));
-    FileDiff { note: note.or(diff.note.clone()), ..diff }
+    FileDiff { note: joined(note, diff.note.clone()), ..diff }
 }
 
 impl Action for Commit {

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     api::Preview,
-    reads::diffs::file_diff,
+    reads::{diffs::file_diff, encodings::joined},
     requests::{Answer, AnswerStatus, OrAnswer},
     schema::{list_item, tool},
 };
@@ -85,8 +85,12 @@ impl WriteTool for WriteFile {
         let mut warnings = Vec::new();
         let new = match old.as_ref().map(|(_, bytes)| Text::decode(bytes)) {
             Some(Ok(mut text)) => {
-                warnings
-                    .extend((!text.is_unicode()).then(|| format!("{path} is not UTF-8 now, and would become UTF-8.")));
+                if !text.is_unicode() {
+                    warnings.push(format!(
+                        "{path} is not UTF-8 now, and would become UTF-8: each of its letters outside ASCII would be \
+                         replaced. edit_files keeps them."
+                    ));
+                }
                 text.rewrite(&content);
                 text.encode()
             }
@@ -95,8 +99,8 @@ impl WriteTool for WriteFile {
         let (verb, done) = if old.is_some() { ("Overwrite", "Wrote") } else { ("Create", "Created") };
         let saw_it = old.is_none() || base.is_some();
         let mut planned = plan(workspace, vec![Rewrite { path, old, new }], verb, done)?;
+        planned.grantable = planned.grantable.filter(|_| saw_it && warnings.is_empty());
         planned.preview.warnings.extend(warnings);
-        planned.grantable = planned.grantable.filter(|_| saw_it);
         Ok(planned)
     }
 }
@@ -156,7 +160,7 @@ fn plan(workspace: &Workspace, rewrites: Vec<Rewrite>, verb: &str, done: &str) -
         if let Some(before) = before
             && !not_held(workspace, &path, &[(path.clone(), before)])?.is_empty()
         {
-            diff.note = Some(NOT_HELD.into());
+            diff.note = joined(Some(NOT_HELD), diff.note);
             lost.push(path.clone());
         }
         if is_guarded(&path) || hooks.as_ref().is_some_and(|hooks| is_hook(&path, hooks)) {

@@ -11,7 +11,10 @@ use super::{
 };
 use crate::{
     api::{DiffBody, FileChange, FileDiff, Preview},
-    reads::diffs::{MOST_BYTES, MOST_FILES, file_diff, uncompared},
+    reads::{
+        diffs::{MOST_BYTES, MOST_FILES, file_diff, uncompared},
+        encodings::joined,
+    },
     requests::{Answer, OrAnswer},
     schema::tool,
     text::counted,
@@ -102,7 +105,7 @@ impl WriteTool for DeletePath {
                 _ => uncompared(path.to_string(), true, false),
             };
             let note = if spared.contains(path) { SPARED } else { NOT_HELD };
-            FileDiff { note: not_held.contains(path).then(|| note.into()), ..diff }
+            FileDiff { note: joined(not_held.contains(path).then_some(note), diff.note.clone()), ..diff }
         });
         let action = FileChanges {
             changes: vec![Change::Set { path: target.path.clone(), before: Some(target.version), after: None }],

@@ -1,21 +1,21 @@
 //! Differences as hunks, for the window, the command line and previews.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::HashSet,
     time::{Duration, Instant},
 };
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
+use belay_gate::{Text, spell_bytes};
 use belay_history::{Change, Mode, RepoPath, SnapshotId, Store, Version};
 use similar::{Algorithm, DiffTag};
 
-use super::{Edge, Reads};
+use super::{Edge, Reads, encodings, project_point::Unknown};
 use crate::{
     Error, Result,
     api::{Diff, DiffBody, FileChange, FileContent, FileDiff, GetDiff, GetFile, Hunk},
     index::Name,
     repos::Repo,
-    text,
 };
 
 const CONTEXT_LINES: usize = 3;
@@ -33,11 +33,13 @@ pub fn file_diff(path: String, old: Option<&[u8]>, new: Option<&[u8]>) -> FileDi
 
 pub fn diff_with_context(path: String, old: Option<&[u8]>, new: Option<&[u8]>, context: usize) -> FileDiff {
     let mut diff = uncompared(path, old.is_some(), new.is_some());
-    let [old_text, new_text] = [old, new].map(|bytes| text::decode(bytes.unwrap_or_default()));
-    let (Some(old_text), Some(new_text)) = (old_text, new_text) else {
+    let (Ok(old), Ok(new)) = (old.map(Text::decode).transpose(), new.map(Text::decode).transpose()) else {
         return FileDiff { body: DiffBody::Binary, ..diff };
     };
-    let [old_lines, new_lines] = [&old_text, &new_text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    // Bytes are compared, since two that are not UTF-8 would be the same as text.
+    let [old_lines, new_lines] = [&old, &new].map(|text| {
+        text.as_ref().map_or(&[][..], Text::body).split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>()
+    });
     let deadline = Some(Instant::now() + PATIENCE);
     let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &new_lines, deadline);
     for group in similar::group_diff_ops(steps, context) {
@@ -53,10 +55,7 @@ pub fn diff_with_context(path: String, old: Option<&[u8]>, new: Option<&[u8]>, c
         }
         diff.hunks.push(Hunk { old_start, new_start, lines });
     }
-    if diff.hunks.is_empty() && diff.change == FileChange::Modified && old != new {
-        diff.note = Some("The bytes differ in a way that the text does not show, such as the encoding.".into());
-    }
-    FileDiff { body: DiffBody::Text, ..diff }
+    FileDiff { body: DiffBody::Text, note: encodings::note_on_change(old.as_ref(), new.as_ref()), ..diff }
 }
 
 /// A file's entry in a diff, without its lines.
@@ -78,10 +77,10 @@ pub fn uncompared(path: String, existed: bool, exists: bool) -> FileDiff {
     }
 }
 
-fn push_lines(hunk: &mut Vec<String>, mark: char, lines: &[&str]) -> u64 {
+fn push_lines(hunk: &mut Vec<String>, mark: char, lines: &[&[u8]]) -> u64 {
     for line in lines {
-        hunk.push(format!("{mark}{}", line.strip_suffix('\n').unwrap_or(line)));
-        if !line.ends_with('\n') {
+        hunk.push(format!("{mark}{}", spell_bytes(line.strip_suffix(b"\n").unwrap_or(line))));
+        if !line.ends_with(b"\n") {
             hunk.push("\\ No newline at end of file".into());
         }
     }
@@ -113,7 +112,7 @@ pub fn change_diff(store: &Store, change: &Change, budget: &mut u64) -> Result<F
         (Mode::Link, _) => Some("It is no longer a symbolic link."),
         _ => Some("It is no longer executable."),
     };
-    diff.note = mode_note.map(String::from).or(diff.note);
+    diff.note = encodings::joined(mode_note, diff.note);
     Ok(diff)
 }
 
@@ -122,21 +121,21 @@ impl Reads {
         let repo = self.repos.named(&request.repo)?;
         let store = repo.store()?;
         let to = request.to.as_deref().unwrap_or("now");
-        let note = if to.trim().eq_ignore_ascii_case("now") { repo.present()?.note } else { None };
+        // Two ids are compared as they are stored, also while nothing is being recorded.
+        let are_ids = request.from.as_deref().into_iter().chain([to]).all(|it| it.parse::<SnapshotId>().is_ok());
+        let behind = if are_ids { None } else { repo.present()?.note };
+        let note = behind.filter(|_| to.trim().eq_ignore_ascii_case("now"));
         let note = note.or_else(|| request.from.iter().chain(&request.to).find_map(|it| self.note_on_main(&repo, it)));
-        let to = self.resolve(&repo, to, Edge::End)?.snapshot;
+        let to = self.resolve_stored(&repo, to, Edge::End)?.snapshot;
         let from = match &request.from {
-            Some(from) => Some(self.resolve(&repo, from, Edge::Start)?.snapshot),
+            Some(from) => Some(self.resolve_stored(&repo, from, Edge::Start)?.snapshot),
             None => store.snapshot(to)?.parents.first().copied(),
         };
         let under = request.path.map(RepoPath::new).transpose()?;
         let mut changes = store.changes_with_edited_moves(from, to)?;
-        let guests = from.into_iter().chain([to]).filter(|id| store.is_guest(*id)).flat_map(|id| store.snapshot(id));
-        let unknown: BTreeSet<_> = guests.flat_map(|guest| guest.left_out).collect();
-        changes.retain(|change| !unknown.contains(&change.path));
-        let names = text::one_line(&Vec::from_iter(unknown.iter().map(RepoPath::to_string)).join(", "), 300);
-        let note =
-            note.or((!unknown.is_empty()).then(|| format!("Not compared, being filtered, secret or large: {names}.")));
+        let unknown = Unknown::in_either(&store, from, to)?;
+        changes.retain(|change| !unknown.covers(change));
+        let note = note.or(unknown.note());
         if let Some(under) = &under {
             let earlier = self.earlier_names_between(&repo, under, from, to)?;
             let is_wanted = |path: &RepoPath| path.is_shown_within(under) || earlier.contains(path);

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
+use belay_gate::{Text, spell_bytes};
 use belay_git::{Command, GitError, Output, Reader, Source};
 use belay_history::Hidden;
 
-use super::{Budget, Edge, ReadCall, ReadTool, Reading, Reads, blame, long_lines, view::View};
+use super::{Budget, Edge, ReadCall, ReadTool, Reading, Reads, blame, encodings::NOT_UTF8, long_lines, view::View};
 use crate::{
     Error, Result,
     api::{GitOutput, RunGit},
@@ -51,6 +52,7 @@ impl Argument for Repository {
 impl ReadTool for GitCommand {
     fn read(self, call: &ReadCall<'_>) -> Result<Reading> {
         let Self { command, source } = self;
+        let is_ascii = command.is_ascii();
         let command = Command::parse(&command).map_err(explain)?;
         let view = View::new(call)?;
         let on_project = source == Some(Repository::Project);
@@ -69,6 +71,11 @@ impl ReadTool for GitCommand {
                 "HEAD is behind `now`, which has the latest saves; `diff HEAD` or `log --all` shows them.".into(),
             );
         }
+        if spelt_out(&output).is_some() {
+            output.notes.push(NOT_UTF8.into());
+        } else if output.said_no && !is_ascii {
+            output.notes.push("Letters outside ASCII match only in files that are UTF-8.".into());
+        }
         let notes: String = output.notes.iter().map(|note| format!("[{note}]\n")).collect();
         let mut whole_file_bytes = 0;
         for path in output.files.iter().take(view.budget.bytes() / 80) {
@@ -78,8 +85,15 @@ impl ReadTool for GitCommand {
     }
 }
 
+/// The output, if it is text but not UTF-8.
+fn spelt_out(output: &Output) -> Option<String> {
+    let text = Text::decode(&output.stdout).ok()?;
+    let is_only_cut = output.cut && str::from_utf8(text.body()).is_err_and(|error| error.error_len().is_none());
+    (!text.is_unicode() && !is_only_cut).then(|| spell_bytes(text.body()).into_owned())
+}
+
 fn shape(output: &Output, budget: Budget) -> String {
-    let Some(text) = text::decode(&output.stdout) else {
+    let Some(text) = spelt_out(output).map(Into::into).or_else(|| text::decode(&output.stdout)) else {
         let least = if output.cut { "more than " } else { "" };
         return format!("The output is binary ({least}{} bytes), so it is not shown.\n", output.stdout.len());
     };

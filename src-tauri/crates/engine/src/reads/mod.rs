@@ -4,6 +4,7 @@ mod blame;
 mod budget;
 mod commits;
 pub mod diffs;
+pub mod encodings;
 mod git;
 mod list;
 mod list_repos;

@@ -1,8 +1,8 @@
 //! `project:REV`: a commit of the project's own git, as a point in time.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
-use belay_history::{GuestState, RepoPath, SnapshotId};
+use belay_history::{Change, GuestState, RepoPath, SnapshotId, Store};
 
 use super::{Reads, point::Point};
 use crate::{Error, Result, api::Moment, repos::Repo, text::one_line};
@@ -12,6 +12,29 @@ pub(super) const PREFIX: &str = "project:";
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// So many snapshots around a commit's time are searched for one that has exactly its files.
 const MOST_COMPARED: usize = 50;
+
+/// The files whose content in a project's commit Belay has not read. A diff says nothing of them.
+pub(super) struct Unknown(BTreeSet<RepoPath>);
+
+impl Unknown {
+    pub fn in_either(store: &Store, from: Option<SnapshotId>, to: SnapshotId) -> Result<Self> {
+        let mut paths = BTreeSet::new();
+        for guest in from.into_iter().chain([to]).filter(|id| store.is_guest(*id)) {
+            paths.extend(store.snapshot(guest)?.left_out);
+        }
+        Ok(Self(paths))
+    }
+
+    pub fn covers(&self, change: &Change) -> bool {
+        self.0.contains(&change.path)
+    }
+
+    pub fn note(&self) -> Option<String> {
+        let names: Vec<_> = self.0.iter().map(RepoPath::to_string).collect();
+        let listed = one_line(&names.join(", "), 300);
+        (!names.is_empty()).then(|| format!("Not compared, being filtered, secret or large: {listed}."))
+    }
+}
 
 impl Reads {
     /// Its files are exactly the commit's, also where history never saw them. Its place is the time of the commit.

@@ -2,18 +2,16 @@
 
 use std::borrow::Cow;
 
-use belay_gate::{Kind, Last, PathError, Sandbox};
+use belay_gate::{Kind, Last, PathError, Sandbox, Text, spell_bytes};
 use belay_history::{BlobId, Mode, SnapshotId};
 
 use super::{
-    Budget, ReadCall, ReadTool, Reading, long_lines,
+    Budget, ReadCall, ReadTool, Reading,
+    encodings::NOT_UTF8,
+    long_lines,
     view::{View, path_error},
 };
-use crate::{
-    Error, Result,
-    schema::tool,
-    text::{self, counted},
-};
+use crate::{Error, Result, schema::tool, text::counted};
 
 /// A file is read whole even for a range of its lines, since its hash covers all of it.
 const LARGEST_FILE: u64 = 64 << 20;
@@ -46,9 +44,10 @@ impl ReadTool for ReadFile {
         if mode == Mode::Link {
             return Ok(view.answer(format!("{name} is a symbolic link to {}\n", String::from_utf8_lossy(&bytes)), size));
         }
-        let Some(content) = text::decode(&bytes) else {
+        let Ok(text) = Text::decode(&bytes) else {
             return Ok(view.answer(format!("{name} is a binary file of {size} bytes (base: {base}).\n"), 0));
         };
+        let content = spell_bytes(text.body());
         let (total, most) = (content.lines().count(), call.reads.settings.config().projects.max_file_bytes);
         if size > most && start_line.is_none() && end_line.is_none() {
             let length = counted(total, "line");
@@ -68,7 +67,10 @@ impl ReadTool for ReadFile {
         } else {
             format!("lines {first}-{last} of {total}")
         };
-        let heading = format!("{name} ({range}, base: {base})\n");
+        let mut heading = format!("{name} ({range}, base: {base})\n");
+        if !text.is_unicode() {
+            heading += &format!("[{NOT_UTF8} edit_files keeps such bytes, and write_file does not.]\n");
+        }
         let budget = view.budget.after(&heading);
         let body = some_lines(content.lines().take(last).skip(first - 1).collect(), first, budget);
         Ok(view.answer(heading + &body, size))

@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use belay_gate::{Text, spell_bytes};
 use belay_history::{Entry, Mode, Store};
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::{ReadCall, ReadTool, Reading, patterns, view::View};
+use super::{ReadCall, ReadTool, Reading, encodings::NOT_UTF8, patterns, view::View};
 use crate::{
     Result,
     schema::tool,
@@ -41,6 +42,8 @@ struct Found {
     lines: Vec<String>,
     count: usize,
     file_bytes: u64,
+    /// The files that are not UTF-8.
+    others: Vec<String>,
 }
 
 impl ReadTool for SearchFiles {
@@ -59,6 +62,7 @@ impl ReadTool for SearchFiles {
             let left = (room + 1).saturating_sub(bytes);
             let results: Vec<_> =
                 batch.par_iter().map(|entry| search(store, entry, &regex, left)).collect::<Result<_>>()?;
+            all.others.extend(results.iter().flat_map(|found| found.others.clone()));
             for found in results.into_iter().filter(|found| found.count > 0) {
                 (matching, all.count) = (matching + 1, all.count + found.count);
                 if bytes <= room {
@@ -80,6 +84,10 @@ impl ReadTool for SearchFiles {
             heading +=
                 &format!("[The search stopped before {}, with {rest} to go; narrow it with `glob`.]\n", next.path);
         }
+        if !all.others.is_empty() {
+            let (count, names) = (counted(all.others.len(), "file"), text::one_line(&all.others.join(", "), 120));
+            heading += &format!("[In {count} ({names}), match a letter outside ASCII with `.`. {NOT_UTF8}]\n");
+        }
         let body = view.budget.after(&heading).list(&all.lines, |shown| {
             format!(
                 "{} left out; narrow `pattern` or `glob`, or raise max_tokens.",
@@ -93,13 +101,21 @@ impl ReadTool for SearchFiles {
 fn search(store: &Store, entry: &Entry, regex: &Regex, mut room: usize) -> Result<Found> {
     let bytes = if entry.mode == Mode::Link { Vec::new() } else { store.blob(entry.blob)? };
     let mut found = Found { file_bytes: bytes.len() as u64, ..Found::default() };
-    let Some(content) = text::decode(&bytes).filter(|content| regex.is_match(content)) else { return Ok(found) };
-    for (index, line) in content.lines().enumerate() {
+    let Ok(text) = Text::decode(&bytes) else { return Ok(found) };
+    found.others.extend((!text.is_unicode()).then(|| entry.path.to_string()));
+    let content = String::from_utf8_lossy(text.body());
+    if !regex.is_match(&content) {
+        return Ok(found);
+    }
+    let spelt = spell_bytes(text.body());
+    for (index, (line, spelt)) in content.lines().zip(spelt.lines()).enumerate() {
         let Some(hit) = regex.find(line) else { continue };
         found.count += 1;
         if room > 0 {
-            let start = if line.len() > LONGEST_LINE { hit.start().saturating_sub(LONGEST_LINE / 3) } else { 0 };
-            let shown = text::clip(&line[line.floor_char_boundary(start)..], LONGEST_LINE);
+            // A byte that is spelt out takes one more than its stand-in.
+            let at = hit.start() + if line == spelt { 0 } else { line[..hit.start()].matches('\u{fffd}').count() };
+            let start = if spelt.len() > LONGEST_LINE { at.saturating_sub(LONGEST_LINE / 3) } else { 0 };
+            let shown = text::clip(&spelt[spelt.floor_char_boundary(start)..], LONGEST_LINE);
             let line = format!("{}:{}:{}{shown}\n", entry.path, index + 1, if start > 0 { "…" } else { "" });
             room = room.saturating_sub(line.len());
             found.lines.push(line);

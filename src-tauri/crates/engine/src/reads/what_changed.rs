@@ -6,6 +6,7 @@ use belay_history::{Change, RepoPath};
 
 use super::{
     Edge, Patches, ReadCall, ReadTool, Reading,
+    project_point::Unknown,
     stints::{self, Stint, some_of},
     view::View,
 };
@@ -71,14 +72,11 @@ impl ReadTool for WhatChanged {
             .copied()
             .filter(|path| !has_commit && !changed.contains(*path) && !by_git.contains(*path))
             .collect();
+        let unknown = Unknown::in_either(&view.store, Some(from.snapshot), to.snapshot)?;
         let all = net.len();
-        let unknown =
-            [from, to].map(|point| view.store.snapshot(point.snapshot).map(|it| it.left_out).unwrap_or_default());
-        let is_known = |it: &Change| !unknown.iter().any(|paths| paths.contains(&it.path));
+        net.retain(|it| !unknown.covers(it));
         net.retain(|it| {
-            (has_commit && is_known(it))
-                || unread > 0
-                || it.old_path.iter().chain([&it.path]).any(|path| edited.contains(path))
+            has_commit || unread > 0 || it.old_path.iter().chain([&it.path]).any(|path| edited.contains(path))
         });
         let mixed: BTreeSet<_> = net.iter().filter_map(|it| by_git.get(&it.path).copied()).collect();
         let unedited = all - net.len();

@@ -38,6 +38,27 @@ fn a_legacy_encoding_takes_ascii_edits_only() {
 }
 
 #[test]
+fn a_byte_that_may_be_part_of_another_character_is_not_edited() {
+    // 表 in Shift JIS, 功 in Big5, 丂 in GBK, ¥ in GB18030, and 亜 in ISO-2022-JP.
+    let characters: [(&[u8], &str); 5] =
+        [(b"\x95\\", "\\"), (b"\xa5\\", "\\"), (b"\x81@", "@"), (b"\x810\x846", "6"), (b"\x1b$B0!\x1b(B", "!")];
+    for (character, old) in characters {
+        let file = [b"first\n", character, b" = 1\n"].concat();
+        for new in ["", "x", &old.repeat(2), &format!("x{old}")] {
+            assert_eq!(edit(&file, old, new, true), Err(EditError::InsideCharacter(2)), "{old} to {new}");
+        }
+        assert_eq!(edit(&file, " = 1", "=2", false).unwrap(), [b"first\n", character, b"=2\n"].concat());
+    }
+    assert_eq!(edit("表\\", "\\", "/", false).unwrap(), "表/".as_bytes());
+}
+
+#[test]
+fn a_spelt_out_byte_is_said_to_match_nothing() {
+    let error = edit(b"gr\xf6\xdfe = 1\n", r"gr\xF6\xDFe = 1", "", false).unwrap_err().to_string();
+    assert!(error.contains("not UTF-8") && error.ends_with(r"1: gr\xF6\xDFe = 1"), "{error}");
+}
+
+#[test]
 fn a_missing_text_is_answered_with_the_nearest_lines() {
     let error = edit("use a;\n\nfn main() {\n\tlet timeout = 30;\n}\n", "fn main() {\n  let timeout = 30;", "", false);
     let expected = "old_text was not found. The file has it with other spaces or tabs, perhaps at the ends of lines. \

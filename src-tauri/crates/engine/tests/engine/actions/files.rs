@@ -89,6 +89,23 @@ fn the_mode_survives_and_a_link_stays_a_link() {
 }
 
 #[test]
+fn a_preview_says_that_a_hard_link_would_break() {
+    let gate = Gate::with(&[("shared", "one"), ("plain", "one")]);
+    let earlier = gate.snapshot();
+    gate.project.write("shared", "two").write("plain", "two");
+    fs::hard_link(gate.project.path("shared"), gate.project.beside("other name")).unwrap();
+    for (tool, arguments) in [
+        ("write_file", write("shared", "x")),
+        ("edit_files", edit("shared", "two", "x")),
+        ("restore", json!({ "at": earlier })),
+    ] {
+        let warnings = gate.preview(&gate.ask(&gate.clicker, tool, arguments)).warnings;
+        assert_eq!(warnings, ["This breaks the hard link of shared: other names keep the old content."], "{tool}");
+    }
+    assert!(gate.preview(&gate.ask(&gate.clicker, "write_file", write("plain", "x"))).warnings.is_empty());
+}
+
+#[test]
 fn a_folder_is_moved_and_deleted_whole() {
     let gate = Gate::with(&[("src/a", "1"), ("src/deep/b", "2")]);
     let asked = gate.ask(&gate.talker, "move_path", json!({ "from": "src", "to": "lib/core" }));

@@ -1,6 +1,7 @@
 #[cfg(unix)]
 mod commands;
 mod commits;
+mod encodings;
 mod endings;
 mod files;
 mod grants;
