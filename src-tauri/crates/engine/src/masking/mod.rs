@@ -1,5 +1,11 @@
 //! Hides recognisable keys and passwords in text that is about to be stored. One with no telling shape or name stays.
 
+mod command_lines;
+mod named;
+mod programs;
+#[cfg(test)]
+mod tests;
+
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -46,6 +52,7 @@ pub fn mask(text: &str) -> String {
         |body: &str| [char::is_uppercase, char::is_lowercase, char::is_numeric].iter().all(|kind| body.contains(*kind));
     let text = KEY_BODY
         .replace_all(&text, |found: &Captures| String::from(if is_mixed(&found[0]) { MASK } else { &found[0] }));
+    let text = without_passwords(&text);
     let masked = NAMED.replace_all(&text, |found: &Captures| {
         match (found.name("url"), found.name("sure"), found.name("likely")) {
             (Some(lead), ..) => format!("{}{MASK}@", lead.as_str()),
@@ -59,6 +66,28 @@ pub fn mask(text: &str) -> String {
     masked.into_owned()
 }
 
+/// Masks what command lines and connection strings give as a password.
+fn without_passwords(text: &str) -> String {
+    let mut places = command_lines::passwords(text);
+    places.extend(named::passwords(text));
+    places.sort_by_key(|place| place.start);
+    let (mut masked, mut copied) = (String::with_capacity(text.len()), 0);
+    for place in places {
+        if place.start >= copied {
+            masked.extend([&text[copied..place.start], MASK]);
+        }
+        copied = copied.max(place.end);
+    }
+    masked + &text[copied..]
+}
+
+/// Nothing, or a variable such as `"$DB_PASS"`: it gives no secret away, and tells how to run the command again.
+fn is_stand_in(value: &str) -> bool {
+    let is_name = |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    let variable = value.trim_matches('"').strip_prefix('$').map(|name| name.trim_matches(['{', '}']));
+    value.trim_matches(['"', '\'']).is_empty() || variable.is_some_and(is_name)
+}
+
 fn mask_after_lead(value: &str) -> String {
     if value.contains(['=', '@']) && value.len() < 1000 { mask(value) } else { value.into() }
 }
@@ -68,44 +97,4 @@ fn looks_generated(value: &str) -> bool {
         && value.contains(|c: char| c.is_ascii_digit())
         && value.contains(char::is_alphabetic)
         && !value.contains('(')
-}
-
-#[cfg(test)]
-mod tests {
-    use super::mask;
-
-    #[test]
-    fn keys_and_passwords_are_masked() {
-        let (github, aws) = (format!("ghp_{}", "a1".repeat(18)), format!("AKIA{}", "X7".repeat(8)));
-        for (text, secret) in [
-            (format!("push with {github} please"), github.as_str()),
-            (format!("id {aws}"), &aws),
-            ("psql postgres://app:p@ss@db/main".into(), "p@ss"),
-            ("DB_PASSWORD=swordfish npm test".into(), "swordfish"),
-            ("{\"apiKey\": \"two words\"}".into(), "two words"),
-            ("curl -H 'Authorization: Bearer abcdef'".into(), "abcdef"),
-            ("my password is hunter22".into(), "hunter22"),
-            ("set the key password=swordfish".into(), "swordfish"),
-            ("login --password swordfish".into(), "swordfish"),
-            ("-----BEGIN RSA PRIVATE KEY-----\nMIIE\n-----END RSA PRIVATE KEY-----".into(), "MIIE"),
-            (format!("    \"{}\\n\"\n    \"TAIL==\"\nrun()", "Mc4q".repeat(16)), "TAIL"),
-            ("cut short: -----BEGIN PRIVATE KEY-----\nMIIE".into(), "MIIE"),
-        ] {
-            let masked = mask(&text);
-            assert!(!masked.contains(secret) && masked.contains("[masked]"), "{masked}");
-        }
-    }
-
-    #[test]
-    fn talk_about_them_is_left_alone() {
-        for text in [
-            "the token is expired, so the password reset fails",
-            "const token = refresh(user1)",
-            "if (password == stored) see http://localhost:3000/a@b",
-            "task-management-system-overview",
-            "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
-        ] {
-            assert_eq!(mask(text), text);
-        }
-    }
 }
