@@ -19,6 +19,8 @@ use crate::{
 const REQUEST_ACTIONS: &str = "request";
 const LOSS_ACTIONS: &str = "loss";
 const DENY: &str = "deny";
+/// How the title of a request's notification ends.
+const ASKS: &str = " asks for approval";
 
 /// In bytes. Notification servers show a few lines at most.
 const LONGEST_TEXT: usize = 300;
@@ -71,15 +73,19 @@ pub fn follow_requests(app: &AppHandle) -> belay_engine::Result<()> {
     let mut announced = announced.lock();
     let ended = announced.tokens.extract_if(|_, token| waiting.iter().all(|request| request.confirm_token != *token));
     let ended: Vec<_> = ended.map(|(id, _)| id).collect();
-    for request in waiting {
+    #[cfg(target_os = "macos")]
+    if !ended.is_empty() {
+        remove_delivered(&waiting);
+    }
+    for request in &waiting {
         if announced.tokens.values().any(|token| *token == request.confirm_token) {
             continue;
         }
         announced.last_id += 1;
         let id = announced.last_id;
-        announced.tokens.insert(id, request.confirm_token);
-        let title = short(&format!("{} asks for approval", request.client));
-        let notification = app.notification().builder().id(id).title(title).body(body(&request.summary));
+        announced.tokens.insert(id, request.confirm_token.clone());
+        let (title, body) = announcement(request);
+        let notification = app.notification().builder().id(id).title(title).body(body);
         log_failure("show a notification", notification.action_type_id(REQUEST_ACTIONS).show());
     }
     drop(announced);
@@ -87,6 +93,26 @@ pub fn follow_requests(app: &AppHandle) -> belay_engine::Result<()> {
         log_failure("remove a notification", app.notification().remove_active(ended));
     }
     Ok(())
+}
+
+/// The title and the body.
+fn announcement(request: &Request) -> (String, String) {
+    (short(&request.client) + ASKS, body(&request.summary))
+}
+
+/// Removes the notifications of all requests but these. On macOS the plugin removes none, and keeps their ids to
+/// itself, so they are known by their words.
+#[cfg(target_os = "macos")]
+#[expect(deprecated, reason = "the plugin delivers them through this centre")]
+fn remove_delivered(waiting: &[Request]) {
+    let kept: Vec<_> = waiting.iter().map(announcement).collect();
+    let centre = objc2_foundation::NSUserNotificationCenter::defaultUserNotificationCenter();
+    for delivered in centre.deliveredNotifications().to_vec() {
+        let [title, body] = [delivered.title(), delivered.informativeText()].map(|it| it.map(|it| it.to_string()));
+        if title.zip(body).is_some_and(|words| words.0.ends_with(ASKS) && !kept.contains(&words)) {
+            centre.removeDeliveredNotification(&delivered);
+        }
+    }
 }
 
 /// Tells once of each request that did not go as its preview said. The prompt may have closed long before.

@@ -6,8 +6,8 @@ mod view;
 use std::thread;
 
 use belay_engine::{
-    Error,
-    api::{GetPending, GetStatus},
+    Error, Options,
+    api::{Front, GetPending, GetStatus},
 };
 use parking_lot::Mutex;
 use tauri::{
@@ -81,7 +81,10 @@ fn draw(app: &AppHandle, view: &View) -> tauri::Result<()> {
 pub fn set_start_at_login(app: &AppHandle, enabled: bool) -> belay_engine::Result<()> {
     let launcher = app.autolaunch();
     let changed = match (launcher.is_enabled(), enabled) {
-        (_, true) => launcher.enable(),
+        (_, true) => {
+            Options::from_environment(Front::Desktop)?.machine.ensure_installed()?;
+            launcher.enable()
+        }
         // Windows calls it an error to remove what is not there.
         (Ok(false), false) => Ok(()),
         (_, false) => launcher.disable(),

@@ -64,6 +64,23 @@ impl Machine {
         }
     }
 
+    /// Fails while Belay runs from a place that will be gone, and so must not be written into any settings. macOS runs
+    /// a downloaded app from a temporary copy until the person has moved it, and a disk image gets ejected.
+    pub fn ensure_installed(&self) -> Result<()> {
+        let is_image = |folder: &Path| {
+            folder.parent() == Some(Path::new("/Volumes"))
+                && folder.file_name().is_some_and(|name| name.to_string_lossy().split(' ').next() == Some("Belay"))
+                && self.program.starts_with(folder.join("Belay.app"))
+        };
+        if self.program.ancestors().any(|folder| folder.ends_with("AppTranslocation") || is_image(folder)) {
+            return Err(Error {
+                message: format!("Belay is running from a temporary place, {}", self.program.display()),
+                next_step: Some("Quit Belay, drag it to Applications in the Finder, and start it from there."),
+            });
+        }
+        Ok(())
+    }
+
     pub(crate) fn moved(&self, variable: &str) -> Option<PathBuf> {
         self.moved.get(variable).cloned()
     }

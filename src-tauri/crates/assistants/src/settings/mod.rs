@@ -141,6 +141,9 @@ impl<'a> Settings<'a> {
 
     pub fn set_entry(&mut self, link: Link<'_>) -> Result<()> {
         let (mut entry, section) = (entry_of(self.product, self.machine, link), self.product.section());
+        if entry.contains_key("command") {
+            self.machine.ensure_installed()?;
+        }
         // Any other key is a preference, and the person's own value stays.
         entry.retain(|key, _| TRANSPORT_KEYS.contains(&key.as_str()) || self.entry.get(key).is_none());
         self.files[0].edit(|format, text| (format.set_entry)(text, section, &entry))
@@ -148,6 +151,7 @@ impl<'a> Settings<'a> {
 
     /// Installs the hooks, or brings them up to date.
     pub fn install_hooks(&mut self) -> Result<()> {
+        self.machine.ensure_installed()?;
         let name = self.product.name();
         match self.product.hooks(self.machine, self.guard) {
             Some(Hooks::Listed(list)) => {
@@ -360,6 +364,9 @@ pub fn snippet(product: Option<&dyn Product>, machine: &Machine, link: Link<'_>)
         return Ok(format!("{:#}\n", json!({ "mcpServers": { ENTRY_NAME: entry } })));
     };
     let file = product.servers_file(machine);
-    (Format::of(&file).set_entry)("", product.section(), &entry_of(product, machine, link))
-        .map_err(Error::file("make an entry for", &file))
+    let entry = entry_of(product, machine, link);
+    if entry.contains_key("command") {
+        machine.ensure_installed()?;
+    }
+    (Format::of(&file).set_entry)("", product.section(), &entry).map_err(Error::file("make an entry for", &file))
 }

@@ -93,3 +93,25 @@ fn a_client_is_known_by_the_way_people_spell_an_assistants_name() {
     assert!(!same_assistant("claude-desktop", "claude-code") && !same_assistant("cline", "claude-code"));
     assert!(same_assistant("voice", "voice") && !same_assistant("voice", "helper"));
 }
+
+#[test]
+fn a_place_that_will_be_gone_is_written_into_no_settings() {
+    let home = tempfile::tempdir().unwrap();
+    let [hooked, bridged] = ["claude-code", "claude-desktop"].map(|name| named(name).unwrap());
+    for (folder, lasts) in [
+        ("/private/var/folders/x1/y2/T/AppTranslocation/0A1B/d", false),
+        ("/Volumes/Belay", false),
+        ("/Volumes/Belay 1", false),
+        ("/Volumes/Work", true),
+        ("/Applications", true),
+    ] {
+        let mut machine = Machine::under(home.path());
+        machine.program = format!("{folder}/Belay.app/Contents/MacOS/belay").into();
+        let notebook = Notebook::of(hooked, home.path());
+        let read = |product| Settings::read(product, &machine, &notebook).unwrap();
+        let pasted = snippet(Some(bridged), &machine, LINK).map(drop);
+        let outcomes = [read(hooked).install_hooks(), read(bridged).set_entry(LINK), pasted];
+        assert_eq!(outcomes.map(|outcome| outcome.is_ok()), [lasts; 3], "{folder}");
+        read(hooked).set_entry(LINK).unwrap();
+    }
+}
