@@ -66,7 +66,7 @@ const MOST_TOOLS = 5;
 
 function TokenBars({ tools }: { tools: ToolStats[] }) {
   const size = (tool: ToolStats) => Math.max(tool.estimated_tokens_served, tool.estimated_tokens_of_whole_files);
-  const shown = tools.toSorted((a, b) => size(b) - size(a)).slice(0, MOST_TOOLS);
+  const shown = [...tools].sort((a, b) => size(b) - size(a)).slice(0, MOST_TOOLS);
   const share = (tokens: number) => ({ width: `${(100 * tokens) / Math.max(1, ...shown.map(size))}%` });
   if (shown.length === 0) {
     return (

@@ -29,7 +29,7 @@ export function App() {
 
 function mostRecent(repos: RepoStatus[]): RepoStatus | undefined {
   const time = (repo: RepoStatus) => Date.parse(repo.last_snapshot ?? "") || 0;
-  return repos.toSorted((a, b) => time(b) - time(a))[0];
+  return [...repos].sort((a, b) => time(b) - time(a))[0];
 }
 
 function Screens({ status }: { status: Status }) {

@@ -31,7 +31,7 @@ export function Sidebar({ status, current, hasUnsavedSettings }: Props) {
     link(`#${name.toLowerCase()}`, <Icon />, name, trail);
   // Each worktree follows the repository that it belongs to.
   const order = (repo: Status["repos"][number]) => (repo.worktree_of ? `${repo.worktree_of} ${repo.name}` : repo.name);
-  const repos = status.repos.toSorted((a, b) => order(a).localeCompare(order(b)));
+  const repos = [...status.repos].sort((a, b) => order(a).localeCompare(order(b)));
 
   return (
     <nav className="sidebar" aria-label="Belay">

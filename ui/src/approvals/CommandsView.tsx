@@ -55,7 +55,7 @@ function commandView({ command, program, cwd }: CommandPreview, place: number) {
   return (
     <div key={place} className="command">
       <pre>
-        {command.split(/(?<=\n)/).map((line, number) => (
+        {command.match(/[^\n]*\n|[^\n]+/g)?.map((line, number) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: a line has no other name than its number
           <span key={number} className="command-line">
             <Plain>{line}</Plain>
