@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use crate::ledger::Ledger;
 use crate::store::batch::Batch;
-use crate::system_git::{Git, id_of};
+use crate::system_git::id_of;
 use crate::{Error, Result, Snapshot, SnapshotId, Store, Tips, parallel};
 
 pub(crate) const SHADOWGIT: &str = ".shadowgit.git";
@@ -27,7 +27,7 @@ pub(crate) fn import(
     progress: impl Fn(u64, u64) -> Result<()>,
 ) -> Result<()> {
     let (store, original) = (ledger.store.clone(), Store::at(source.to_owned()));
-    let git = || Git::in_history(store.git_dir()).borrowing(&source.join("objects"));
+    let git = || store.git().borrowing(&source.join("objects"));
     let tip = original.with_repository(|git| match git.head() {
         Err(error) if error.code() == git2::ErrorCode::UnbornBranch => Ok(None),
         head => Ok(head?.target()),

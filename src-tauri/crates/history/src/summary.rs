@@ -7,7 +7,8 @@ use git2::{DiffOptions, Patch};
 
 use crate::folder::scan::count_lines;
 use crate::path::is_within;
-use crate::{Change, Result, Snapshot, Store, Version, is_binary, parallel};
+use crate::store::text::as_text;
+use crate::{Change, Result, Snapshot, Store, Version, parallel};
 
 const MOST_TYPES: usize = 8;
 /// A file that was rewritten over more than this is counted without a diff, which could take seconds.
@@ -76,9 +77,7 @@ fn lines_changed(store: &Store, change: &Change) -> Result<(u64, u64)> {
     }
     let content = |version: Option<Version>| version.map_or(Ok(Vec::new()), |version| store.blob(version.blob));
     let (old, new) = (content(change.old)?, content(change.new)?);
-    if is_binary(&old) || is_binary(&new) {
-        return Ok((0, 0));
-    }
+    let (Some(old), Some(new)) = (as_text(&old), as_text(&new)) else { return Ok((0, 0)) };
     let (old, new) = without_common_lines(&old, &new);
     if old.is_empty() || new.is_empty() || old.len().min(new.len()) > LARGEST_DIFF {
         return Ok((count_lines(new), count_lines(old)));

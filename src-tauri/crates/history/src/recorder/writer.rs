@@ -53,6 +53,7 @@ pub(super) struct Writer {
 impl Writer {
     pub fn new(shared: Arc<Shared>) -> Self {
         let (settings, now) = (shared.controls.lock().settings.clone(), Instant::now());
+        shared.store.use_git_of(&shared.git_env);
         Self {
             watcher_panics: shared.watcher.panics(),
             shared,
@@ -214,9 +215,8 @@ impl Writer {
     }
 
     pub fn check_free_space(&self) -> Result<()> {
-        let (free, wanted) =
-            (fs4::available_space(self.shared.store.git_dir()), self.shared.controls.lock().settings.min_free_bytes);
-        free.ok().filter(|free| *free < wanted).map_or(Ok(()), |free| Err(Error::LowDisk { free, wanted }))
+        let (free, wanted) = (self.shared.store.free_bytes(), self.shared.controls.lock().settings.min_free_bytes);
+        free.filter(|free| *free < wanted).map_or(Ok(()), |free| Err(Error::LowDisk { free, wanted }))
     }
 
     pub fn scan(&mut self, batch: &Batch) -> Result<Scan> {

@@ -104,7 +104,7 @@ impl Store {
 
     /// A pack without an index is either a leftover or all that remains of real snapshots, so it is never deleted.
     pub(crate) fn index_again(&self, pack: &Path) -> Result<()> {
-        match crate::system_git::Git::in_history(self.git_dir()).run(&["index-pack", &pack.to_string_lossy()]) {
+        match self.git().run(&["index-pack", &pack.to_string_lossy()]) {
             Err(_) if !super::pack::is_intact(pack)? => self.set_aside(pack),
             other => other.map(drop),
         }
@@ -151,6 +151,11 @@ impl Store {
         }
         self.close_files();
         durable::flush(&self.pack_folder())
+    }
+
+    /// The room on the history's disk, if the system tells.
+    pub(crate) fn free_bytes(&self) -> Option<u64> {
+        fs4::available_space(self.git_dir()).ok()
     }
 
     /// The size of the history's files, without damaged ones. A pack that several histories share is split between them.

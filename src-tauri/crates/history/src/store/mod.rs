@@ -14,17 +14,20 @@ pub(crate) mod permissions;
 pub(crate) mod refs;
 mod renames;
 pub(crate) mod revisions;
+pub(crate) mod text;
 pub(crate) mod tree;
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use belay_system::Stop;
 use parking_lot::Mutex;
 
 use crate::error::During;
+use crate::system_git::Git;
 use crate::{RepoPath, Result};
 
 type StepHook = Arc<dyn Fn(&'static str) -> io::Result<()> + Send + Sync>;
@@ -35,6 +38,8 @@ pub struct Store(Arc<Inner>);
 
 struct Inner {
     git_dir: PathBuf,
+    /// Added to the environment of the system's git. Its PATH says which git that is.
+    git_env: OnceLock<Vec<(OsString, OsString)>>,
     handles: Mutex<objects::Handles>,
     /// Newest first.
     guests: Mutex<Vec<guests::Guest>>,
@@ -57,6 +62,7 @@ impl Store {
         objects::configure_library();
         Self(Arc::new(Inner {
             git_dir,
+            git_env: OnceLock::new(),
             handles: Mutex::default(),
             guests: Mutex::default(),
             on_step: Mutex::default(),
@@ -67,6 +73,15 @@ impl Store {
 
     pub fn git_dir(&self) -> &Path {
         &self.0.git_dir
+    }
+
+    pub(crate) fn use_git_of(&self, env: &[(OsString, OsString)]) {
+        self.0.git_env.get_or_init(|| env.to_vec());
+    }
+
+    /// One run of the system's git on this history.
+    pub(crate) fn git(&self) -> Git {
+        Git::in_history(self.git_dir(), self.0.git_env.get().map_or(&[], Vec::as_slice))
     }
 
     /// Calls `hook` before each step that changes the history on disk. An error from it fails that step,

@@ -8,7 +8,8 @@ use bstr::ByteSlice;
 
 use super::Store;
 use super::diff::pair_renames;
-use crate::{Change, Mode, Result, SnapshotId, Version, is_binary};
+use super::text::as_text;
+use crate::{Change, Mode, Result, SnapshotId, Version};
 
 /// Git's own threshold: this share of the larger file's bytes must be in lines that both have.
 const LEAST_SHARED_PERCENT: usize = 50;
@@ -74,9 +75,7 @@ impl Store {
                 continue;
             }
             let content = self.blob(version.blob)?;
-            if is_binary(&content) {
-                continue;
-            }
+            let Some(content) = as_text(&content) else { continue };
             let mut bytes_by_line = HashMap::new();
             for line in content.lines() {
                 let mut hasher = DefaultHasher::new();

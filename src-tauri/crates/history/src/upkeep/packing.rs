@@ -18,10 +18,15 @@ use crate::{Error, Recorder, Result, SnapshotId, Store};
 pub(super) const PRUNE_MARK: &str = "prune-pending";
 /// A loose object takes a whole disk block, some twenty times its packed size.
 const WORTH_PACKING: usize = 256;
-/// Every lookup of a new object tries each pack.
+/// Each version of a file is stored whole until it is packed, so a few large ones are worth it too.
+const WORTH_PACKING_BYTES: u64 = 4 << 20;
+/// Packs hold no deltas against each other. This much beside the largest is often another copy of a large file.
+const WORTH_MERGING_BYTES: u64 = 256 << 10;
+/// Every lookup of a new object tries each pack, and each that is read takes a file descriptor.
 const MANY_PACKS: usize = 12;
-/// Packs up to this size are always merged. Larger ones only when the smaller ones add up to half of them, so that
-/// the work of packing follows what is new.
+/// Rewriting a large pack that a worktree shares doubles it, so that is done only when there are this many.
+const MOST_WITH_SHARED: usize = 32;
+/// Packs up to this size are always merged.
 const SMALL_PACK: u64 = 1 << 20;
 const SMALL_PACK_WHEN_ASKED: u64 = 64 << 20;
 /// How many files are deleted in one turn with the writer.
@@ -30,9 +35,41 @@ const DELETIONS_AT_ONCE: usize = 128;
 impl Store {
     /// Whether enough has piled up for [`Recorder::pack`] to be worth its while.
     pub fn needs_packing(&self) -> bool {
-        self.own_file(PRUNE_MARK).exists()
-            || self.loose_objects().is_ok_and(|loose| loose.len() >= WORTH_PACKING)
-            || self.packs().is_ok_and(|packs| packs.len() >= MANY_PACKS)
+        let loose = self.loose_objects().unwrap_or_default();
+        if self.own_file(PRUNE_MARK).exists() || loose.len() >= WORTH_PACKING {
+            return true;
+        }
+        let loose_bytes = loose.iter().map(|(_, file)| size(file)).sum();
+        let packs = self.packs_to_merge(SMALL_PACK, loose_bytes).unwrap_or_default();
+        let beside_largest: u64 = packs.iter().rev().skip(1).map(|(bytes, _)| bytes).sum();
+        loose_bytes >= WORTH_PACKING_BYTES || packs.len() >= MANY_PACKS || beside_largest >= WORTH_MERGING_BYTES
+    }
+
+    /// Whether packs have piled up so that packing should not wait until the folder is idle.
+    pub fn has_many_packs(&self) -> bool {
+        self.packs_to_merge(SMALL_PACK, 0).is_ok_and(|packs| packs.len() >= MANY_PACKS)
+    }
+
+    /// Smallest first, with their sizes. Each pack that stays is over twice as large as all smaller ones together. So
+    /// packs are few, and the work of packing follows what is new.
+    fn packs_to_merge(&self, small: u64, loose_bytes: u64) -> Result<Vec<(u64, PathBuf)>> {
+        let (all, mut packs) = (self.packs()?, Vec::new());
+        for pack in &all {
+            let Ok(metadata) = pack.metadata() else { continue };
+            if links(&metadata) == 1 || metadata.len() <= SMALL_PACK || all.len() > MOST_WITH_SHARED {
+                packs.push((metadata.len(), pack.clone()));
+            }
+        }
+        packs.sort();
+        let (mut total, mut merged) = (loose_bytes, 0);
+        for (at, (bytes, _)) in packs.iter().enumerate() {
+            if *bytes <= small.max(2 * total) {
+                merged = at + 1;
+            }
+            total += bytes;
+        }
+        packs.truncate(merged);
+        Ok(packs)
     }
 
     pub(super) fn objects_in(&self, pack: &Path) -> Result<Vec<Oid>> {
@@ -44,7 +81,7 @@ impl Store {
     /// The objects that `now` reaches and `known` does not, newest first.
     fn list(&self, now: SnapshotId, known: Option<SnapshotId>, filter: &[&str]) -> Result<Vec<u8>> {
         let range = known.map_or(now.to_string(), |known| format!("{known}..{now}"));
-        Git::in_history(self.git_dir()).run(&[&["rev-list", "--objects", &range], filter].concat())
+        self.git().run(&[&["rev-list", "--objects", &range], filter].concat())
     }
 
     /// Has git write the listed objects as one durable pack.
@@ -118,18 +155,10 @@ impl Recorder {
             return self.prune();
         }
         let (mut objects, mut files): (HashSet<_>, Vec<_>) = store.loose_objects()?.into_iter().unzip();
-        let mut total: u64 = files.iter().map(|file| size(file)).sum();
-        // Rewriting a large pack that a worktree shares would double it.
-        let is_own = |pack: &PathBuf| pack.metadata().is_ok_and(|it| links(&it) == 1 || it.len() <= SMALL_PACK);
-        let mut packs: Vec<_> = store.packs()?.into_iter().filter(is_own).map(|pack| (size(&pack), pack)).collect();
-        packs.sort();
         let is_tidy = files.is_empty();
-        for (bytes, pack) in packs {
-            if bytes <= small.max(2 * total) {
-                total += bytes;
-                objects.extend(store.objects_in(&pack)?);
-                files.push(pack);
-            }
+        for (_, pack) in store.packs_to_merge(small, files.iter().map(|file| size(file)).sum())? {
+            objects.extend(store.objects_in(&pack)?);
+            files.push(pack);
         }
         if is_tidy && files.len() <= 1 {
             return Ok(());
@@ -143,7 +172,7 @@ impl Recorder {
         // What nothing reaches is kept too: a snapshot in progress may be counting on it.
         let unnamed: Vec<_> = objects.iter().map(Oid::to_string).collect();
         let lines = named.into_iter().chain(unnamed.iter().map(String::as_bytes));
-        let pack = store.write_pack(Git::in_history(store.git_dir()), lines, options)?;
+        let pack = store.write_pack(store.git(), lines, options)?;
         files.retain(|file| Some(file) != pack.as_ref());
         files.chunks(DELETIONS_AT_ONCE).try_for_each(|files| self.amend(|_| store.delete(files)))
     }
@@ -151,7 +180,7 @@ impl Recorder {
     /// Repacks what `now` reaches, and deletes everything else.
     pub(super) fn prune(&self) -> Result<()> {
         let store = self.store();
-        let git = || Git::in_history(store.git_dir());
+        let git = || store.git();
         let (tips, loose, mut files) =
             self.amend(|ledger| Ok((ledger.tips(), store.loose_objects()?, store.packs()?)))?;
         let Some(tips) = tips else { return Ok(()) };

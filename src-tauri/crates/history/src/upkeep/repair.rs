@@ -22,7 +22,6 @@ use crate::store::durable;
 use crate::store::layout::SHARED_UNTIL;
 use crate::store::pack::{Packed, is_intact};
 use crate::store::tree::{Node, parse};
-use crate::system_git::Git;
 use crate::{Error, Kind, RepoPath, Result, Snapshot, SnapshotId, Store, parallel};
 
 /// How many of the newest snapshot's files are read back at each start.
@@ -204,7 +203,7 @@ impl Store {
         self.set_aside(&pack.with_extension("idx"))?;
         batch.write()?;
         if !remains.is_empty() {
-            Git::in_history(self.git_dir()).feed(&["unpack-objects", "-q", "-r"], &remains).ok();
+            self.git().feed(&["unpack-objects", "-q", "-r"], &remains).ok();
         }
         Ok(())
     }

@@ -7,9 +7,10 @@ use git2::Oid;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::store::lists::PINS;
+use crate::store::text::as_text;
 use crate::store::tree::Node;
-use crate::system_git::{Git, id_of};
-use crate::{BlobId, Change, Kind, Recorder, RepoPath, Result, Snapshot, SnapshotId, Store, Tips, is_binary};
+use crate::system_git::id_of;
+use crate::{BlobId, Change, Kind, Recorder, RepoPath, Result, Snapshot, SnapshotId, Store, Tips};
 
 /// No text save younger than this is ever thinned.
 const TEXT_KEPT_FOR: SignedDuration = SignedDuration::from_hours(14 * 24);
@@ -145,7 +146,7 @@ fn pins(store: &Store) -> Result<HashSet<SnapshotId>> {
 fn packed_sizes(store: &Store) -> Result<HashMap<Oid, u64>> {
     let query = ["cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname) %(objectsize:disk)"];
     let size = |line: &[u8]| Some((id_of(line)?, line.get(41..)?.to_str().ok()?.parse().ok()?));
-    Ok(Git::in_history(store.git_dir()).run(&query)?.lines().filter_map(size).collect())
+    Ok(store.git().run(&query)?.lines().filter_map(size).collect())
 }
 
 impl Survey {
@@ -163,7 +164,7 @@ impl Survey {
         // What the main line has not gathered yet is the present.
         protected.extend(snapshots.iter().map(|(id, _)| *id).take_while(|id| *id != tips.head).chain([tips.head]));
         snapshots.reverse();
-        let is_binary = |blob: BlobId| store.blob(blob).map(|content| is_binary(&content));
+        let is_binary = |blob: BlobId| store.blob(blob).map(|content| as_text(&content).is_none());
         let (mut survey, mut previous, mut large) =
             (Self::default(), None, BTreeMap::<RepoPath, (usize, BlobId)>::new());
         for (at, &(id, _)) in snapshots.iter().enumerate() {
