@@ -14,6 +14,9 @@ use crate::{Change, Credit, Kind, Result, Snapshot, SnapshotId, Store, Tips};
 /// The wall clock that dates snapshots.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
+/// A burst of saves runs a few milliseconds ahead of the clock. More than this means that the clock was set back.
+const BURST: SignedDuration = SignedDuration::from_secs(2);
+
 #[derive(Clone, Debug, Default)]
 pub struct Checkpoint {
     pub title: String,
@@ -74,7 +77,7 @@ impl Ledger {
     pub fn behind_for(&self) -> Option<std::time::Duration> {
         let (_, head) = self.ends.as_ref().filter(|(now, head)| now.id != head.id)?;
         // If the clock was set back, waiting for it to catch up could take for ever.
-        Some((self.clock)().duration_since(head.time).try_into().unwrap_or(std::time::Duration::MAX))
+        Some((self.clock)().duration_since(head.taken_at()).try_into().unwrap_or(std::time::Duration::MAX))
     }
 
     pub fn write(&mut self, batch: Batch) -> Result<()> {
@@ -160,6 +163,7 @@ impl Ledger {
         let gap =
             SignedDuration::from_millis(if matches!(snapshot.kind, Kind::Group | Kind::Checkpoint) { 0 } else { 1 });
         snapshot.time = self.now().map_or(time, |now| time.max(now.time.checked_add(gap).unwrap_or(now.time)));
+        snapshot.clock = (snapshot.time.duration_since(time) > BURST).then_some(time);
         let batch = Batch::new(&self.store);
         snapshot.id = SnapshotId(batch.put(ObjectType::Commit, &snapshot.encode())?);
         self.unflushed.extend(batch.write()?);

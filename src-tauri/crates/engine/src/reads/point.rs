@@ -41,7 +41,7 @@ impl Reads {
     /// As [`Self::resolve`], for a caller that has taken in pending saves already.
     pub(super) fn resolve_stored(&self, repo: &Repo, text: &str, edge: Edge) -> Result<Point> {
         let (store, text) = (repo.store()?, text.trim());
-        let point = |id| store.snapshot(id).map(|snapshot| Point::at(snapshot.id, snapshot.time.into()));
+        let point = |id| store.snapshot(id).map(|snapshot| Point::at(snapshot.id, snapshot.taken_at().into()));
         if text.starts_with("session-") {
             let work = self.sessions.work_named(text)?;
             if work.session.repo != repo.id {
@@ -64,8 +64,7 @@ impl Reads {
 
         let now = self.clock.in_zone(self.clock.now());
         let shown = one_line(text, 100);
-        // A history has no reflog, so `HEAD@{1 hour ago}` stands for its time.
-        let dated = text.strip_suffix('}').and_then(|text| text.split_once("@{")).map(|(_, time)| time);
+        let dated = time_in_braces(text);
         // `100d` could be a time or the start of an id; an id that exists is the likelier.
         if dated.is_none() {
             match store.resolve(if text.eq_ignore_ascii_case("now") { "now" } else { text }) {
@@ -91,13 +90,31 @@ impl Reads {
             return Ok(Point::at(first.id, time));
         }
         // To the second, or the two could read the same.
-        let [asked, began] = [time, first.time].map(|moment| self.clock.in_zone(moment).strftime("%F %T").to_string());
+        let [asked, began] =
+            [time, first.taken_at].map(|moment| self.clock.in_zone(moment).strftime("%F %T").to_string());
         Err(Error::new(format!(
             "nothing is recorded as early as {asked}: the history of {} begins at {began}",
             repo.name
         ))
         .next(format!("Its first snapshot is {}.", first.id.short())))
     }
+
+    /// A warning, if `text` is a time around which the clock was wrong.
+    pub fn note_on_clock(&self, repo: &Repo, text: &str) -> Result<Option<String>> {
+        let (text, now) = (text.trim(), self.clock.in_zone(self.clock.now()));
+        let time = time::parse(time_in_braces(text).unwrap_or(text), &now, Edge::End);
+        let Ok(time) = time else { return Ok(None) };
+        Ok(self.indexes.of(repo).is_in_doubt(time.into())?.then(|| {
+            "The computer's clock was wrong around that time, so this may not be the state that you mean. Check the \
+             files, or give a snapshot's id."
+                .into()
+        }))
+    }
+}
+
+/// A history has no reflog, so `HEAD@{1 hour ago}` stands for its time.
+fn time_in_braces(text: &str) -> Option<&str> {
+    Some(text.strip_suffix('}')?.split_once("@{")?.1)
 }
 
 fn explain(why: Unclear, text: &str) -> Error {

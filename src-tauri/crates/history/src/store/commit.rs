@@ -77,6 +77,7 @@ pub struct Snapshot {
     pub parents: Vec<SnapshotId>,
     /// To the millisecond, and never earlier than a parent's. A save is dated later than the snapshot before it,
     /// whatever the clock says; only groups, checkpoints and what older versions stored can tie.
+    /// This orders snapshots and names their states. People are told [`Self::taken_at`].
     pub time: Timestamp,
     pub subject: String,
     pub body: String,
@@ -102,6 +103,8 @@ pub struct Snapshot {
     /// On a snapshot that git made, the files whose uncommitted content it replaced or removed. The snapshot before
     /// holds that content.
     pub swept: Vec<RepoPath>,
+    /// What the clock said, if it was well behind `time`.
+    pub(crate) clock: Option<Timestamp>,
     pub(crate) tree: Oid,
     /// The author's address and date as an imported commit had them.
     pub(crate) imported_author: Option<String>,
@@ -130,10 +133,16 @@ impl Snapshot {
             left_out: Vec::new(),
             taken_in: Vec::new(),
             swept: Vec::new(),
+            clock: None,
             tree,
             imported_author: None,
             imported_from: None,
         }
+    }
+
+    /// What the clock said when it was taken. That is `time`, unless the clock had been set back.
+    pub fn taken_at(&self) -> Timestamp {
+        self.clock.unwrap_or(self.time)
     }
 
     /// Whether both hold exactly the same files.
@@ -145,7 +154,7 @@ impl Snapshot {
     pub(crate) fn encode(&self) -> Vec<u8> {
         let mut text = format!("tree {}\n", self.tree);
         self.parents.iter().for_each(|parent| text += &format!("parent {parent}\n"));
-        let own = format!("<belay@localhost> {} +0000", self.time.as_second().max(0));
+        let own = format!("<belay@localhost> {} +0000", self.taken_at().as_second().max(0));
         let author = one_line(&self.author.replace(['<', '>'], ""));
         let author = if author.is_empty() { BELAY } else { &author };
         text +=
@@ -165,6 +174,7 @@ impl Snapshot {
         };
         trailer("Kind", self.kind.as_str());
         trailer("Time", &format!("{:.3}", self.time));
+        trailer("Clock", &self.clock.map(|clock| format!("{clock:.3}")).unwrap_or_default());
         trailer("Files", &self.files.to_string());
         trailer("Types", &self.types.join(" "));
         trailer("Lines-Added", &self.added.to_string());
@@ -226,6 +236,7 @@ impl Snapshot {
         match name {
             "Kind" => self.kind = Kind::from_name(value).unwrap_or_default(),
             "Time" => self.time = value.parse().ok()?,
+            "Clock" => self.clock = Some(value.parse().ok()?),
             "Files" => self.files = value.parse().ok()?,
             "Types" => self.types = value.split(' ').map(str::to_owned).collect(),
             "Lines-Added" => self.added = value.parse().ok()?,
