@@ -3,15 +3,18 @@
 use std::path::PathBuf;
 
 use belay_gate::{Permit, Written};
-use belay_history::{Credit, Kind, Note, RepoPath, SnapshotId};
+use belay_history::{Credit, Kind, Note, RepoPath, SnapshotId, WriteGuard};
 
 use super::{
     Actions, ReadyAction,
     action::{Effect, Execution},
+    databases::{self, paths_of},
     wording::listed,
     workspace::Workspace,
 };
 use crate::{
+    Error,
+    home::make_private_dir,
     losses::{Cause, Means, StepKey},
     requests::{Answer, AnswerStatus, OWNER, OpenRequest, OrAnswer},
     text::{one_line, visible},
@@ -31,6 +34,14 @@ impl From<Answer> for Executed {
     fn from(answer: Answer) -> Self {
         Self { answer, before: None, after: None, paths: Vec::new(), written: None }
     }
+}
+
+/// What becomes of recording while an action runs.
+enum Recording<'a> {
+    GoesOn,
+    HeldBack(WriteGuard<'a>),
+    /// Only the files that the action writes are stored, and only if there is room.
+    Fails,
 }
 
 /// What a client is told if Belay dies during this request. For a write, the journal then has the last word.
@@ -86,23 +97,43 @@ fn between_snapshots(
     journal: PathBuf,
 ) -> OrAnswer<Executed> {
     let effect = ready.effect;
+    let gets_work_back = ready.client.is_none() && matches!(effect, Effect::Restore | Effect::Rescue);
+    if gets_work_back {
+        actions.reserve.spend_if_full();
+    }
+    let (leave_out, stop) = (request.left_out(), &request.stop);
+    databases::check_choice(&ready.repo, &request.shown.preview, &leave_out)?;
+    make_private_dir(&actions.journals()).map_err(Error::file("create", &actions.journals()))?;
     ready.action.prepare(&permit)?;
-    let workspace = Workspace::open(actions, &ready.repo, ready.client.as_deref())?;
+    let workspace = match gets_work_back {
+        true => Workspace::to_get_work_back(actions, &ready.repo)?,
+        false => Workspace::open(actions, &ready.repo, ready.client.as_deref())?,
+    };
     if workspace.exclude != ready.exclude {
         return Err(Answer::new(AnswerStatus::Stale, "The `exclude` setting changed since the preview."));
     }
     let recorder = workspace.recorder.clone();
     // While a program runs, which may be minutes, saves must go on being recorded.
     let writes_files = matches!(effect, Effect::Edit | Effect::Restore);
-    let guard = writes_files.then(|| recorder.begin_write(effect == Effect::Restore)).transpose()?;
-    let before = guard.as_ref().map_or(workspace.now, |guard| guard.before());
+    let recording = match writes_files.then(|| recorder.begin_write(effect == Effect::Restore)) {
+        None => Recording::GoesOn,
+        Some(Err(belay_history::Error::Failing(_))) if gets_work_back => Recording::Fails,
+        Some(guard) => Recording::HeldBack(guard?),
+    };
+    let before = match &recording {
+        Recording::GoesOn => workspace.now,
+        Recording::HeldBack(guard) => guard.before(),
+        // The preview has named whatever there is no room to keep.
+        Recording::Fails => {
+            recorder.record_before_write(&paths_of(&request.shown.preview.files)).unwrap_or(workspace.now)
+        }
+    };
     let (sessions, session) = (&actions.reads.sessions, workspace.session());
     let actor = session.as_ref().map(|session| sessions.actor_in(session)).transpose()?;
     let program = actor
         .zip(ready.action.command_line())
         .map(|(actor, line)| sessions.note_program_started(&ready.repo, actor, before).map(|call| (call, line)))
         .transpose()?;
-    let (leave_out, stop) = (request.left_out(), &request.stop);
     let work =
         Execution { workspace, permit, actor, before, leave_out, stop, request, effect, journal, written: None.into() };
     let cause = Cause {
@@ -142,9 +173,10 @@ fn between_snapshots(
         credit: Credit { session: session.map(|session| session.id), client: ready.client.clone() },
         certain: if ready.client.is_some() { paths.clone() } else { Vec::new() },
     };
-    let after = match guard {
-        Some(guard) => guard.finish(note),
-        None => recorder.snapshot(note),
+    let after = match recording {
+        Recording::GoesOn => recorder.snapshot(note),
+        Recording::HeldBack(guard) => guard.finish(note),
+        Recording::Fails => recorder.record_after_write(&paths, note),
     };
     let noted = match (actor.zip(after.as_ref().ok()), program) {
         (Some((actor, after)), Some((call, line))) => {

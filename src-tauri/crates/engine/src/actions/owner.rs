@@ -49,6 +49,7 @@ impl Actions {
 
     pub fn plan_rescue(&self, PlanRescue { repo, ids }: PlanRescue) -> Result<Plan> {
         let (repo, exclude) = (self.reads.repos.named(&repo)?, self.reads.settings.config().history.exclude.clone());
+        self.reserve.spend_if_full();
         let request = self.planned_rescue(&repo, &ids)?.request_in(&repo, None, None, exclude, Approver::Person);
         let preview = request.shown.preview.clone();
         Ok(Plan { plan: self.requests.keep_owner_plan("rescue", &repo.name, request)?, preview })
@@ -56,7 +57,7 @@ impl Actions {
 
     pub(super) fn plan_for_owner<T: WriteTool>(&self, repo: &str, arguments: T) -> Result<Plan> {
         let repo = self.reads.repos.named(repo)?;
-        let workspace = Workspace::open(self, &repo, None).map_err(|refusal| match repo.root.is_dir() {
+        let workspace = Workspace::to_get_work_back(self, &repo).map_err(|refusal| match repo.root.is_dir() {
             true => refusal,
             false => {
                 refusal.next("`belay rescue --all` brings a deleted project back. `belay restore --to DIR` writes a snapshot into a new folder, which may be this one.")
@@ -95,6 +96,7 @@ impl Actions {
             return Err(Error::new(format!("{} is not an absolute path", to.display())));
         }
         let repo = self.reads.repos.named(&repo)?;
+        self.reserve.spend_if_full();
         let snapshot = self.reads.resolve(&repo, &at, Edge::End)?.snapshot;
         let paths = self.names_in(&repo, snapshot, &as_recorded(&paths)?)?;
         let files = repo.store()?.export(snapshot, &paths, &to)? as u64;

@@ -4,7 +4,7 @@
 use std::{collections::HashSet, fs, sync::Arc};
 
 use belay_gate::Permit;
-use belay_history::{Change, Entry, RepoPath, RestorePlan, SnapshotId, Version};
+use belay_history::{Change, Entry, RepoPath, RestorePlan, SnapshotId};
 
 use super::{
     Actions, Restore,
@@ -39,7 +39,7 @@ impl Actions {
         } else if files.is_empty() {
             return self.plan_restore(PlanRestore { repo, at, paths });
         }
-        let workspace = Workspace::open(self, &named, None)?;
+        let workspace = Workspace::to_get_work_back(self, &named)?;
         let target = self.reads.resolve(&named, &at, Edge::End)?.snapshot;
         let then = self.names_in(&named, target, &files)?;
         let (recorder, store) = (&workspace.recorder, workspace.recorder.store());
@@ -47,10 +47,11 @@ impl Actions {
         // An old version of a file that has been renamed since goes into the file, and its name stays.
         if let ([file], [earlier]) = (&files[..], &then[..])
             && file != earlier
+            && recorder.databases_among(&files).is_empty()
             && recorder.why_left_out(file).is_none()
             && let (Some(old), Some(new)) = (store.entry(plan.now, file)?, store.entry(target, earlier)?)
         {
-            let (old, new) = (Some(version_of(&old)), Some(version_of(&new)));
+            let (old, new) = (Some(old.version()), Some(new.version()));
             plan.changes =
                 Vec::from_iter((old != new).then(|| Change { path: file.clone(), old_path: None, old, new }));
             plan.left_alone.clear();
@@ -64,7 +65,7 @@ impl Actions {
         if paths.is_empty() {
             return Err(Error::new("it changed no recorded file, so there is none to take back"));
         }
-        let Workspace { recorder, .. } = Workspace::open(self, &repo, None)?;
+        let Workspace { recorder, .. } = Workspace::to_get_work_back(self, &repo)?;
         let store = recorder.store();
         let plan = recorder.plan_restore_of_any(store.resolve(&before)?, &paths)?;
         // If that snapshot has been thinned out, every difference counts as later work.
@@ -84,7 +85,7 @@ impl Actions {
         let store = repo.store()?;
         let target = store.snapshot(self.reads.resolve(repo, at, Edge::End)?.snapshot)?;
         let files = store.files_at(target.id, &self.names_in(repo, target.id, &as_recorded(paths)?)?)?;
-        let added = |file: Entry| Change { new: Some(version_of(&file)), path: file.path, old_path: None, old: None };
+        let added = |file: Entry| Change { new: Some(file.version()), path: file.path, old_path: None, old: None };
         let (now, changes) = (store.resolve("now")?, files.into_iter().map(added).collect());
         let plan = RestorePlan { target, now, changes, left_alone: Vec::new(), branch_warning: None };
         let mut planned = previewed(self, repo, plan, None)?;
@@ -132,10 +133,6 @@ pub(super) fn as_recorded(paths: &[String]) -> Result<Vec<RepoPath>> {
 /// Whether the folder is gone, and would be recorded if it were back. A worktree is for git to make.
 fn can_be_made_again(repo: &Repo) -> bool {
     repo.root.symlink_metadata().is_err() && !repo.is_paused() && repo.worktree_of.is_none()
-}
-
-fn version_of(file: &Entry) -> Version {
-    Version { mode: file.mode, blob: file.blob }
 }
 
 /// A restore, after its folder has been made again.

@@ -1,13 +1,15 @@
-//! `restore`. History makes the plan, which replaces only what it holds.
+//! `restore`. History makes the plan, which replaces only what it holds unless the disk is full.
 
 use std::collections::HashMap;
 
-use belay_history::{Hidden, RestorePlan, Snapshot};
+use belay_gate::SafePath;
+use belay_history::{BlobId, Change, Hidden, RecordingState, RestorePlan, Snapshot, SnapshotId, Store};
 
 use super::{
     Actions,
     action::{Effect, Planned, WriteTool},
     changes::{FileChanges, from_history},
+    databases,
     wording::{files, named},
     workspace::Workspace,
 };
@@ -21,7 +23,7 @@ use crate::{
     repos::Repo,
     requests::{Answer, OrAnswer},
     schema::tool,
-    text::counted,
+    text::{counted, without_error_codes},
 };
 
 tool! {
@@ -54,7 +56,7 @@ impl WriteTool for Restore {
         let mut planned = previewed(workspace.actions, repo, plan, workspace.client.map(|_| &workspace.hidden))?;
         let Preview { files, left_alone, warnings, .. } = &mut planned.preview;
         let note = reads.note_on_main(repo, &at);
-        warnings.extend(note.clone());
+        warnings.extend(note.iter().cloned().chain(reads.note_on_clock(repo, &at)?));
         left_alone.extend(closed);
         // The owner's preview may be empty: it still shows what is left alone.
         if files.is_empty() && workspace.client.is_some() {
@@ -75,7 +77,7 @@ impl WriteTool for Restore {
 fn name_of(snapshot: &Snapshot, actions: &Actions, repo: &Repo) -> String {
     let is_commit = repo.store().is_ok_and(|store| store.is_guest(snapshot.id));
     let what = if is_commit { "the project's commit" } else { "snapshot" };
-    format!("{what} {} of {}", snapshot.id.short(), actions.reads.clock.local(snapshot.time))
+    format!("{what} {} of {}", snapshot.id.short(), actions.reads.clock.local(snapshot.taken_at()))
 }
 
 /// History's plan, with its preview. `hidden` is what the asker may not be told of.
@@ -85,24 +87,32 @@ pub(super) fn previewed(
     plan: RestorePlan,
     hidden: Option<&Hidden>,
 ) -> OrAnswer<Planned> {
-    let RestorePlan { target, changes, left_alone, branch_warning, .. } = plan;
+    let RestorePlan { target, now, changes, left_alone, branch_warning } = plan;
     let (store, mut budget, snapshot) = (repo.store()?, MOST_BYTES, name_of(&target, actions, repo));
-    let diffs = changes.iter().map(|change| change_diff(&store, change, &mut budget));
+    let diffs = changes.iter().map(|change| change_diff(&store, change, &mut budget)).collect::<Result<Vec<_>, _>>()?;
     let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
     let deleting = match changes.iter().filter(|change| change.new.is_none()).count() {
         0 => String::new(),
         count => format!(", which deletes {}", counted(count, "file")),
     };
-    let lost = actions.losses.matching(repo, |loss| !loss.is_quiet && Moment(loss.time) >= target.time.into());
+    let lost = actions.losses.matching(repo, |loss| !loss.is_quiet && Moment(loss.time) >= target.taken_at().into());
     let lost = lost.ok().filter(|lost| !lost.is_empty()).map(|lost| {
         let what = described(lost.iter().flat_map(|loss| &loss.items), hidden);
         format!("Destroyed since then, and not in history: {what}. A rescue brings that back.")
     });
     let left_alone = left_alone.iter().map(|(path, why)| LeftOut { path: path.to_string(), reason: why.to_string() });
+    let status = repo.recorder()?.status();
+    let failing = status.problem.filter(|_| status.state == RecordingState::Failing).map(|problem| {
+        format!(
+            "Recording is failing: {}. Files that were made since then stay as they are.",
+            without_error_codes(&problem)
+        )
+    });
+    let warnings = branch_warning.into_iter().chain(lost).chain(failing).chain(databases::may_be_open(repo, &diffs));
     let preview = Preview {
         summary: format!("Restore {} in {} to {snapshot}{deleting}.", files(&paths), repo.name),
-        files: diffs.collect::<Result<_, _>>()?,
-        warnings: branch_warning.into_iter().chain(lost).collect(),
+        warnings: warnings.collect(),
+        files: diffs,
         left_alone: left_alone.collect(),
         choosable: true,
         ..Preview::default()
@@ -113,5 +123,18 @@ pub(super) fn previewed(
         paths,
         done: format!("Restored {{files}} to {snapshot}."),
     };
-    Ok(action.planned(Effect::Restore, preview, &[]))
+    Ok(action.planned(Effect::Restore, preview, &not_stored(&store, now, &changes)?))
+}
+
+/// The files whose present content `changes` would destroy, because there was no room to store it.
+fn not_stored(store: &Store, now: SnapshotId, changes: &[Change]) -> OrAnswer<Vec<SafePath>> {
+    if !store.is_guest(now) {
+        return Ok(Vec::new());
+    }
+    let stored = store.versions(store.resolve("now")?, changes.iter().map(|change| &change.path))?;
+    let is_lost = |change: &&Change| {
+        let is_held = |blob| blob == BlobId::of(b"") || stored.get(&change.path).is_some_and(|it| it.blob == blob);
+        change.old.is_some_and(|old| !is_held(old.blob))
+    };
+    changes.iter().filter(is_lost).map(|change| Ok(SafePath::parse(change.path.as_bytes())?)).collect()
 }

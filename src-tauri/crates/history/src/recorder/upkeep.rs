@@ -7,7 +7,7 @@ use super::Recorder;
 use super::writer::Writer;
 use crate::import::{SHADOWGIT, import};
 use crate::ledger::Ledger;
-use crate::{Error, Event, RecordingState, Result};
+use crate::{Error, Event, RecordingState, Result, Settings};
 
 impl Recorder {
     /// One job at a time for each history.
@@ -17,6 +17,10 @@ impl Recorder {
 
     pub(crate) fn time(&self) -> Timestamp {
         (self.shared.clock)()
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
+        self.shared.controls.lock().settings.clone()
     }
 
     /// Runs `change` between two snapshots, and lets a waiting save go next.

@@ -1,3 +1,7 @@
+mod clocks;
+mod databases;
+mod low_disk;
+
 use super::*;
 
 /// A project, the snapshot to go back to and its files. Since then it has had every kind of change.

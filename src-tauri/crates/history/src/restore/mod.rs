@@ -1,22 +1,23 @@
 //! Planning a restore, and writing a snapshot into a new folder. Neither touches the watched folder.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::io::{self, Write};
-use std::path::Path;
+mod databases;
+mod export;
+mod unrecorded;
 
-use crate::error::During;
+use std::collections::BTreeSet;
+use std::{fs, io};
+
 use crate::path::{os_path, split, with_folders};
-use crate::store::durable::children;
 use crate::store::tree::Node;
 use crate::worktrees::common_dir_of;
-use crate::{Change, Entry, Error, Mode, Reason, Recorder, RepoPath, Result, Snapshot, SnapshotId, Store, parallel};
+use crate::{Change, Error, Reason, Recorder, RepoPath, Result, Snapshot, SnapshotId, Store, parallel};
 
-/// What it takes to bring files back to a snapshot. It overwrites and deletes only what history holds.
+/// What it takes to bring files back to a snapshot. It overwrites and deletes only what `now` has.
 #[derive(Clone, Debug)]
 pub struct RestorePlan {
     pub target: Snapshot,
-    /// The snapshot of the present that the plan starts from.
+    /// The snapshot of the present that the plan starts from. While recording fails it may be a guest, and history
+    /// then does not hold the versions in which it differs from the newest snapshot.
     pub now: SnapshotId,
     /// Sorted by path, with no `old_path`. `old` is what must be on disk, and `new` what to put there.
     /// Apply deletions first: a file may replace a folder that they empty, or the reverse.
@@ -38,13 +39,45 @@ pub enum LeftAlone {
     Blocked(RepoPath),
     #[error("it belongs to a worktree, which has a timeline of its own")]
     Worktree,
+    #[error(
+        "it is part of an SQLite database with {0}, which cannot be restored with it. Stop the program that has the \
+         database open, or move that file away, and restore again"
+    )]
+    Database(RepoPath),
+}
+
+/// The files and folders that a restore is asked for. None means all.
+struct Selection<'a> {
+    named: BTreeSet<&'a [u8]>,
+    /// Those, and the folders above them.
+    on_the_way: BTreeSet<&'a [u8]>,
+    /// The files that belong with them if they are of SQLite databases.
+    beside: BTreeSet<RepoPath>,
+}
+
+impl<'a> Selection<'a> {
+    fn new(paths: &'a [RepoPath]) -> Self {
+        let named: BTreeSet<_> = paths.iter().map(RepoPath::as_bytes).collect();
+        let on_the_way = named.iter().copied().flat_map(with_folders).collect();
+        Self { named, on_the_way, beside: paths.iter().flat_map(RepoPath::database_files).collect() }
+    }
+
+    fn has(&self, path: &RepoPath) -> bool {
+        let is_among = |path: &[u8]| with_folders(path).any(|folder| self.named.contains(folder));
+        self.named.is_empty() || is_among(path.as_bytes()) || is_among(path.to_string().as_bytes())
+    }
+
+    fn may_concern(&self, path: &RepoPath) -> bool {
+        self.has(path) || self.on_the_way.contains(path.as_bytes()) || self.beside.contains(path)
+    }
 }
 
 impl Recorder {
     /// Plans the restore of `paths` (files or folders), or of everything if there are none.
     /// Every version to be written, and every one to be replaced, has been read back from history intact.
+    /// The files of an SQLite database are restored together, or not at all.
     pub fn plan_restore(&self, target: SnapshotId, paths: &[RepoPath]) -> Result<RestorePlan> {
-        let (store, now) = (self.store(), self.snapshot(crate::Note::default())?);
+        let (store, now) = (self.store(), self.present_for(paths)?);
         for path in paths {
             let is_in = |snapshot| Ok::<_, Error>(!store.paths_shown_as(snapshot, path)?.is_empty());
             if !is_in(target)? && !is_in(now)? && self.root().join(path.to_path()).symlink_metadata().is_err() {
@@ -56,21 +89,30 @@ impl Recorder {
 
     /// Like [`Self::plan_restore`], but passes over a path that is neither in the snapshot nor in the folder.
     pub fn plan_restore_of_any(&self, target: SnapshotId, paths: &[RepoPath]) -> Result<RestorePlan> {
-        self.plan_restore_from(self.snapshot(crate::Note::default())?, target, paths)
+        self.plan_restore_from(self.present_for(paths)?, target, paths)
+    }
+
+    fn present_for(&self, paths: &[RepoPath]) -> Result<SnapshotId> {
+        let selection = Selection::new(paths);
+        match self.snapshot(crate::Note::default()) {
+            Err(Error::Failing(_)) => self.present_of(|path| selection.may_concern(path)),
+            taken => taken,
+        }
     }
 
     fn plan_restore_from(&self, now: SnapshotId, target: SnapshotId, paths: &[RepoPath]) -> Result<RestorePlan> {
         let store = self.store();
         let (target, present) = (store.snapshot(target)?, store.snapshot(now)?);
-        let wanted: BTreeSet<_> = paths.iter().map(RepoPath::as_bytes).collect();
-        let leading_to_wanted: BTreeSet<_> = wanted.iter().copied().flat_map(with_folders).collect();
-        let is_among = |path: &[u8]| with_folders(path).any(|folder| wanted.contains(folder));
-        let is_wanted =
-            |path: &RepoPath| paths.is_empty() || is_among(path.as_bytes()) || is_among(path.to_string().as_bytes());
-        let mut changes = store.diff(Some(present.tree), target.tree)?;
-        // A file that stands where a wanted path has a folder must make way.
-        changes
-            .retain(|it| is_wanted(&it.path) || (it.new.is_none() && leading_to_wanted.contains(it.path.as_bytes())));
+        let (selection, mut changes) = (Selection::new(paths), Vec::new());
+        for change in store.diff(Some(present.tree), target.tree)? {
+            // A file that stands where a wanted path has a folder must make way.
+            if selection.has(&change.path)
+                || (change.new.is_none() && selection.on_the_way.contains(change.path.as_bytes()))
+                || (selection.beside.contains(&change.path) && self.is_of_database(&change.path, target.id)?)
+            {
+                changes.push(change);
+            }
+        }
         let branch_warning = match (&target.branch, self.status().branch) {
             (Some(then), Some(now)) if *then != now => {
                 Some(format!("This snapshot was taken on branch {then}, and the project is now on {now}."))
@@ -82,9 +124,10 @@ impl Recorder {
         changes.retain(|it| !with_folders(it.path.as_bytes()).any(|folder| worktrees.contains(folder)));
         plan.left_alone.extend(worktrees.into_iter().map(|folder| (folder, LeftAlone::Worktree)));
         self.sort_out(&mut plan, changes)?;
+        self.keep_databases_whole(&mut plan)?;
         // What is not recorded differs from no snapshot, yet the person should hear that it stays as it is.
         let named = paths.iter().filter_map(|path| Some((path.clone(), self.why_left_out(path)?)));
-        let unrecorded = self.status().left_out.into_iter().filter(|(path, _)| is_wanted(path)).chain(named);
+        let unrecorded = self.status().left_out.into_iter().filter(|(path, _)| selection.has(path)).chain(named);
         plan.left_alone.extend(unrecorded.map(|(path, reason)| (path, LeftAlone::NotHeld(Some(reason)))));
         plan.left_alone.sort_by(|a, b| a.0.cmp(&b.0));
         plan.left_alone.dedup_by(|a, b| a.0 == b.0);
@@ -111,7 +154,7 @@ impl Recorder {
     fn sort_out(&self, plan: &mut RestorePlan, changes: Vec<Change>) -> Result<()> {
         let has_deletions = changes.iter().any(|change| change.new.is_none());
         let unrecorded =
-            if has_deletions { self.store().unrecorded_in(&plan.target, plan.now)? } else { BTreeSet::new() };
+            if has_deletions { self.store().unrecorded_in(&plan.target, self.newest()?)? } else { BTreeSet::new() };
         let (additions, others): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| change.old.is_none());
         for change in others {
             if let Some(reason) = self.why_left_out(&change.path) {
@@ -203,64 +246,4 @@ impl Store {
         paths.append(&mut files);
         Ok(paths)
     }
-
-    /// A snapshot's files under `paths`, each of which it must hold; or all, if there are none. Sorted by path.
-    pub fn files_at(&self, id: SnapshotId, paths: &[RepoPath]) -> Result<Vec<Entry>> {
-        let mut files = if paths.is_empty() { self.files(id, None)? } else { Vec::new() };
-        for path in paths {
-            let found = self.paths_shown_as(id, path)?;
-            if found.is_empty() {
-                return Err(Error::NoSuchPath { path: path.clone(), snapshot: id });
-            }
-            for path in found {
-                files.extend(self.files(id, Some(&path))?);
-            }
-        }
-        files.sort_by(|a, b| a.path.cmp(&b.path));
-        files.dedup();
-        Ok(files)
-    }
-
-    /// Writes a snapshot's files, or those under `paths`, into a folder that is new or empty. Gives their number.
-    pub fn export(&self, id: SnapshotId, paths: &[RepoPath], folder: &Path) -> Result<usize> {
-        let mut files = self.files_at(id, paths)?;
-        // Links come last, so that nothing is written through one where the file system folds names together.
-        files.sort_by_key(|file| file.mode == Mode::Link);
-        if children(folder).next().is_some() {
-            return Err(Error::NotEmpty(folder.to_owned()));
-        }
-        let parents: BTreeSet<_> = files.iter().filter_map(|file| file.path.parent()).collect();
-        for folder in [folder.to_owned()].into_iter().chain(parents.iter().map(|parent| folder.join(parent.to_path())))
-        {
-            fs::create_dir_all(&folder).during("create", &folder)?;
-        }
-        let private = self.private_files()?;
-        let write = |file: &Entry| {
-            let path = folder.join(file.path.to_path());
-            create(&path, file.mode, private.of(&file.path, file.blob), &self.blob(file.blob)?).during("write", &path)
-        };
-        parallel::map(&files, write).into_iter().collect::<Result<()>>()?;
-        Ok(files.len())
-    }
-}
-
-#[cfg_attr(windows, expect(unused_variables, reason = "Windows has no such permissions"))]
-fn create(path: &Path, mode: Mode, private: Option<u32>, content: &[u8]) -> io::Result<()> {
-    let mut options = fs::File::options();
-    #[cfg(unix)]
-    match mode {
-        Mode::Link => return std::os::unix::fs::symlink(os_path(content), path),
-        Mode::Executable => drop(std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777)),
-        Mode::File => {}
-    }
-    #[cfg(unix)]
-    if let Some(permissions) = private {
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, permissions);
-    }
-    // Making a link takes a privilege on Windows. Without it the target is written as text, as git does.
-    #[cfg(windows)]
-    if mode == Mode::Link && std::os::windows::fs::symlink_file(os_path(content), path).is_ok() {
-        return Ok(());
-    }
-    options.write(true).create_new(true).open(path)?.write_all(content)
 }
