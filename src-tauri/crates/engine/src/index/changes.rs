@@ -1,6 +1,6 @@
 //! Reads what each snapshot changed, in steps small enough to stop between.
 
-use std::{collections::VecDeque, time::Instant};
+use std::{collections::VecDeque, sync::atomic::Ordering, time::Instant};
 
 use belay_history::{Hidden, RepoPath, Snapshot, SnapshotId, Store, Version};
 use rusqlite::Connection;
@@ -27,9 +27,25 @@ struct FileChange {
     new: Option<Version>,
 }
 
+impl FileChange {
+    /// The same for any change between the same two contents, either way round.
+    fn digest(&self) -> i64 {
+        let start = |version: Version| version.blob.as_bytes().first_chunk().map_or(0, |it| i64::from_le_bytes(*it));
+        self.old.map_or(0, start) ^ self.new.map_or(0, start)
+    }
+}
+
 struct FileRead {
     change: FileChange,
-    lines: Vec<(String, i64)>,
+    text: Text,
+}
+
+/// What the text index is to have of a change.
+enum Text {
+    Nothing,
+    Lines(Vec<(String, i64)>),
+    /// The id of an earlier change, which has the same lines.
+    SameAs(i64),
 }
 
 /// Some files of one snapshot, and how far reading has come with them.
@@ -57,18 +73,32 @@ impl Index<'_> {
             let Some(mut reader) = reader.flatten() else { return Ok(behind) };
             let mut unread = std::mem::take(&mut *reader);
             let parts = unread.next_step(self, &store, &self.indexes.settings.hidden())?;
-            let mut db = self.db()?;
-            let (db, mut texts) = (db.transaction()?, Vec::new());
-            for part in &parts {
-                write(&db, part, &mut texts)?;
-            }
-            // Last and together: any update in between would make FTS5 write what it has gathered as a segment of its own.
-            for text in texts {
-                db.run("INSERT INTO trigrams (rowid, tokens) VALUES (?, ?)", text)?;
-            }
-            db.commit()?;
+            self.store_parts(&parts)?;
             // Only now: after a failure, reading must go on from what the database says.
             *reader = unread;
+        }
+    }
+
+    fn store_parts(&self, parts: &[Part]) -> Result<()> {
+        let mut db = self.db()?;
+        let (db, mut texts) = (db.transaction()?, Vec::new());
+        for part in parts {
+            write(&db, part, &mut texts)?;
+        }
+        // Last and together: any update in between would make FTS5 write what it has gathered as a segment of its own.
+        for text in texts {
+            db.run("INSERT INTO trigrams (rowid, tokens) VALUES (?, ?)", text)?;
+        }
+        self.file.has_grown.store(true, Ordering::Relaxed);
+        Ok(db.commit()?)
+    }
+
+    fn text_of(&self, store: &Store, change: &FileChange) -> Result<Text> {
+        let known =
+            self.db()?.first("SELECT change FROM pairs WHERE digest = ?", [change.digest()], |row| row.get(0))?;
+        match known {
+            Some(original) => Ok(Option::map_or(original, Text::Nothing, Text::SameAs)),
+            None => changed_lines(store, change.old, change.new).map(Text::Lines),
         }
     }
 }
@@ -100,10 +130,12 @@ impl Reader {
                 let Some(change) = unread.pop_front() else { break };
                 // A secret that `include` records stays out of the text index, which assistants search.
                 let closed = hidden.reason(change.path.as_bytes(), false).is_some();
-                let lines = if closed { Vec::new() } else { changed_lines(store, change.old, change.new)? };
+                let text = if closed { Text::Nothing } else { index.text_of(store, &change)? };
                 files_read += 1;
-                bytes_read += lines.iter().map(|(line, _)| line.len()).sum::<usize>();
-                files.push(FileRead { change, lines });
+                if let Text::Lines(lines) = &text {
+                    bytes_read += lines.iter().map(|(line, _)| line.len()).sum::<usize>();
+                }
+                files.push(FileRead { change, text });
             }
             let reached = if unread.is_empty() { (seq, 0) } else { (seq - 1, skip + files.len()) };
             parts.push(Part { seq, files, reached });
@@ -141,9 +173,15 @@ fn write(db: &Connection, part: &Part, texts: &mut Vec<(i64, String)>) -> Result
             db.run("INSERT OR REPLACE INTO renames (path, seq, came_from) VALUES (?, ?, ?)", rename)?;
         }
         db.run("INSERT INTO changes (seq, path) VALUES (?, ?)", (part.seq, path))?;
-        if !file.lines.is_empty() {
-            let tokens = trigrams::of_lines(file.lines.iter().map(|(line, _)| line.as_str()));
-            texts.push((db.last_insert_rowid(), tokens));
+        let id = db.last_insert_rowid();
+        match &file.text {
+            Text::Nothing => {}
+            Text::SameAs(original) => _ = db.run("INSERT INTO repeats VALUES (?, ?)", (original, id))?,
+            Text::Lines(lines) => {
+                let id = (!lines.is_empty()).then_some(id);
+                db.run("INSERT OR IGNORE INTO pairs VALUES (?, ?)", (file.change.digest(), id))?;
+                texts.extend(id.map(|id| (id, trigrams::of_lines(lines.iter().map(|(line, _)| line.as_str())))));
+            }
         }
     }
     db.run("UPDATE progress SET seq = ?, files = ?", part.reached).map(drop)

@@ -3,8 +3,9 @@
 use std::ops::RangeInclusive;
 
 use belay_history::{RepoPath, SnapshotId};
+use rusqlite::named_params;
 
-use super::{Index, trigrams};
+use super::{Index, search::MAY_MATCH, trigrams};
 use crate::{Result, api::Moment, db::Queries};
 
 /// A file's change in one snapshot. Ids rise with `seq`.
@@ -29,7 +30,7 @@ impl Index<'_> {
         until: Moment,
         limit: usize,
     ) -> Result<Vec<SnapshotId>> {
-        let after = self.place_at(since)?.map_or(0, |place| place.seq);
+        let after = self.place_by_order(since)?.map_or(0, |place| place.seq);
         let sql = "SELECT snapshots.id FROM changes JOIN snapshots USING (seq)
                    WHERE path = (SELECT id FROM paths WHERE path = ?) AND seq > ? AND time <= ? ORDER BY seq LIMIT ?";
         let ids = self.db()?.column(sql, (path.as_bytes(), after, until, limit))?;
@@ -39,8 +40,8 @@ impl Index<'_> {
     /// Of these ids, in order, the changes whose added and removed lines may hold all of `texts`, which is not empty.
     pub fn changes_holding(&self, texts: &[&str], ids: RangeInclusive<i64>) -> Result<Vec<i64>> {
         let query = texts.iter().map(|text| trigrams::query(text)).collect::<Vec<_>>().join(" ");
-        let sql = "SELECT rowid FROM trigrams WHERE trigrams MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid";
-        self.db()?.column(sql, (query, ids.start(), ids.end()))
+        let params = named_params! { ":query": query, ":first": ids.start(), ":last": ids.end() };
+        self.db()?.column(&format!("{MAY_MATCH} ORDER BY 1"), params)
     }
 
     /// The `seq` and the file of a change.

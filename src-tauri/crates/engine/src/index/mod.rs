@@ -6,22 +6,24 @@
 mod attempts;
 mod changes;
 mod commits;
+mod files;
 mod judging;
 mod lines;
 mod names;
 mod recall;
 mod search;
 mod session_lines;
+mod size;
 mod snapshots;
+mod times;
 mod trigrams;
 mod turns;
 mod words;
 
 use std::{
     collections::HashMap,
-    fs, io,
-    path::{Path, PathBuf},
-    sync::Arc,
+    path::PathBuf,
+    sync::{Arc, atomic::AtomicBool},
     time::{Duration, Instant},
 };
 
@@ -38,17 +40,10 @@ pub use snapshots::{Filter, Place};
 pub use words::{WordMatch, WordPlace};
 
 use crate::{
-    Error, Result,
-    db::{self, Queries},
-    events::Events,
-    repos::Repo,
-    sessions::SessionStore,
-    settings::SettingsInForce,
-    text::counted,
+    Error, Result, clock::WallClock, db::Queries, events::Events, repos::Repo, sessions::SessionStore,
+    settings::SettingsInForce, text::counted,
 };
 
-/// An index of any other format is built again.
-const FORMAT: i64 = 3;
 const SCHEMA: &str = concat!(include_str!("schema.sql"), include_str!("words.sql"));
 /// How long a query helps the index along before it answers with what there is.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -64,6 +59,7 @@ pub struct Indexes {
     sessions: Arc<SessionStore>,
     settings: Arc<SettingsInForce>,
     events: Events,
+    clock: WallClock,
 }
 
 #[derive(Default)]
@@ -72,6 +68,7 @@ struct IndexFile {
     connection: Mutex<Option<Connection>>,
     /// Held while changes are read, and taken before `connection`.
     reader: Mutex<changes::Reader>,
+    has_grown: AtomicBool,
 }
 
 /// One repository's index. It is opened when it is first asked something.
@@ -82,8 +79,14 @@ pub struct Index<'a> {
 }
 
 impl Indexes {
-    pub fn new(folder: PathBuf, sessions: Arc<SessionStore>, settings: Arc<SettingsInForce>, events: Events) -> Self {
-        Self { folder, files: Mutex::default(), sessions, settings, events }
+    pub fn new(
+        folder: PathBuf,
+        sessions: Arc<SessionStore>,
+        settings: Arc<SettingsInForce>,
+        events: Events,
+        clock: WallClock,
+    ) -> Self {
+        Self { folder, files: Mutex::default(), sessions, settings, events, clock }
     }
 
     pub fn of<'a>(&'a self, repo: &'a Repo) -> Index<'a> {
@@ -95,70 +98,70 @@ impl Indexes {
     fn path_of(&self, repo: &Repo) -> PathBuf {
         self.folder.join(repo.git_dir.file_name().unwrap_or_default()).with_extension("db")
     }
-}
 
-/// The connection to an index's file. One that cannot be opened is made anew.
-fn opened<'a>(
-    connection: &'a Mutex<Option<Connection>>,
-    path: &Path,
-    schema: &str,
-) -> Result<MappedMutexGuard<'a, Connection>> {
-    let mut connection = connection.lock();
-    if connection.is_none() {
-        *connection = Some(open(path, schema).or_else(|_| delete_files(path).and_then(|()| open(path, schema)))?);
+    fn commits_path_of(&self, repo: &Repo) -> PathBuf {
+        self.path_of(repo).with_extension("commits")
     }
-    Ok(MutexGuard::map(connection, |connection| connection.as_mut().expect("it was just opened")))
-}
-
-fn open(path: &Path, schema: &str) -> Result<Connection> {
-    let connection = db::open_private(path)?;
-    match connection.value("PRAGMA user_version", [])? {
-        Some(FORMAT) => {}
-        Some(0) => connection.execute_batch(&format!("BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT"))?,
-        _ => return Err(Error::new("the index has another format")),
-    }
-    Ok(connection)
-}
-
-fn delete_files(path: &Path) -> Result<()> {
-    db::files_of(path).iter().try_for_each(|file| match fs::remove_file(file) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file("delete", file)(error)),
-        _ => Ok(()),
-    })
 }
 
 impl Index<'_> {
-    pub fn bytes(&self) -> u64 {
-        db::bytes_on_disk(&self.file.path)
+    /// As it is; [`Self::listed`] brings it up to date first. Where no file can be opened, as on a full disk, it is
+    /// built in memory.
+    fn db(&self) -> Result<MappedMutexGuard<'_, Connection>> {
+        let mut connection = self.file.connection.lock();
+        if connection.is_none() {
+            *connection = Some(files::open_or_replace(&self.file.path, SCHEMA).or_else(|error| self.stand_in(&error))?);
+        }
+        Ok(MutexGuard::map(connection, |connection| connection.as_mut().expect("it was just opened")))
     }
 
-    /// As it is; [`Self::listed`] brings it up to date first.
-    fn db(&self) -> Result<MappedMutexGuard<'_, Connection>> {
-        opened(&self.file.connection, &self.file.path, SCHEMA)
+    fn stand_in(&self, cause: &Error) -> Result<Connection> {
+        tracing::warn!(self.repo.name, cause.message, "the index is kept in memory for now");
+        files::in_memory(SCHEMA)
+    }
+
+    /// After a write to the file has failed. The indexer takes it back there once there is room.
+    fn move_to_memory(&self, cause: &Error) -> Result<()> {
+        if self.is_in_memory() { Ok(()) } else { self.replace_connection(Some(self.stand_in(cause)?), || Ok(())) }
+    }
+
+    pub fn is_in_memory(&self) -> bool {
+        self.file.connection.lock().as_ref().is_some_and(files::is_in_memory)
+    }
+
+    /// The next use opens the file again.
+    pub fn close(&self) -> Result<()> {
+        self.replace_connection(None, || Ok(()))
     }
 
     /// Deletes the index, and with it every trace of a purged file. It is built again when it is next needed.
     pub fn discard(&self) -> Result<()> {
+        self.replace_connection(None, || files::delete_files(&self.file.path))
+    }
+
+    fn replace_connection(&self, new: Option<Connection>, then: impl FnOnce() -> Result<()>) -> Result<()> {
         let mut reader = self.file.reader.lock();
         let mut connection = self.file.connection.lock();
-        (*reader, *connection) = Default::default();
-        delete_files(&self.file.path)
+        (*reader, *connection) = (changes::Reader::default(), new);
+        then()
     }
 
-    /// Whether SQLite finds it sound.
+    /// Whether it is in its file, and SQLite finds it sound.
     pub fn is_sound(&self) -> bool {
-        self.db()
-            .and_then(|db| db.value::<String>("PRAGMA quick_check(1)", []))
-            .is_ok_and(|it| it.as_deref() == Some("ok"))
+        let verdict = self.db().and_then(|db| db.value::<String>("PRAGMA quick_check(1)", []));
+        verdict.is_ok_and(|it| it.as_deref() == Some("ok")) && !self.is_in_memory() && self.file.path.exists()
     }
 
-    /// Merges the text indexes and gives back free pages.
-    pub fn compact(&self) -> Result<()> {
-        let db = self.db()?;
-        for table in WordPlace::ALL.map(WordPlace::table).into_iter().chain(["trigrams", "recall_turns"]) {
-            db.execute_batch(&format!("INSERT INTO {table} ({table}) VALUES ('optimize')"))?;
+    /// Discards it and starts it again in its file. Fails, with the cause, if that cannot be done.
+    pub fn start_again(&self) -> Result<()> {
+        self.discard()?;
+        drop(files::opened(&self.file.connection, &self.file.path, SCHEMA)?);
+        drop(self.listed()?);
+        if self.is_sound() {
+            Ok(())
+        } else {
+            Err(Error::new(format!("{} cannot be written", self.file.path.display())))
         }
-        Ok(db.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
 
     /// Gives back the page cache, which each repository would otherwise come to hold for good.
@@ -168,7 +171,8 @@ impl Index<'_> {
 
     /// For a query: reads on for a short while, and says so if the index is then still behind.
     pub fn read_on(&self) -> Result<Option<String>> {
-        let behind = self.read_until(Instant::now() + PATIENCE)?;
+        let read = || self.read_until(Instant::now() + PATIENCE);
+        let behind = read().or_else(|error| self.move_to_memory(&error).and_then(|()| read()))?;
         Ok((behind > 0).then(|| {
             let behind = counted(behind, "snapshot");
             format!("Note: the search index is still being built, and lacks the newest {behind}. Ask again shortly.")

@@ -3,6 +3,8 @@ CREATE TABLE snapshots (
     seq INTEGER PRIMARY KEY,
     id BLOB NOT NULL UNIQUE,
     time INTEGER NOT NULL,
+    -- What the clock said, if that was earlier.
+    clock INTEGER,
     kind TEXT NOT NULL,
     -- How many snapshots lie between its first parent and itself.
     gathers INTEGER NOT NULL,
@@ -13,6 +15,7 @@ CREATE TABLE snapshots (
     message TEXT
 ) STRICT;
 CREATE INDEX snapshots_by_time ON snapshots (time);
+CREATE INDEX set_back ON snapshots (clock, time) WHERE clock IS NOT NULL;
 CREATE INDEX main_line ON snapshots (seq) WHERE main;
 
 CREATE TABLE paths (id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE) STRICT;
@@ -31,7 +34,13 @@ CREATE TABLE renames (
 CREATE INDEX renames_by_source ON renames (came_from, seq);
 
 -- For each change, the trigrams of the lines that it added or removed.
-CREATE VIRTUAL TABLE trigrams USING fts5(tokens, content = '', detail = none, columnsize = 0, tokenize = 'ascii');
+CREATE VIRTUAL TABLE trigrams USING fts5(tokens, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii');
+
+-- Each two versions that have been compared, by a digest, and the change that has their trigrams, if they have any.
+CREATE TABLE pairs (digest INTEGER PRIMARY KEY, change INTEGER) STRICT;
+
+-- A change between the same two versions as an earlier one, either way round, as at each switch of branches.
+CREATE TABLE repeats (original INTEGER NOT NULL, change INTEGER NOT NULL, PRIMARY KEY (original, change)) STRICT, WITHOUT ROWID;
 
 -- What a session did to the files, as Belay saw it.
 CREATE TABLE attempts (
@@ -85,6 +94,8 @@ CREATE TABLE progress (
     revision INTEGER NOT NULL,
     -- The `attempt` tables hold the snapshots up to this one, and the claims up to this id.
     judged INTEGER NOT NULL,
-    claim INTEGER NOT NULL
+    claim INTEGER NOT NULL,
+    -- The changes up to this id have lost their trigrams, to save room.
+    dropped INTEGER NOT NULL
 ) STRICT;
-INSERT INTO progress VALUES (0, 0, 0, 0, 0);
+INSERT INTO progress VALUES (0, 0, 0, 0, 0, 0);

@@ -4,10 +4,10 @@ use belay_history::{Kind, RepoPath, SnapshotId, Store, Tips};
 use parking_lot::MappedMutexGuard;
 use rusqlite::{Connection, Params, Row, named_params};
 
-use super::{Index, Name, UNDER_PATH};
+use super::{Index, Name, UNDER_PATH, files};
 use crate::{Error, Result, api::Moment, db::Queries};
 
-const SELECT: &str = "SELECT seq, id, time, gathers FROM snapshots";
+const SELECT: &str = "SELECT seq, id, time, coalesce(clock, time), gathers FROM snapshots";
 /// Always true without a path. It is there because a query must use each parameter that it is given.
 const NO_PATH: &str = ":path IS NULL AND :others = '[]'";
 
@@ -17,14 +17,17 @@ pub struct Place {
     /// From 1, in the order in which snapshots were taken.
     pub seq: i64,
     pub id: SnapshotId,
+    /// It never falls, and is what steps and claims go by.
     pub time: Moment,
+    /// What the clock said, and what people are told.
+    pub taken_at: Moment,
     pub gathers: i64,
 }
 
 impl Place {
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        let (seq, id, time, gathers) = row.try_into()?;
-        Ok(Self { seq, id: SnapshotId::from_bytes(id), time, gathers })
+        let (seq, id, time, taken_at, gathers) = row.try_into()?;
+        Ok(Self { seq, id: SnapshotId::from_bytes(id), time, taken_at, gathers })
     }
 }
 
@@ -48,11 +51,18 @@ impl Index<'_> {
         loop {
             let mut db = self.db()?;
             let Some(tips) = store.tips()? else { return Ok(db) };
-            if list_new(&mut db, &store, tips)? {
+            let listing = list_new(&mut db, &store, tips);
+            if listing == Ok(true) {
                 return Ok(db);
             }
+            let was_in_memory = files::is_in_memory(&db);
             drop(db);
-            self.discard()?;
+            match listing {
+                Ok(_) => self.discard()?,
+                Err(error) if was_in_memory => return Err(error),
+                // A full disk must not keep anyone from finding a snapshot.
+                Err(error) => self.move_to_memory(&error)?,
+            }
         }
     }
 
@@ -72,8 +82,8 @@ impl Index<'_> {
         self.find("id", [id.as_bytes()])
     }
 
-    /// The last snapshot taken by this time; none if history starts later.
-    pub fn place_at(&self, time: Moment) -> Result<Option<Place>> {
+    /// The last snapshot whose `time` is not after this one. For a time of day, see [`Self::place_at`].
+    pub(super) fn place_by_order(&self, time: Moment) -> Result<Option<Place>> {
         self.listed()?.first(
             &format!("{SELECT} WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1"),
             [time],
@@ -83,9 +93,10 @@ impl Index<'_> {
 
     /// When a file was last edited before this time, by anyone but git.
     pub fn last_edit_before(&self, time: Moment) -> Result<Option<Moment>> {
-        let sql = "SELECT time FROM snapshots WHERE time < ? AND kind IN ('save', 'edit', 'command', 'restore')
-                   ORDER BY time DESC LIMIT 1";
-        self.listed()?.value(sql, [time])
+        let Some(last) = self.place_at(Moment(time.0 - 1))? else { return Ok(None) };
+        let sql = "SELECT coalesce(clock, time) FROM snapshots
+                   WHERE seq <= ? AND kind IN ('save', 'edit', 'command', 'restore') ORDER BY seq DESC LIMIT 1";
+        self.db()?.value(sql, [last.seq])
     }
 
     pub fn snapshot_count(&self) -> Result<u64> {
@@ -128,12 +139,12 @@ impl Index<'_> {
 
     /// For each part of the interval that has saves: its number, its saves, and those of them made in a session.
     pub fn count_saves(&self, since: Moment, until: Moment, part_ms: i64) -> Result<Vec<(usize, u64, u64)>> {
-        let sql = "SELECT (time - ?1) / ?3, count(*), count(coalesce(session, client)) FROM snapshots
-                   WHERE time >= ?1 AND time < ?2 AND kind NOT IN ('group', 'checkpoint') GROUP BY 1";
+        let sql = "SELECT (coalesce(clock, time) - ?1) / ?3, count(*), count(coalesce(session, client)) FROM snapshots
+                   WHERE (time >= ?1 AND time < ?2 AND clock IS NULL OR clock >= ?1 AND clock < ?2)
+                   AND kind NOT IN ('group', 'checkpoint') GROUP BY 1";
         self.listed()?.all(sql, (since, until, part_ms), |row| row.try_into())
     }
 
-    /// How many saves after this time were made outside every session.
     /// The snapshots after `seq` whose message holds this lower-case text, newest first.
     pub fn messages_with(&self, text: &str, seq: i64, limit: usize) -> Result<Vec<Place>> {
         let sql = format!("{SELECT} WHERE seq > ? AND instr(message, ?) ORDER BY seq DESC LIMIT ?");
@@ -171,10 +182,12 @@ fn insert(db: &Connection, store: &Store, seq: i64, id: SnapshotId) -> Result<()
     };
     let written = !matches!(snapshot.kind, Kind::First | Kind::Save | Kind::Group);
     let message = written.then(|| format!("{}\n{}", snapshot.subject, snapshot.body).trim_end().to_lowercase());
+    let clock = (snapshot.taken_at() != snapshot.time).then(|| Moment::from(snapshot.taken_at()));
     let (time, credit) = (Moment::from(snapshot.time), snapshot.credit);
     db.run(
-        "INSERT INTO snapshots (seq, id, time, kind, gathers, session, client, message) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (seq, id.as_bytes(), time, snapshot.kind.as_str(), gathers, credit.session, credit.client, message),
+        "INSERT INTO snapshots (seq, id, time, clock, kind, gathers, session, client, message)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (seq, id.as_bytes(), time, clock, snapshot.kind.as_str(), gathers, credit.session, credit.client, message),
     )
     .map(drop)
 }

@@ -21,10 +21,9 @@ impl Index<'_> {
             (Work { session: session.clone(), turn: Some(turn.clone()) }, self.repo.store()?.resolve("now")?);
         let files = self.indexes.sessions.files_changed_by(self.repo, &work, now)?;
         if turn.ended.is_some() {
-            self.db()?.run(
-                "REPLACE INTO turn_files VALUES (?, ?, ?, ?)",
-                (key.0, key.1, key.2, serde_json::to_string(&files)?),
-            )?;
+            let row = (key.0, key.1, key.2, serde_json::to_string(&files)?);
+            // On a full disk they are worked out again next time.
+            self.db()?.run("REPLACE INTO turn_files VALUES (?, ?, ?, ?)", row).ok();
         }
         Ok(files)
     }

@@ -1,5 +1,7 @@
 //! Discovery, worktrees, size limits, purging and the doctor.
 
+mod growth;
+
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -249,4 +251,62 @@ fn the_doctor_brings_a_lost_database_back_without_stopping_recording() {
         world.save("a.txt", "2\n");
         assert_eq!(world.history(&["show", "now^:a.txt"]), "1");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_doctor_builds_a_deleted_index_again_and_says_when_it_cannot() {
+    let world = World::on(Project::with([("a.txt", "short lived")]).committed());
+    world.save("a.txt", "2");
+    let folder = world.engine.home().indexes();
+    let log = || world.owner(GetTimeline { repo: REPO.into(), ..GetTimeline::default() }).entries.len();
+    wait_for("the folder to go", || fs::remove_dir_all(&folder).is_ok());
+    assert_ne!(world.checked("Search index").0, Health::Broken);
+    assert_eq!((log(), world.checked("Search index").0), (2, Health::Sound));
+    assert!(fs::read_dir(&folder).unwrap().any(|file| file.unwrap().path().extension().is_some_and(|it| it == "db")));
+
+    // Nothing can be written there now, as on a full disk.
+    wait_for("a file to take its place", || fs::remove_dir_all(&folder).and_then(|()| fs::write(&folder, "")).is_ok());
+    assert_eq!(world.checked("Search index").0, Health::Broken);
+    world.save("a.txt", "3");
+    assert_eq!(log(), 3);
+    wait_for("the search", || world.text("search_history", json!({"text": "short lived"})).contains("vanished"));
+}
+
+/// Gives a PATH on which this script is git.
+#[cfg(unix)]
+fn script_as_git(world: &World, script: &str) -> String {
+    world.project.write("../bin/git", format!("#!/bin/sh\n{script}\n")).chmod("../bin/git", 0o755);
+    format!("{}:{}", world.project.beside("bin").display(), std::env::var("PATH").unwrap())
+}
+
+#[cfg(unix)]
+#[test]
+fn the_doctor_finds_a_git_that_does_not_run() {
+    let mut world = World::with(&[("a.txt", "1")]);
+    assert_has(&world.checked("Git").1, &["git version"]);
+    let path = script_as_git(&world, "echo 'No developer tools were found' >&2; exit 1");
+    world.options.environment.push(("PATH".into(), path.into()));
+    world.restart(|_| {});
+    let (health, detail) = world.checked("Git");
+    assert_eq!(health, Health::Broken);
+    assert_has(&detail, &["No developer tools", "Install git"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_app_packs_history_with_the_git_of_the_login_shell() {
+    let mut world = World::unwatched(Project::with([("a.txt", "1")]), Front::Desktop);
+    let (calls, usual) = (world.project.beside("calls"), std::env::var("PATH").unwrap());
+    let path = script_as_git(&world, &format!("echo \"$@\" >> '{}'; PATH='{usual}' exec git \"$@\"", calls.display()));
+    world
+        .project
+        .write("../shell", format!("#!/bin/sh\nPATH='{path}' exec /bin/sh -c \"$4\"\n"))
+        .chmod("../shell", 0o755);
+    world.options.environment.push(("SHELL".into(), world.project.beside("shell").into()));
+    world.restart(|_| {});
+    let world = world.watching();
+    world.save("a.txt", "2");
+    world.owner(Compact::default());
+    assert_has(&fs::read_to_string(calls).unwrap(), &["pack-objects"]);
 }

@@ -23,11 +23,14 @@ pub fn keep_reading(engine: &Engine) {
     }
 }
 
+/// Recording fails when the disk is nearly full.
+pub(super) fn has_room(repo: &Repo) -> bool {
+    repo.recorder().is_ok_and(|recorder| recorder.state() != RecordingState::Failing)
+}
+
 /// If there is more to do, the index rings again.
 fn read_some(engine: &Engine, repo: &Repo) {
-    // Recording fails when the disk is nearly full.
-    let has_room = repo.recorder().is_ok_and(|recorder| recorder.state() != RecordingState::Failing);
-    let Some(commits) = engine.reads.commits(repo).ok().filter(|commits| has_room && commits.take_due()) else {
+    let Some(commits) = engine.reads.commits(repo).ok().filter(|commits| has_room(repo) && commits.take_due()) else {
         return;
     };
     match commits.read_until(Instant::now() + SHARE) {

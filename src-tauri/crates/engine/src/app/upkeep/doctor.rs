@@ -1,6 +1,6 @@
 //! Checking and repairing Belay's own data.
 
-use crate::{Result, api::*, app::Engine, app::connect, repos::Repo, text::counted};
+use crate::{Error, Result, api::*, app::Engine, app::connect, repos::Repo, text::counted};
 
 pub fn doctor(engine: &Engine, request: Doctor, caller: Caller) -> Result<Diagnosis> {
     let check = |subject: String, outcome: Result<(Health, String)>| {
@@ -9,6 +9,7 @@ pub fn doctor(engine: &Engine, request: Doctor, caller: Caller) -> Result<Diagno
     };
     let settings = engine.settings.problem().map_or((Health::Sound, "in force".to_owned()), |it| (Health::Broken, it));
     let mut checks = vec![check("Settings".to_owned(), Ok(settings)), check("Database".to_owned(), database(engine))];
+    checks.push(check("Git".to_owned(), git(engine)));
     for repo in engine.repos.all() {
         checks.push(check(format!("History of {}", repo.name), history(&repo)));
         checks.push(check(format!("Search index of {}", repo.name), index(engine, &repo)));
@@ -28,6 +29,16 @@ fn database(engine: &Engine) -> Result<(Health, String)> {
     engine.db.back_up()?;
     engine.chores.backup.report(engine, Vec::new());
     Ok(account.map_or((Health::Sound, "sound, and backed up".to_owned()), |account| (Health::Repaired, account)))
+}
+
+/// Being on PATH is not enough: without the developer tools, macOS has a `git` there that only offers to install them.
+fn git(engine: &Engine) -> Result<(Health, String)> {
+    let version = engine.reads.git.version(engine.home().data_dir()).map_err(|error| {
+        let cause = Error::caused_by(&error).message;
+        Error::new(format!("git does not run, so nothing can be packed and no project's git can be read: {cause}"))
+            .next("Install git (https://git-scm.com/downloads; on a Mac, `xcode-select --install`), and start Belay again.")
+    })?;
+    Ok((Health::Sound, version))
 }
 
 /// After the database went back to its backup: what is being watched is the truth, and the indexes may name
@@ -62,12 +73,17 @@ fn history(repo: &Repo) -> Result<(Health, String)> {
 }
 
 fn index(engine: &Engine, repo: &Repo) -> Result<(Health, String)> {
-    if engine.reads.indexes.of(repo).is_sound() {
-        return Ok((Health::Sound, "sound".to_owned()));
+    let index = engine.reads.indexes.of(repo);
+    let is_sound = index.is_sound();
+    if !is_sound {
+        index.start_again()?;
     }
-    engine.reads.indexes.of(repo).discard()?;
+    let had_damaged_commits = engine.reads.commits(repo)?.mend()?;
     engine.chores.indexer.ring();
-    Ok((Health::Repaired, "it was damaged, and is being built again from history".to_owned()))
+    Ok(match is_sound && !had_damaged_commits {
+        true => (Health::Sound, "sound".to_owned()),
+        false => (Health::Repaired, "it was damaged or deleted, and is being built again".to_owned()),
+    })
 }
 
 fn recording(engine: &Engine, repo: &Repo) -> (Health, String) {

@@ -25,6 +25,9 @@ pub fn keep_up(engine: &Engine) {
 /// Answers whether there is more to do.
 fn index_some(engine: &Engine, repo: &Repo) -> bool {
     let index = engine.reads.indexes.of(repo);
+    if !super::commits::has_room(repo) || (index.is_in_memory() && index.close().is_err()) {
+        return false;
+    }
     let has_more = index.read_until(Instant::now() + SHARE).and_then(|behind| {
         if behind == 0 && memory::read_unhooked_session(&engine.reads, repo)? {
             return Ok(true);
@@ -40,8 +43,11 @@ fn index_some(engine: &Engine, repo: &Repo) -> bool {
         }
         Ok(behind > 0)
     });
-    has_more.unwrap_or_else(|error| {
-        tracing::warn!(repo.name, %error, "could not index");
-        !index.is_sound() && index.discard().is_ok() && index.is_sound()
-    })
+    match has_more {
+        Ok(has_more) if !index.is_in_memory() => return has_more,
+        Ok(_) => {}
+        Err(error) => tracing::warn!(repo.name, %error, "could not index"),
+    }
+    // Only a damaged file is worth another try at once.
+    index.close().is_ok() && !index.is_sound() && index.start_again().is_ok()
 }

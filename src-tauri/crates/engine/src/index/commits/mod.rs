@@ -21,7 +21,10 @@ pub use lookup::{Commit, LineMark};
 use parking_lot::{MappedMutexGuard, Mutex};
 use rusqlite::Connection;
 
-use super::{Indexes, delete_files, opened};
+use super::{
+    Indexes,
+    files::{delete_files, opened},
+};
 use crate::{
     Error, Result,
     db::Queries,
@@ -81,7 +84,7 @@ impl CommitIndexes {
     }
 
     fn file_of(&self, indexes: &Indexes, repo: &Repo) -> Arc<CommitFile> {
-        let path = indexes.path_of(repo).with_extension("commits");
+        let path = indexes.commits_path_of(repo);
         let new = |path: &PathBuf| Arc::new(CommitFile { path: path.clone(), ..CommitFile::default() });
         self.files.lock().entry(path).or_insert_with_key(new).clone()
     }
@@ -133,13 +136,16 @@ impl Commits<'_> {
         *self.file.connection.lock() = None;
     }
 
-    /// After a failure: has it built again if SQLite finds it damaged.
-    pub fn mend(&self) -> Result<()> {
+    /// Has it built again if SQLite finds it damaged, or its file was deleted. Answers whether it was damaged.
+    pub fn mend(&self) -> Result<bool> {
         let verdict = || self.db()?.value::<String>("PRAGMA quick_check(1)", []);
-        if self.exist() && !verdict().is_ok_and(|it| it.as_deref() == Some("ok")) {
+        let is_damaged = self.exist() && !verdict().is_ok_and(|it| it.as_deref() == Some("ok"));
+        if is_damaged || !self.exist() {
             self.all.discard(self.indexes, &self.repo)?;
+        }
+        if is_damaged {
             self.make_due();
         }
-        Ok(())
+        Ok(is_damaged)
     }
 }
