@@ -11,8 +11,10 @@ mod changes;
 mod command;
 mod commit;
 mod commit_work;
+mod databases;
 mod edits;
 mod execute;
+mod low_disk;
 mod owner;
 mod owner_restore;
 mod paths;
@@ -52,6 +54,7 @@ pub struct Actions {
     threads: Arc<Threads>,
     events: Events,
     home: Home,
+    pub reserve: low_disk::Reserve,
     inherited: Environment,
     environment: OnceLock<Environment>,
     /// One write at a time in each repository, so that each finds what the one before it left.
@@ -70,7 +73,20 @@ impl Actions {
     ) -> Self {
         let (home, inherited) = (options.home.clone(), options.environment.iter().cloned().collect());
         let (environment, write_locks, write_step_hook) = Default::default();
-        Self { reads, losses, requests, threads, events, home, inherited, environment, write_locks, write_step_hook }
+        let reserve = low_disk::Reserve::of(&home);
+        Self {
+            reads,
+            losses,
+            requests,
+            threads,
+            events,
+            home,
+            reserve,
+            inherited,
+            environment,
+            write_locks,
+            write_step_hook,
+        }
     }
 
     /// What commands and hooks run with. The first call asks the login shell for its PATH.

@@ -118,7 +118,9 @@ impl Rescue {
             let diff = uncompared(item.to_string(), *kind != StepKind::Create, *kind != StepKind::Remove);
             FileDiff { body: DiffBody::Spare, note, ..diff }
         };
-        preview.files.extend(self.plan.steps.iter().map(row));
+        let rows: Vec<_> = self.plan.steps.iter().map(row).collect();
+        preview.warnings.extend(super::databases::may_be_split(&self.repo, &rows));
+        preview.files.extend(rows);
         let left_alone = self.plan.left_alone.iter().cloned();
         preview.left_alone.extend(left_alone.map(|(path, reason)| LeftOut { path, reason }));
         // The rest needs the folder and the repository.

@@ -34,8 +34,16 @@ pub struct Workspace<'a> {
 impl<'a> Workspace<'a> {
     /// Fails while the repository is not being recorded, so that nothing is offered or done without a snapshot.
     pub fn open(actions: &'a Actions, repo: &'a Arc<Repo>, client: Option<&'a str>) -> OrAnswer<Self> {
+        Self::at(actions, repo, client, repo.recorder()?.snapshot(Note::default())?)
+    }
+
+    pub(super) fn at(
+        actions: &'a Actions,
+        repo: &'a Arc<Repo>,
+        client: Option<&'a str>,
+        now: SnapshotId,
+    ) -> OrAnswer<Self> {
         let recorder = repo.recorder()?;
-        let now = recorder.snapshot(Note::default())?;
         let sandbox = Sandbox::open(&repo.root)?;
         let inside = |home| {
             let home = dunce::canonicalize(home).ok()?;

@@ -107,12 +107,14 @@ impl UndoSession {
         }
         let mut budget = MOST_BYTES;
         let diffs = reversal.changes.iter().map(|change| diff(&store, &reversal, change, &mut budget));
+        let diffs = diffs.collect::<Result<Vec<_>>>()?;
+        warnings.extend(super::databases::may_be_split(repo, &diffs));
         let in_conflict = reversal.conflicts.iter().map(|(path, why)| (path, format!("conflict: {why}")));
         let unknown =
             edits.unknown.iter().map(|path| (path, format!("a change during the {noun}, by whom is unknown")));
         let preview = Preview {
             summary: summary.concat(),
-            files: diffs.collect::<Result<_>>()?,
+            files: diffs,
             left_alone: in_conflict
                 .chain(unknown)
                 .map(|(path, reason)| LeftOut { path: path.to_string(), reason })
