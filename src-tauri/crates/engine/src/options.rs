@@ -2,6 +2,7 @@ use std::{ffi::OsString, sync::Arc};
 
 use belay_assistants::Machine;
 use belay_history::Clock;
+use belay_system::Environment;
 use jiff::{Timestamp, tz::TimeZone};
 
 use crate::{Home, Result, api::Front};
@@ -32,5 +33,15 @@ impl Options {
             zone: TimeZone::system(),
             logs: true,
         })
+    }
+
+    /// A desktop starts the app with a bare PATH. On a Mac that leads to Apple's git, or to a stub that offers to
+    /// install it, and not to the git that the person commits with.
+    pub(crate) fn with_the_persons_path(mut self) -> Self {
+        if self.front == Front::Desktop {
+            let environment = Environment::from_iter(self.environment).with_login_path();
+            self.environment = environment.iter().map(|(name, value)| (name.into(), value.into())).collect();
+        }
+        self
     }
 }

@@ -16,6 +16,7 @@ mod own_commits;
 mod program;
 mod project;
 mod read;
+mod version;
 
 pub use commit::{CommitFile, CommitPreview, Committed, Content, FilePatch, FileState, Merge, PatchPreview};
 pub use error::GitError;

@@ -31,8 +31,8 @@ impl Git {
     }
 
     /// For a history, where none of the user's settings apply.
-    pub fn in_history(git_dir: &Path) -> Self {
-        Self(Self::job(Path::new("."), &[], HISTORY_LIMIT).map(|job| job.own_repository(git_dir)))
+    pub fn in_history(git_dir: &Path, env: &[(OsString, OsString)]) -> Self {
+        Self(Self::job(Path::new("."), env, HISTORY_LIMIT).map(|job| job.own_repository(git_dir)))
     }
 
     /// Also reads, and never writes, the objects of another repository.

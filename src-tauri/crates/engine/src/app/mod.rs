@@ -74,7 +74,7 @@ pub struct Engine {
 impl Engine {
     /// Takes the home, finishes what a crash interrupted, and starts recording.
     pub fn open(options: Options) -> Result<Self> {
-        let engine = Self::wire(options)?;
+        let engine = Self::wire(options.with_the_persons_path())?;
         engine.start().inspect_err(|_| engine.stop())?;
         tracing::info!(version = env!("CARGO_PKG_VERSION"), "started");
         Ok(engine)
@@ -100,7 +100,13 @@ impl Engine {
         let sessions =
             Arc::new(SessionStore::new(db.clone(), repos.clone(), settings.clone(), events.clone(), clock.clone()));
         let reads = Arc::new(Reads {
-            indexes: Indexes::new(options.home.indexes(), sessions.clone(), settings.clone(), events.clone()),
+            indexes: Indexes::new(
+                options.home.indexes(),
+                sessions.clone(),
+                settings.clone(),
+                events.clone(),
+                clock.clone(),
+            ),
             commit_indexes: CommitIndexes::new(git.clone(), repos.clone()),
             db: db.clone(),
             settings: settings.clone(),

@@ -7,11 +7,12 @@ use bstr::ByteSlice;
 use git2::ObjectType;
 
 use super::index::{Index, Known};
-use super::read::{is_binary, read};
+use super::read::read;
 use super::walk::{Findings, Reach, Task, Walk};
 use crate::path::{join, os_path, with_folders, within};
 use crate::store::batch::Batch;
 use crate::store::permissions::is_private;
+use crate::store::text::as_text;
 use crate::{Change, Error, Reason, RepoPath, Result, parallel};
 
 /// A folder with more files is a mistake, such as a whole disk, and would take hundreds of megabytes to track.
@@ -107,7 +108,7 @@ impl Scan {
             if old.map(|old| old.blob) != Some(file.version.blob) {
                 batch.put_hashed(file.version.blob.0, ObjectType::Blob, &file.bytes)?;
             }
-            let lines = (!is_binary(&file.bytes)).then(|| if old.is_none() { count_lines(&file.bytes) } else { 0 });
+            let lines = as_text(&file.bytes).map(|text| if old.is_none() { count_lines(&text) } else { 0 });
             let is_news = |it: &u32| is_private(*it) || old.is_some_and(|old| old.blob == file.version.blob);
             let known = Known { version: file.version, stamp: file.stamp, is_exception };
             Ok(Ok(Some((known, lines, file.permissions.filter(is_news)))))

@@ -3,6 +3,7 @@ mod damage;
 mod fixture;
 mod git_random;
 mod git_writes;
+mod growth;
 mod import;
 mod kept;
 mod main_line;
@@ -15,3 +16,4 @@ mod rules;
 mod size;
 #[cfg(unix)]
 mod slow_git;
+mod utf16;
