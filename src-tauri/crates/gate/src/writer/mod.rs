@@ -138,8 +138,8 @@ impl Writer<'_> {
             stage().map_err(failed(item))?;
         }
         let mut folders: BTreeSet<&SafePath> = journal.items.iter().map(|item| &item.anchor).collect();
-        if in_bulk {
-            stage::flush(self.sandbox, &folders, true).map_err(WriteError::Journal)?;
+        if in_bulk || cfg!(target_os = "macos") {
+            stage::flush(self.sandbox, &folders, in_bulk).map_err(WriteError::Journal)?;
         }
         for (index, item) in journal.items.iter().enumerate() {
             if !self.swap(journal, index, stamps[index].as_ref()).map_err(failed(item))? {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use bstr::ByteSlice;
-use cap_std::fs::OpenOptions;
+use cap_std::fs::{File, OpenOptions};
 
 use super::journal::Item;
 use crate::sandbox::Place;
@@ -65,23 +65,37 @@ pub(super) fn stage(
     if let Some((old, _)) = replaced {
         file.set_permissions(old.permissions())?;
     }
-    if sync { file.sync_all() } else { Ok(()) }
+    if sync { flush_to_drive(&file) } else { Ok(()) }
 }
 
-/// Makes the folders' entries durable and, `in_bulk`, all else on their file systems.
+/// On macOS `sync_all` also empties the drive's own cache, which takes milliseconds. [`flush`] does that once for all.
+fn flush_to_drive(file: &File) -> io::Result<()> {
+    #[cfg(unix)]
+    return Ok(rustix::fs::fsync(file)?);
+    #[cfg(not(unix))]
+    file.sync_all()
+}
+
+/// Makes the folders' entries and the staged files durable and, `in_bulk`, all else on their file systems.
 #[cfg(unix)]
 pub(super) fn flush(sandbox: &Sandbox, folders: &BTreeSet<&SafePath>, in_bulk: bool) -> io::Result<()> {
-    let mut flushed_devices = BTreeSet::new();
+    let mut drives = std::collections::BTreeMap::new();
     for folder in folders {
         let Some(dir) = sandbox.folder(folder)? else { continue };
         // The handle itself may be one that only names the folder, and cannot flush it.
         let dir = dir.open(".")?;
-        if in_bulk && flushed_devices.insert(cap_std::fs::MetadataExt::dev(&dir.metadata()?)) {
-            #[cfg(target_os = "linux")]
-            rustix::fs::syncfs(&dir)?;
-        }
         if !in_bulk {
             // Some network file systems cannot flush a folder, and have no need to.
+            let _ = flush_to_drive(&dir);
+        }
+        drives.insert(cap_std::fs::MetadataExt::dev(&dir.metadata()?), dir);
+    }
+    for dir in drives.values() {
+        #[cfg(target_os = "linux")]
+        if in_bulk {
+            rustix::fs::syncfs(dir)?;
+        }
+        if cfg!(target_os = "macos") {
             let _ = dir.sync_all();
         }
     }
