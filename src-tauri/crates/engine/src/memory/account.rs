@@ -207,7 +207,7 @@ impl<'a> Account<'a> {
         seen.extend((!commits.is_empty()).then(|| format!("committed in {}", detail.some(&commits, ", "))));
         if let Some(seq) = self.reverted_at {
             let place = self.reads.indexes.of(self.repo).place(seq)?;
-            seen.push(format!("reverted on {} ({})", self.reads.clock.local(place.time), place.id.short()));
+            seen.push(format!("reverted on {} ({})", self.reads.clock.local(place.taken_at), place.id.short()));
         }
         Ok(seen)
     }

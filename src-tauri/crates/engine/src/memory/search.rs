@@ -49,7 +49,7 @@ fn seq_of_since(reads: &Reads, repo: &Repo, since: Option<&str>) -> Result<i64> 
     let Some(since) = since else { return Ok(0) };
     let point = reads.resolve(repo, since, Edge::Start)?;
     let place = reads.indexes.of(repo).place_of(point.recorded)?;
-    Ok(if point.time < place.time { 0 } else { place.seq })
+    Ok(if point.time < place.taken_at && place.seq == 1 { 0 } else { place.seq })
 }
 
 fn index_notes(reads: &Reads, repo: &Repo) -> Result<Vec<String>> {
@@ -165,7 +165,7 @@ fn occasion(reads: &Reads, repo: &Repo, place: &Place, author: impl Fn(&Snapshot
         Kind::Imported => format!("in imported history: {:?}", one_line(&snapshot.subject, 80)),
         _ => reads.by_whom(&author(&snapshot)?, &snapshot, 60)?,
     };
-    Ok(format!("{} ({}) {cause}", reads.clock.local(place.time), place.id.short()))
+    Ok(format!("{} ({}) {cause}", reads.clock.local(place.taken_at), place.id.short()))
 }
 
 pub fn search(reads: &Reads, request: Search) -> Result<SearchResults> {

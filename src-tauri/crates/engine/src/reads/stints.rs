@@ -105,7 +105,7 @@ impl Stint<'_> {
     }
 
     pub fn describe(&self, reads: &Reads) -> Result<String> {
-        let [from, to] = [self.first, self.last].map(|snapshot| reads.clock.local(snapshot.time));
+        let [from, to] = [self.first, self.last].map(|snapshot| reads.clock.local(snapshot.taken_at()));
         let when = match (from.split_once(' '), to.split_once(' ')) {
             _ if from == to => from.clone(),
             (Some((day, _)), Some((same, time))) if day == same => format!("{from}-{time}"),

@@ -152,11 +152,11 @@ impl Reads {
         let author_unknown = matches!(&author, Some(Author::Unknown(suspects)) if suspects.iter().all(|(_, kind)| *kind != StepKind::Unwatched));
         let (credit, turn) = if author_unknown { Default::default() } else { self.credit_for(&snapshot, author)? };
         let first = place.seq - place.gathers;
-        let started = if place.gathers > 0 { self.indexes.of(repo).place(first)?.time } else { place.time };
+        let started = if place.gathers > 0 { self.indexes.of(repo).place(first)? } else { *place };
         // A group may be made long after its last save: those between two turns are gathered only at the next prompt.
         let is_group = snapshot.kind == Kind::Group && place.gathers > 0;
-        let time = if is_group { self.indexes.of(repo).place(place.seq - 1)?.time } else { place.time };
-        let mut commands = self.db.commands_on_snapshots(repo.id, started, place.time)?;
+        let time = if is_group { self.indexes.of(repo).place(place.seq - 1)?.taken_at } else { place.taken_at };
+        let mut commands = self.db.commands_on_snapshots(repo.id, started.time, place.time)?;
         commands.retain(|StoredCommand { run, .. }| {
             let ran_on =
                 store.resolve(&run.snapshot).map_err(Error::from).and_then(|id| self.indexes.of(repo).place_of(id));
@@ -166,7 +166,7 @@ impl Reads {
             id: snapshot.id.to_string(),
             from: snapshot.parents.first().map(ToString::to_string),
             time,
-            started,
+            started: started.taken_at,
             kind: snapshot.kind.as_str().into(),
             subject: snapshot.subject,
             body: snapshot.body,

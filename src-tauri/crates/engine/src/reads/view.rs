@@ -46,7 +46,7 @@ impl<'a> View<'a> {
         if snapshot == self.present.tips.now {
             return Ok("now".into());
         }
-        let time = self.store.snapshot(snapshot)?.time;
+        let time = self.store.snapshot(snapshot)?.taken_at();
         let commit = if self.store.is_guest(snapshot) { "the project's commit " } else { "" };
         Ok(format!("at {commit}{} ({})", snapshot.short(), self.call.reads.clock.local(time)))
     }

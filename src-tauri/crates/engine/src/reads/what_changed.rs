@@ -42,7 +42,9 @@ impl ReadTool for WhatChanged {
         let [start, end] = [from, to].map(|point| format!("{} ({})", clock.local(point.time), point.snapshot.short()));
         // Two commits can be compared whichever is older.
         let has_commit = from.snapshot != from.recorded || to.snapshot != to.recorded;
-        if from.time > to.time && from.snapshot != to.snapshot && !has_commit {
+        // After a wrong clock, an earlier snapshot may have the later date.
+        let is_in_order = view.store.snapshot(from.recorded)?.time < view.store.snapshot(to.recorded)?.time;
+        if from.time > to.time && from.snapshot != to.snapshot && !has_commit && !is_in_order {
             return Err(Error::new(format!("`since` is {start}, which is later than `until`, {end}"))
                 .next("Give an earlier `since`; it defaults to a day ago."));
         }

@@ -188,7 +188,7 @@ impl Repo {
                 .tips()
                 .ok()
                 .flatten()
-                .and_then(|tips| Some(store.snapshot(tips.now).ok()?.time.into())),
+                .and_then(|tips| Some(store.snapshot(tips.now).ok()?.taken_at().into())),
             ..status
         }
     }

@@ -135,7 +135,7 @@ fn states(store: &Store, good: SnapshotId, bad: SnapshotId) -> Result<(Vec<Snaps
 }
 
 fn label(workspace: &Workspace, snapshot: &Snapshot) -> String {
-    format!("{} ({})", snapshot.id.short(), workspace.reads.clock.local(snapshot.time))
+    format!("{} ({})", snapshot.id.short(), workspace.reads.clock.local(snapshot.taken_at()))
 }
 
 fn scratch(home: &Home) -> PathBuf {

@@ -37,7 +37,7 @@ pub fn add(reads: &Reads, repo: &Repo, day: Day, account: &mut WorkingDay) -> Re
         let attempt = index.attempt(&session.id)?;
         let (mut gone, mut went_that_day) = (BTreeSet::new(), false);
         for (file, seq) in attempt.files.iter().filter_map(|file| Some((file, file.taken_back?))) {
-            went_that_day |= day.holds(index.place(seq)?.time);
+            went_that_day |= day.holds(index.place(seq)?.taken_at);
             gone.insert(file.path.to_string());
         }
         if session.active < day.start && !went_that_day {

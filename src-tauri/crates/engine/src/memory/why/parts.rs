@@ -61,7 +61,11 @@ impl<'a> Parts<'a> {
                 Passage::MovedFrom(path) => format!("moved from {}", one_line(&path.to_string(), LONGEST_LINE)),
             };
             let (snapshot, author) = (self.past.snapshot(spot.seq)?, self.author(spot)?);
-            part.later.push(LaterChange { what, by: self.past.reads.by_name(&author)?, time: snapshot.time.into() });
+            part.later.push(LaterChange {
+                what,
+                by: self.past.reads.by_name(&author)?,
+                time: snapshot.taken_at().into(),
+            });
         }
         self.push(&spot, (part, before));
         Ok(())
@@ -126,7 +130,7 @@ impl<'a> Parts<'a> {
         let part = WhyPart {
             snapshot: Some(snapshot.id.to_string()),
             turns: works.iter().map(|work| self.turn(work)).collect::<Result<_>>()?,
-            ..bare(writer, by, snapshot.time.into(), &spot.path)
+            ..bare(writer, by, snapshot.taken_at().into(), &spot.path)
         };
         let old = self.past.text(spot.seq - 1, &spot.path)?;
         Ok((part, Some((old.clone(), spot.text.replaced(spot.index, &old)))))
