@@ -19,6 +19,7 @@ mod program;
 mod project;
 mod raw;
 mod read;
+mod version;
 
 pub use commit::{CommitFile, CommitPreview, Committed, Content, FilePatch, FileState, Merge, PatchPreview};
 pub use error::GitError;
