@@ -119,6 +119,7 @@ test.each(LOOKS)("a few days in, $theme $size", async (look) => {
   const event = { session_id: "tidy", cwd: project.path, hook_event_name: "PreToolUse", tool_name: "Bash" };
   const input = JSON.stringify({ ...event, tool_input: { command: "rm -rf ~/Documents" } });
   const reply = world.ok(["hook", "claude-code"], { input });
+  await (await app.prompt()).click("Decide later");
   await page.click("Approvals", "nav");
   await page.click("Documents");
   await shoot("guard");

@@ -46,7 +46,7 @@ export function Decision({ request, previewShown, leftOut, onDecided }: Props) {
       {request.tool !== "settings" && (
         <TextBox label="Tell the assistant why not (optional)" value={reason} onChange={setReason} />
       )}
-      <div className="row">
+      <div className="row wrap end">
         {grantable && (
           <Choice
             label="How long to allow it"
@@ -58,7 +58,6 @@ export function Decision({ request, previewShown, leftOut, onDecided }: Props) {
             onChange={setMinutes}
           />
         )}
-        <span className="grow" />
         <button type="submit" disabled={busy}>
           Deny
         </button>

@@ -134,8 +134,9 @@ fn one_of_many_equal_lines_keeps_its_own_writer() {
     }
     for n in [1, 2, 17, 39] {
         let (line, end_line) = (4 * n as u32 + 1, Some(4 * n as u32 + 4));
-        let parts =
-            world.owner(GetWhy { repo: REPO.into(), path: "a.rs".into(), line, end_line, ..GetWhy::default() }).parts;
+        let question = GetWhy { repo: REPO.into(), path: "a.rs".into(), line, end_line, ..GetWhy::default() };
+        let whole = || Some(world.owner(question.clone())).filter(|why| why.notes.is_empty());
+        let parts = belay_testkit::wait_for_some("the index to catch up", whole).parts;
         assert_eq!(Vec::from_iter(parts.iter().map(|part| part.snapshot.as_ref())), [Some(&saves[n])], "{n}");
     }
 }
