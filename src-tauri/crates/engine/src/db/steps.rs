@@ -58,6 +58,8 @@ pub enum ClaimKind {
     Edit,
     /// A git command put the file back, or removed it.
     Sweep,
+    /// A command names the file as one that it writes, and another assistant's was running too.
+    Named,
 }
 
 /// A change to one file that a step reported.

@@ -202,8 +202,8 @@ fn reworded<'a>(removed: &Line, added: &[&'a Line]) -> Option<&'a Line> {
     scored.filter(|(score, _)| *score >= REWORDED_SIMILARITY).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, line)| line)
 }
 
-/// Four lines in five decide that a change is taken back, and it stays so until most of it is there again, or until
-/// the session itself works on the file anew.
+/// Four lines in five decide that a change is taken back. It stays so while its added lines stay gone, whatever becomes
+/// of those that came back, or until the session itself works on the file anew.
 fn judge(db: &Connection, seq: i64, attempt: i64, path: i64, is_anew: bool) -> Result<bool> {
     let counts = db.first(
         "SELECT count(*) FILTER (WHERE delta > 0), count(*) FILTER (WHERE delta > 0 AND later < 0),
@@ -213,7 +213,7 @@ fn judge(db: &Connection, seq: i64, attempt: i64, path: i64, is_anew: bool) -> R
         |row| row.try_into(),
     )?;
     let (added, added_gone, removed, removed_back): (i64, i64, i64, i64) = counts.unwrap_or_default();
-    let stands = if added > 0 { added_gone * 2 < added } else { removed_back * 2 < removed };
+    let stands = if added > 0 { added_gone * 5 < added * 4 } else { removed_back * 2 < removed };
     let taken_back = added_gone * 5 >= added * 4 && removed_back * 5 >= removed * 4;
     let sql = "UPDATE attempt_files SET taken_back = ?1
                WHERE attempt = ?2 AND path = ?3 AND (taken_back IS NULL) != (?1 IS NULL)";

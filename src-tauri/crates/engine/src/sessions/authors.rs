@@ -9,6 +9,7 @@
 //! | that a step reported, or that Belay applied | that step's turn, line by line where the step wrote only some |
 //! | that the owner restored | the person |
 //! | inside one turn's command, while no other assistant's may have been running | that turn |
+//! | inside several commands, of which one names the file and the others write only what they name | that one's turn |
 //! | inside any other step | unknown |
 //! | outside every step | the person |
 
@@ -142,7 +143,8 @@ impl SnapshotAuthors<'_> {
             return whole(sweeper.map_or(Author::Git, |actor| Author::Assistant(actor, Means::Sweep)));
         }
         let claims = self.claims.and_then(|claims| claims.get(path)).map_or(&[][..], Vec::as_slice);
-        let (of_all, of_some): (Vec<_>, Vec<_>) = claims.iter().partition(|claim| claim.lines.is_none());
+        let (named, claims): (Vec<_>, Vec<_>) = claims.iter().partition(|claim| claim.kind == ClaimKind::Named);
+        let (of_all, of_some): (Vec<_>, Vec<_>) = claims.into_iter().partition(|claim| claim.lines.is_none());
         let (mut shares, mut taken) = (Vec::new(), HashSet::new());
         for claim in &of_some {
             let own: HashSet<_> = claim.lines.iter().flatten().copied().filter(|line| !taken.contains(line)).collect();
@@ -155,10 +157,20 @@ impl SnapshotAuthors<'_> {
             [_, ..] => Author::Unknown(suspects(&of_all)),
             // Lines that an edit did not report but that came with it are the person's, or a formatter's.
             [] if !of_some.is_empty() => Author::Unknown([suspects(&of_some), self.suspects(None)].concat()),
-            [] => self.unclaimed(Some(path)),
+            [] => match (self.unclaimed(Some(path)), &named[..]) {
+                (Author::Unknown(suspects), [only]) if are_others_in_commands(&suspects, only.actor) => {
+                    Author::Assistant(only.actor, Means::Command)
+                }
+                (author, _) => author,
+            },
         };
         shares.push(Share { author, lines: if taken.is_empty() { Lines::All } else { Lines::AllBut(taken) } });
         shares
+    }
+
+    /// Whether a command put files back in it in a way that moves no ref, as `git checkout .` does.
+    pub fn has_sweep(&self) -> bool {
+        self.claims.into_iter().flat_map(HashMap::values).flatten().any(|claim| claim.kind == ClaimKind::Sweep)
     }
 
     /// Who made the snapshot, as far as one name can say it: of those who had a hand in it, an assistant comes first.
@@ -209,6 +221,11 @@ impl SnapshotAuthors<'_> {
         let steps = self.steps.iter().filter(|step| !is_any_reported || !is_whole_session(step) || has_reported(step));
         steps.map(|step| (step.actor, step.kind)).collect()
     }
+}
+
+/// An assistant with no hooks is not counted, as for a sole command.
+fn are_others_in_commands(suspects: &[(Actor, StepKind)], actor: Actor) -> bool {
+    suspects.iter().all(|(other, kind)| *other == actor || *kind == StepKind::Command || other.turn.is_none())
 }
 
 fn claimant(claim: &Claim) -> Author {

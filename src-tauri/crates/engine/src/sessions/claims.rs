@@ -45,6 +45,7 @@ pub(super) fn of_edit(
     ending: Ending,
     known: &[Claim],
 ) -> Result<Vec<Claim>> {
+    let known: Vec<_> = known.iter().filter(|claim| claim.kind != ClaimKind::Named).collect();
     let mut by_path = BTreeMap::<_, Vec<(Moment, Change)>>::new();
     for save in saves.iter().filter(|save| !save.kind.is_from_git() && save.kind != Kind::Restore) {
         for change in changes_in(store, save)?.into_iter().filter(|change| files.contains_key(&change.path)) {
@@ -189,33 +190,42 @@ pub(super) fn of_sweep(
         _ => false,
     };
     let sweeps: Vec<_> = commands.iter().filter(is_sweep).collect();
+    let saves = if sweeps.is_empty() { Vec::new() } else { saves()? };
+    of_command(store, &saves, actor, ClaimKind::Sweep, |change| sweeps.iter().any(|words| covers(words, change)))
+}
+
+/// The changes in `saves` to these files or folders, which a command has named.
+pub(super) fn of_names(store: &Store, saves: &[Snapshot], actor: Actor, names: &[String]) -> Result<Vec<Claim>> {
+    of_command(store, saves, actor, ClaimKind::Named, |change| names.iter().any(|word| is_named(word, change)))
+}
+
+fn of_command(
+    store: &Store,
+    saves: &[Snapshot],
+    actor: Actor,
+    kind: ClaimKind,
+    is_its: impl Fn(&Change) -> bool,
+) -> Result<Vec<Claim>> {
     let mut claims = Vec::new();
-    for save in if sweeps.is_empty() { Vec::new() } else { saves()? }.iter().filter(|save| !save.kind.is_from_git()) {
-        for change in
-            changes_in(store, save)?.into_iter().filter(|change| sweeps.iter().any(|words| covers(words, change)))
-        {
-            claims.push(Claim {
-                actor,
-                kind: ClaimKind::Sweep,
-                time: save.time.into(),
-                path: change.path,
-                lines: None,
-            });
-        }
+    for save in saves.iter().filter(|save| !save.kind.is_from_git()) {
+        let paths = changes_in(store, save)?.into_iter().filter(&is_its).map(|change| change.path);
+        claims.extend(paths.map(|path| Claim { actor, kind, time: save.time.into(), path, lines: None }));
     }
     Ok(claims)
 }
 
+/// The command may have run in any folder.
+fn is_named(word: &str, change: &Change) -> bool {
+    let (name, path) = (word.trim_start_matches("./").trim_matches('/'), format!("/{}/", change.path));
+    path.contains(&format!("/{name}/")) || word.ends_with(&path[..path.len() - 1])
+}
+
 fn covers(words: &[String], change: &Change) -> bool {
-    let (path, is_clean) = (format!("/{}/", change.path), words[0] == "clean");
+    let is_clean = words[0] == "clean";
     let named: Vec<_> = words[1..].iter().filter(|word| !word.starts_with('-')).collect();
-    // The command may have run in any folder.
     let names_it = |word: &&String| {
         let name = word.trim_start_matches("./").trim_matches('/');
-        matches!(name, "" | "." | ":")
-            || name.contains('*')
-            || path.contains(&format!("/{name}/"))
-            || word.ends_with(&path[..path.len() - 1])
+        matches!(name, "" | "." | ":") || name.contains('*') || is_named(word, change)
     };
     is_clean == change.new.is_none() && ((is_clean && named.is_empty()) || named.iter().any(names_it))
 }

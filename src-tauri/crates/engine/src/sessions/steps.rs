@@ -139,6 +139,13 @@ impl SessionStore {
         self.db.delete_step(begun.id)?;
         let saves = || saves_after(&store, since, look.now.back_to(&store, until)?.snapshot);
         self.db.add_claims(repo.id, &claims::of_sweep(&store, saves, actor, line)?)?;
+        if until > since && self.db.steps_between(repo.id, since, until)?.iter().any(|step| step.actor != actor) {
+            match belay_shell::written_files(line) {
+                Some(names) => self.db.add_claims(repo.id, &claims::of_names(&store, &saves()?, actor, &names)?)?,
+                // It may have written even a file that the other names.
+                None => self.db.add_step(repo.id, Step { actor, kind: StepKind::Unclear, since, until })?,
+            }
+        }
         self.stretch_turn(repo, actor, since, look.now)?;
         Ok(Some((actor, begun.snapshot)))
     }

@@ -116,7 +116,10 @@ impl Day {
         if count > 0 && reversed.last().is_some_and(|last| is_persons(last) && !may_go(last)) {
             return Some(Fault::PersonsDeletionUndone);
         }
-        if allowed > 0 {
+        let copies = self.truth.files.values().flat_map(|text| text.lines()).filter(|it| formatted(it) == line);
+        let leaves_a_copy = count < 0 && is_copy && copies.count() as i64 + count > 0;
+        let has_respaced = || self.truth.changes.iter().any(|it| it.belongs_to(&target.turns) && it.delta.of(line) > 0);
+        if allowed > 0 || (leaves_a_copy && has_respaced()) {
             return None;
         }
         Some(match reversed.iter().rfind(|change| change.way == Way::Written).map(|change| change.actor) {
@@ -160,6 +163,7 @@ fn delta_of(preview: &Preview) -> Delta {
         ("-", text) => Some((text.to_owned(), -1)),
         _ => None,
     };
-    assert!(preview.files.iter().all(|file| file.body == DiffBody::Text));
+    // A spare is a stash that the undo offers back.
+    assert!(preview.files.iter().all(|file| matches!(file.body, DiffBody::Text | DiffBody::Spare)));
     preview.files.iter().flat_map(|file| &file.hunks).flat_map(|hunk| &hunk.lines).filter_map(step).collect()
 }

@@ -9,7 +9,7 @@ use belay_history::{Change, Kind, RepoPath, Snapshot, Store};
 use crate::{
     Result,
     actions::workspace::Workspace,
-    sessions::{Lines, Work, changes_in, snapshots_between, text_of},
+    sessions::{Author, Lines, Means, Work, changes_in, snapshots_between, text_of},
 };
 
 /// Changes to one file's lines, by their hashes.
@@ -28,23 +28,22 @@ pub(super) fn by_others(
     let store = workspace.recorder.store();
     let takes_back = |snapshot: &Snapshot| snapshot.kind == Kind::Restore || snapshot.kind.is_from_git();
     let snapshots = snapshots_between(&store, store.follow_or_nearest(work.start().0)?, workspace.now)?;
-    let snapshots = &snapshots[snapshots.iter().position(takes_back).unwrap_or(snapshots.len())..];
-    let authors = workspace.reads.sessions.authors(workspace.repo, snapshots)?;
+    let authors = workspace.reads.sessions.authors(workspace.repo, &snapshots)?;
     let mut followed = HashMap::<RepoPath, Followed>::new();
-    for snapshot in snapshots {
-        if followed.is_empty() && !takes_back(snapshot) {
+    for snapshot in &snapshots {
+        let authors = authors.of(snapshot);
+        if followed.is_empty() && !takes_back(snapshot) && !authors.has_sweep() {
             continue;
         }
-        let authors = authors.of(snapshot);
         for change in changes_in(&store, snapshot)?.into_iter().filter(|change| files.contains(&change.path)) {
-            if takes_back(snapshot) {
+            let mut shares = authors.shares(&change.path);
+            if takes_back(snapshot) || shares.iter().any(|it| matches!(it.author, Author::Assistant(_, Means::Sweep))) {
                 let file = followed.entry(change.path.clone()).or_default();
                 for (line, is_added) in lines_come_or_gone(&store, &change)? {
                     file.taken_back.remove(&Lines::hash(&line, is_added));
                     file.taken_back.insert(Lines::hash(&line, !is_added));
                 }
             } else if let Some(file) = followed.get_mut(&change.path) {
-                let mut shares = authors.shares(&change.path);
                 shares.retain(|share| work.may_undo(&share.author));
                 for (line, is_added) in lines_come_or_gone(&store, &change)? {
                     let hash = Lines::hash(&line, is_added);

@@ -123,3 +123,32 @@ fn an_assistant_that_cannot_announce_its_commands_keeps_an_undo_that_lists_them_
     assert_eq!(world.undo(&cursor.session("Rename").id).uncertain, ["a.ts"]);
     assert_eq!([world.project.read("a.ts"), world.project.read("notes")], ["old\n", "mine\n"]);
 }
+
+#[test]
+fn of_two_commands_at_once_the_one_that_names_a_file_wrote_it_unless_the_other_may_write_anything() {
+    for (other, is_clear) in [("npm test 2>&1 | tail", true), ("cargo fmt", false), ("rm a.ts", false)] {
+        let world = world_with(&[("a.ts", "old\n"), ("b.ts", "old\n")]);
+        let (claude, codex) = (world.conversation("claude-code", "one"), world.conversation("codex", "two"));
+        claude.asked("Rename");
+        codex.asked("Check").runs(other, |_| {
+            claude.runs("sed -i s/old/new/ a.ts", |world| {
+                world.replace("a.ts", "old", "new");
+                world.replace("b.ts", "old", "new");
+            });
+        });
+        let turn = claude.says("Done.").session("Rename").turns.remove(0);
+        let (own, unknown) = if is_clear { (&["a.ts"][..], &["b.ts"][..]) } else { (&[][..], &["a.ts", "b.ts"][..]) };
+        assert!(turn.files == own && turn.unknown_files == unknown, "{other}: {turn:?}");
+    }
+}
+
+#[test]
+fn what_the_person_does_again_after_a_checkout_took_it_back_is_theirs() {
+    let world = world_with(&[("a.ts", "old\n")]);
+    let claude = world.conversation("claude-code", "one");
+    claude.asked("Change").edits("a.ts", "old", "new").says("Done.");
+    claude.asked("Start again").runs_git(&["checkout", "."]).says("Done.");
+    world.type_in("a.ts", "old", "new");
+    let refusal = world.why_not_undone(&format!("{}/1", claude.session("Change").id));
+    assert!(refusal.contains("nothing to undo"), "{refusal}");
+}
