@@ -23,6 +23,9 @@ const USER_VARIABLES: &[&str] = &[
     "GIT_CONFIG_SYSTEM",
     "GIT_EXEC_PATH",
 ];
+/// The waits before each new attempt to start git in a shortage. Other gits end, and free what they held, within these.
+const PAUSES_IN_A_SHORTAGE: [Duration; 3] =
+    [Duration::from_millis(20), Duration::from_millis(80), Duration::from_millis(300)];
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitFailure {
@@ -37,6 +40,13 @@ pub enum GitFailure {
     TooMuchOutput,
     #[error(transparent)]
     Process(#[from] ProcessError),
+}
+
+impl GitFailure {
+    /// Whether git could not start because the system was out of descriptors, processes or memory.
+    pub fn is_shortage(&self) -> bool {
+        matches!(self, Self::Process(ProcessError::Start { source, .. }) if crate::is_shortage(source))
+    }
 }
 
 type Result<T> = std::result::Result<T, GitFailure>;
@@ -158,8 +168,15 @@ impl GitJob {
 
     /// Runs git, keeping the first `cap` bytes.
     pub fn capture(&self, args: &[impl AsRef<OsStr>], input: &[u8], cap: usize) -> Result<Captured> {
-        let process = self.process(args);
-        let captured = if input.is_empty() { process } else { process.stdin(input) }.capture(cap)?;
+        let mut pauses = PAUSES_IN_A_SHORTAGE.into_iter();
+        let captured = loop {
+            let process = self.process(args);
+            let outcome = if input.is_empty() { process } else { process.stdin(input) }.capture(cap);
+            match (outcome.map_err(GitFailure::from), pauses.next()) {
+                (Err(failure), Some(pause)) if failure.is_shortage() => std::thread::sleep(pause),
+                (outcome, _) => break outcome?,
+            }
+        };
         let said_no = captured.ending == Ending::Exited(1) && captured.stderr.is_empty();
         if !(said_no && self.may_say_no) {
             self.check(args[0].as_ref(), captured.ending, &captured.stderr)?;
