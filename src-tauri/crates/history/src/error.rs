@@ -44,6 +44,11 @@ pub enum Error {
     Io { step: &'static str, path: PathBuf, cause: io::Error },
     #[error("git {command} failed: {message}")]
     Git { command: String, message: String },
+    /// Unlike a refusal, this says nothing about the repository.
+    #[error("git {command} gave no answer: {message}")]
+    GitSilent { command: String, message: String },
+    #[error("no checkpoint was made, since it might lack tracked files: {0}. Saves are still stored")]
+    RulesUnread(String),
     #[error("could not use the history: {}", .0.message())]
     Library(git2::Error),
 }

@@ -3,14 +3,15 @@
 //! - A [`Recorder`] follows one folder: events name paths, a scan compares those paths with the index of known files,
 //!   and the ledger commits the difference. It also plans restores, and packs, thins and repairs its history.
 //! - A [`Store`] reads what was recorded: each [`Snapshot`], its files, and the [`Change`]s between two.
-//! - One [`Watcher`] serves all recorders with the system's file events.
+//! - One [`Watcher`] serves all recorders with the system's file events, and with a few threads that they share.
 //! - [`Hidden`] is the one definition of the paths that are closed to assistants.
 //!
 //! A recorder's locks are taken in this order: `upkeep` (one long job at a time), then `writer` (one snapshot at a
-//! time), then any one of the brief ones: `controls`, `status`, the inbox, the store's and the watcher's.
-//! The watcher's thread takes only its routes and an inbox, so it never waits for a recorder.
+//! time), then any one of the brief ones: `controls`, `status`, the inbox, the store's, the watcher's and
+//! the crew's. The watcher's thread takes only its routes, an inbox and the crew's, so it never waits for a recorder.
 
 mod allocator;
+mod crew;
 mod error;
 mod folder;
 mod hidden;
@@ -54,7 +55,7 @@ pub use store::refs::Tips;
 pub use store::tree::{Entry, Mode, Version};
 pub use upkeep::purge::EarlierName;
 pub use upkeep::thin::{Kept, Thinned};
-pub use watch::Watcher;
+pub use watch::{InvalidWatchMode, WatchMode, Watcher};
 
 // The name under which it was released.
 pub use recorder::status::RecordingState as State;

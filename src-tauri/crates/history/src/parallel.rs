@@ -18,6 +18,15 @@ pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) 
     map_on((2 * thread::available_parallelism().map_or(1, usize::from)).min(MOST_THREADS), items, work)
 }
 
+/// Does both at once, or one after the other if the system gives no thread.
+pub(crate) fn both<A: Send, B>(first: impl Fn() -> A + Sync, second: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let (other, second) = (thread::Builder::new().spawn_scoped(scope, &first), second());
+        let join = |other: thread::ScopedJoinHandle<A>| other.join().unwrap_or_else(|it| std::panic::resume_unwind(it));
+        (other.map_or_else(|_| first(), join), second)
+    })
+}
+
 pub(crate) fn map_on<T: Sync, R: Send>(threads: usize, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let drain = || {

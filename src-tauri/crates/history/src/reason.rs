@@ -26,6 +26,15 @@ pub enum Reason {
     Purged,
     /// A linked git worktree, which is recorded by itself.
     Worktree,
+    /// Its content lies only in the cloud, and reading would download it.
+    Placeholder,
+}
+
+impl Reason {
+    /// Whether it is only out of reach, so that the last recorded version of it, and of all in it, stays.
+    pub(crate) fn is_out_of_reach(&self) -> bool {
+        matches!(self, Self::Unreadable(_) | Self::Placeholder)
+    }
 }
 
 impl fmt::Display for Reason {
@@ -42,6 +51,7 @@ impl fmt::Display for Reason {
             Self::Unreadable(cause) => return write!(f, "unreadable: {cause}"),
             Self::Purged => "purged from history",
             Self::Worktree => "a worktree, which has a timeline of its own",
+            Self::Placeholder => "only in the cloud, and not downloaded",
         })
     }
 }

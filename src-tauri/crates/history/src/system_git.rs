@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use belay_system::{Environment, GitFailure, GitJob, Stop, SystemGit};
+use belay_system::{Environment, GitFailure, GitJob, ProcessError, Stop, SystemGit};
 use bstr::ByteSlice;
 
 use crate::{Error, Result};
@@ -47,6 +47,11 @@ impl Git {
         Self(self.0.map(|job| job.stop_on(stop)))
     }
 
+    /// Takes git's silent "no" (no such ref, no such setting) for an empty answer.
+    pub fn may_say_no(self) -> Self {
+        Self(self.0.map(GitJob::may_say_no))
+    }
+
     pub fn run(self, args: &[&str]) -> Result<Vec<u8>> {
         self.feed(args, b"")
     }
@@ -59,10 +64,21 @@ impl Git {
     pub fn feed(self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let failed = |message| Error::Git { command: args[0].to_owned(), message };
         let job = self.0.ok_or_else(|| failed("git could not be started: it is not on PATH".to_owned()))?;
+        let silent = |message| Error::GitSilent { command: args[0].to_owned(), message };
         job.feed(args, input).map_err(|failure| match failure {
             GitFailure::Stopped { .. } => Error::Stopped,
-            other => failed(other.to_string()),
+            GitFailure::TimedOut { .. } | GitFailure::Process(ProcessError::Wait { .. }) => silent(failure.to_string()),
+            _ if failure.is_shortage() => silent(failure.to_string()),
+            _ => failed(failure.to_string()),
         })
+    }
+}
+
+/// Sets git's refusal, which is an answer of a kind, apart from a failure to ask it.
+pub(crate) fn answer<T>(outcome: Result<T>) -> Result<std::result::Result<T, String>> {
+    match outcome {
+        Err(Error::Git { message, .. }) => Ok(Err(message)),
+        other => other.map(Ok),
     }
 }
 

@@ -63,6 +63,7 @@ impl Index {
         }
         count(&mut bytes, self.left_out.len());
         self.left_out.keys().for_each(|path| text(&mut bytes, path));
+        self.folders.values().for_each(|folder| bytes.extend(folder.listing.to_le_bytes()));
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
@@ -97,7 +98,7 @@ fn decode(bytes: &[u8]) -> Option<(Oid, Index)> {
             let (name, [mode, is_exception]) = (reader.text()?, reader.array()?);
             let version = Version { mode: *MODES.get(usize::from(mode))?, blob: BlobId::from_bytes(reader.array()?) };
             let stamp = Stamp(u64::from_le_bytes(reader.array()?));
-            folder.set(name, Some(Known { version, stamp, is_exception: is_exception == 1 }));
+            folder.push(name, Known { version, stamp, is_exception: is_exception == 1 });
         }
         folder.shrink_to_fit();
     }
@@ -105,5 +106,7 @@ fn decode(bytes: &[u8]) -> Option<(Oid, Index)> {
         // The first scan finds the real reasons.
         index.left_out.insert(reader.text()?.to_vec(), Reason::Ignored);
     }
+    // An earlier Belay's cache ends before these.
+    index.folders.values_mut().for_each(|folder| folder.listing = reader.array().map_or(0, u64::from_le_bytes));
     Some((tree, index))
 }

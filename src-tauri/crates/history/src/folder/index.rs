@@ -20,6 +20,8 @@ pub(crate) struct Index {
 pub(crate) struct Folder {
     /// A digest of the rules that its files were admitted under; 0 if unknown.
     pub rules: u64,
+    /// A digest of its stamp and of all the names in it, when it was last listed; 0 if unknown.
+    pub listing: u64,
     /// Sorted by name, each with the place of its name in `names`.
     files: Vec<(Range<u32>, Known)>,
     /// One allocation for each name would double the index, and pin the pages that a scan has freed around them.
@@ -63,6 +65,13 @@ impl Folder {
             }
             (Err(_), None) => {}
         }
+    }
+
+    /// Adds a file whose name comes after all others.
+    pub fn push(&mut self, name: &[u8], known: Known) {
+        let start = self.names.len() as u32;
+        self.names.extend(name);
+        self.files.push((start..self.names.len() as u32, known));
     }
 
     fn move_names(&mut self, from: usize, moved: impl Fn(u32) -> u32) {

@@ -1,16 +1,22 @@
 //! What the project's own git says about a folder: what it tracks, and which ignore files lie outside the folder.
 
-use std::cmp::Ordering;
 use std::ffi::OsString;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
 use super::rules::IgnoreFile;
+use super::spelling::Spelling;
 use super::stamp::Stamp;
+use super::tracked::Tracked;
+use super::without_git::{self, Setting};
+use crate::Result;
+use crate::error::During;
 use crate::path::{join, os_path, with_folders};
-use crate::system_git::Git;
-use crate::{Error, Result};
+use crate::system_git::{Git, answer};
+
+const SETTINGS: &str = r"^core\.(excludesfile|ignorecase|precomposeunicode)$";
 
 pub(crate) type Env = [(OsString, OsString)];
 
@@ -40,47 +46,73 @@ pub(crate) struct GitDirs {
 /// The watched folder's repository, or one nested in it. A plain folder has one with no `dirs`.
 #[derive(Default)]
 pub(crate) struct Project {
-    pub dirs: Option<GitDirs>,
-    pub has_dot_git: bool,
-    pub ignores_case: bool,
+    dirs: Option<GitDirs>,
+    /// The way from the repository's top down to the folder, with a closing `/` unless it is empty.
+    prefix: Vec<u8>,
+    has_dot_git: bool,
+    pub spelling: Spelling,
     /// Weakest first: the global ignore file, `info/exclude`, and the ignore files above the folder.
     pub outer_ignores: Vec<IgnoreFile>,
-    /// Why git could not be asked, if there is a repository that it should have read.
-    pub problem: Option<String>,
-    pub tracked: Tracked,
+    /// Why git will not work with the repository. Its rules are then read from its files.
+    pub refusal: Option<String>,
+    tracked: Tracked,
+    /// Why these could be read neither by git nor from the files.
+    unread_index: Option<String>,
+    unread_settings: Option<String>,
     settings: Sources,
     index: Sources,
 }
 
 impl Project {
-    /// `path` is where `folder` lies within the watched root.
-    pub fn read(folder: &Path, path: &[u8], env: &Env) -> Self {
+    /// `path` is where `folder` lies within the watched root. It fails if git gives no answer at all.
+    pub fn read(folder: &Path, path: &[u8], env: &Env) -> Result<Self> {
         let mut project = Self { has_dot_git: folder.join(".git").exists(), ..Self::default() };
-        let git = || Git::in_project(folder, env);
-        let mut prefix = Vec::new();
-        match git().run(&["rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix"]) {
+        project.find_repository(folder, env)?;
+        project.read_settings(folder, path, env)?;
+        project.read_ignores_above(folder)?;
+        project.read_tracked(folder, env)?;
+        Ok(project)
+    }
+
+    /// Where the repository's data lies, if git can be asked about it.
+    pub fn dirs(&self) -> Option<&GitDirs> {
+        self.dirs.as_ref().filter(|_| self.refusal.is_none())
+    }
+
+    pub fn tracked(&self) -> &Tracked {
+        &self.tracked
+    }
+
+    /// Why some of the rules are not known.
+    pub fn unread(&self) -> Option<&str> {
+        self.unread_index.as_deref().or(self.unread_settings.as_deref())
+    }
+
+    fn find_repository(&mut self, folder: &Path, env: &Env) -> Result<()> {
+        let query = ["rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-prefix"];
+        match answer(Git::in_project(folder, env).run(&query))? {
             Ok(output) => {
                 let mut lines = output.lines();
                 let mut dir = || folder.join(os_path(lines.next().unwrap_or_default()));
-                project.dirs = Some(GitDirs { own: dir(), common: dir() });
-                prefix = lines.next().unwrap_or_default().to_vec();
+                self.dirs = Some(GitDirs { own: dir(), common: dir() });
+                self.prefix = lines.next().unwrap_or_default().to_vec();
             }
-            Err(error) => {
+            Err(refusal) => {
                 // A repository that is still being created or cloned gets these soon.
                 for name in [".git", ".git/HEAD", ".git/config"] {
-                    project.settings.add(folder.join(name));
+                    self.settings.add(folder.join(name));
                 }
-                let is_plain = matches!(&error, Error::Git { message, .. } if message.contains("not a git repository"));
-                project.problem = (!is_plain).then(|| error.to_string());
+                if !refusal.contains("not a git repository")
+                    && let Some((dirs, prefix)) = without_git::find_repository(folder)
+                {
+                    (self.dirs, self.prefix, self.refusal) = (Some(dirs), prefix, Some(refusal));
+                }
             }
         }
-        project.read_settings(folder, path, env);
-        project.read_ignores_above(folder, &prefix);
-        project.read_tracked(folder, env);
-        project
+        Ok(())
     }
 
-    fn read_settings(&mut self, folder: &Path, path: &[u8], env: &Env) {
+    fn read_settings(&mut self, folder: &Path, path: &[u8], env: &Env) -> Result<()> {
         let variable = |name: &str| {
             let given = env.iter().find(|(key, _)| key == name).map(|(_, value)| value.clone());
             given.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty()).map(PathBuf::from)
@@ -89,36 +121,65 @@ impl Project {
         let user = variable("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("git");
         let common = self.dirs.as_ref().map(|dirs| dirs.common.clone());
         let global = variable("GIT_CONFIG_GLOBAL").unwrap_or_else(|| home.join(".gitconfig"));
-        for config in [global, user.join("config")].into_iter().chain(common.iter().map(|dir| dir.join("config"))) {
-            self.settings.add(config);
-        }
+        let files = [user.join("config"), global].into_iter().chain(common.iter().map(|dir| dir.join("config")));
+        let files: Vec<_> = files.map(|file| self.settings.add(file).to_owned()).collect();
         let mut global_ignore = user.join("ignore");
-        let query = ["config", "-z", "--type=path", "--get-regexp", r"^core\.(excludesfile|ignorecase)$"];
-        // Git fails when neither is set.
-        for setting in Git::in_project(folder, env).run(&query).unwrap_or_default().split_str("\0") {
-            match setting.split_once_str("\n") {
-                Some((b"core.excludesfile", file)) => global_ignore = folder.join(os_path(file)),
-                Some((_, value)) => {
-                    self.ignores_case = matches!(&value.to_ascii_lowercase()[..], b"true" | b"yes" | b"on" | b"1")
-                }
-                None => {}
+        for (key, value) in self.ask_for_settings(folder, &files, env)? {
+            let is_on = || git2::Config::parse_bool(value.clone()).unwrap_or(false);
+            match (&key[..], value.strip_prefix(b"~/")) {
+                (b"core.excludesfile", Some(in_home)) => global_ignore = home.join(os_path(in_home)),
+                (b"core.excludesfile", None) => global_ignore = folder.join(os_path(&value)),
+                (b"core.ignorecase", _) => self.spelling.ignores_case = is_on(),
+                _ => self.spelling.precomposes = is_on(),
             }
         }
         for file in [global_ignore].into_iter().chain(common.map(|dir| dir.join("info/exclude"))) {
-            let text = std::fs::read(self.settings.add(file)).unwrap_or_default();
-            self.outer_ignores.push(IgnoreFile::new(text, path, self.ignores_case));
+            let file = self.read_ignore_file(file, path)?;
+            self.outer_ignores.push(file);
         }
+        Ok(())
     }
 
-    /// For one package of a larger repository; `prefix` leads from that repository's top to `folder`.
-    fn read_ignores_above(&mut self, folder: &Path, prefix: &[u8]) {
-        let Some(package) = prefix.strip_suffix(b"/") else { return };
+    /// Each of the [`SETTINGS`] with its value. A later one wins.
+    fn ask_for_settings(&mut self, folder: &Path, files: &[PathBuf], env: &Env) -> Result<Vec<Setting>> {
+        let query = ["config", "-z", "--type=path", "--get-regexp", SETTINGS];
+        // In a repository that it refuses, git would answer with the user's settings alone.
+        if self.refusal.is_none()
+            && let Ok(output) = answer(Git::in_project(folder, env).may_say_no().run(&query))?
+        {
+            let settings = output.split_str("\0").filter_map(|setting| setting.split_once_str("\n"));
+            return Ok(settings.map(|(key, value)| (key.to_vec(), value.to_vec())).collect());
+        }
+        Ok(without_git::settings(files, SETTINGS).unwrap_or_else(|error| {
+            self.unread_settings = Some(format!("git's settings cannot be read ({})", error.message()));
+            Vec::new()
+        }))
+    }
+
+    /// As in git, one that is missing or closed to this user is empty.
+    fn read_ignore_file(&mut self, file: PathBuf, folder: &[u8]) -> Result<IgnoreFile> {
+        use ErrorKind::{IsADirectory, NotADirectory, NotFound, PermissionDenied};
+        let file = self.settings.add(file);
+        let text = match std::fs::read(file) {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory | PermissionDenied) => vec![],
+            Err(error) if !belay_system::is_shortage(&error) => {
+                self.unread_settings = Some(format!("{} cannot be read ({error})", file.display()));
+                Vec::new()
+            }
+            other => other.during("read", file)?,
+        };
+        Ok(IgnoreFile::new(text, folder, self.spelling.ignores_case))
+    }
+
+    /// For one package of a larger repository.
+    fn read_ignores_above(&mut self, folder: &Path) -> Result<()> {
+        let prefix = self.prefix.clone();
+        let Some(package) = prefix.strip_suffix(b"/") else { return Ok(()) };
         self.outer_ignores.iter_mut().for_each(|file| file.lead_in = prefix.to_vec());
         let starts: Vec<_> = [0].into_iter().chain(package.find_iter("/").map(|slash| slash + 1)).collect();
         let above: Vec<_> = folder.ancestors().skip(1).take(starts.len()).collect();
         for (start, above) in starts.into_iter().zip(above.into_iter().rev()) {
-            let text = std::fs::read(self.settings.add(above.join(".gitignore"))).unwrap_or_default();
-            let mut file = IgnoreFile::new(text, b"", self.ignores_case);
+            let mut file = self.read_ignore_file(above.join(".gitignore"), b"")?;
             file.lead_in = prefix[start..].to_vec();
             self.outer_ignores.push(file);
         }
@@ -131,87 +192,43 @@ impl Project {
             // a home folder's dotfiles does. That repository's rules would leave nothing to record.
             self.outer_ignores.truncate(1);
             self.outer_ignores[0].lead_in.clear();
-            self.dirs = None;
+            (self.dirs, self.refusal) = (None, None);
         }
+        Ok(())
     }
 
-    /// Reads git's index, and gives the paths that git began or ceased to track.
-    fn read_tracked(&mut self, folder: &Path, env: &Env) -> Vec<Vec<u8>> {
-        let Some(dirs) = &self.dirs else { return Vec::new() };
-        self.index = Sources::default();
-        self.index.add(dirs.own.join("index"));
-        match Tracked::read(folder, env) {
-            Ok(tracked) => {
-                self.problem = None;
-                std::mem::replace(&mut self.tracked, tracked).difference(&self.tracked)
-            }
-            Err(error) => {
-                self.problem = Some(error.to_string());
-                Vec::new()
-            }
-        }
+    /// Reads git's index, and gives the paths that git began or ceased to track. After an error it is still due.
+    fn read_tracked(&mut self, folder: &Path, env: &Env) -> Result<Vec<Vec<u8>>> {
+        let Some(dirs) = &self.dirs else { return Ok(Vec::new()) };
+        let mut index = Sources::default();
+        let file = index.add(dirs.own.join("index"));
+        let listed = match &self.refusal {
+            Some(refusal) => Err(refusal.clone()),
+            None => answer(Git::in_project(folder, env).run(&["ls-files", "-z"]))?,
+        };
+        let tracked = match listed {
+            Ok(text) => Ok(Tracked::new(text.split_str("\0").filter(|path| !path.is_empty()), self.spelling)),
+            Err(_) => without_git::tracked(file, &self.prefix, self.spelling),
+        };
+        let describe = |error: &git2::Error| format!("{} cannot be read ({})", file.display(), error.message());
+        self.unread_index = tracked.as_ref().err().map(describe);
+        let is_first = std::mem::replace(&mut self.index, index).0.is_empty();
+        let old = tracked.ok().map(|tracked| std::mem::replace(&mut self.tracked, tracked));
+        Ok(old.filter(|_| !is_first).map(|old| old.difference(&self.tracked)).unwrap_or_default())
     }
 
     /// Catches up with git's own files, and gives the paths within the root that must be judged again.
-    pub fn refresh(&mut self, folder: &Path, path: &[u8], env: &Env) -> Vec<Vec<u8>> {
-        if self.settings.have_changed() || self.has_dot_git != folder.join(".git").exists() {
-            *self = Self::read(folder, path, env);
-            vec![path.to_vec()]
+    pub fn refresh(&mut self, folder: &Path, path: &[u8], env: &Env) -> Result<Vec<Vec<u8>>> {
+        let must_start_over = self.settings.have_changed()
+            || self.has_dot_git != folder.join(".git").exists()
+            || (self.unread_index.is_some() && self.index.have_changed());
+        if must_start_over {
+            *self = Self::read(folder, path, env)?;
+            Ok(vec![path.to_vec()])
         } else if self.index.have_changed() {
-            self.read_tracked(folder, env).iter().map(|file| join(path, file)).collect()
+            Ok(self.read_tracked(folder, env)?.iter().map(|file| join(path, file)).collect())
         } else {
-            Vec::new()
+            Ok(Vec::new())
         }
-    }
-}
-
-/// The paths in git's index, sorted, in one allocation.
-#[derive(Default)]
-pub(crate) struct Tracked {
-    text: Vec<u8>,
-    spans: Vec<(u32, u32)>,
-}
-
-impl Tracked {
-    fn read(folder: &Path, env: &Env) -> Result<Self> {
-        let mut text = Git::in_project(folder, env).run(&["ls-files", "-z"])?;
-        text.shrink_to_fit();
-        let mut start = 0;
-        let mut spans: Vec<_> =
-            text.find_iter("\0").map(|end| (std::mem::replace(&mut start, end as u32 + 1), end as u32)).collect();
-        spans.shrink_to_fit();
-        Ok(Self { text, spans })
-    }
-
-    fn path(&self, (start, end): (u32, u32)) -> &[u8] {
-        &self.text[start as usize..end as usize]
-    }
-
-    fn first_from(&self, path: &[u8]) -> Option<&[u8]> {
-        self.spans.get(self.spans.partition_point(|span| self.path(*span) < path)).map(|span| self.path(*span))
-    }
-
-    /// True for a file or a submodule.
-    pub fn has(&self, path: &[u8]) -> bool {
-        self.first_from(path) == Some(path)
-    }
-
-    pub fn has_any_in(&self, folder: &[u8]) -> bool {
-        let prefix = join(folder, b"");
-        self.first_from(&prefix).is_some_and(|path| path.starts_with(&prefix))
-    }
-
-    fn difference(&self, other: &Self) -> Vec<Vec<u8>> {
-        let [mut ours, mut theirs] =
-            [self, other].map(|list| list.spans.iter().map(|span| list.path(*span)).peekable());
-        let mut paths = Vec::new();
-        while let (Some(a), Some(b)) = (ours.peek(), theirs.peek()) {
-            match a.cmp(b) {
-                Ordering::Less => paths.extend(ours.next()),
-                Ordering::Greater => paths.extend(theirs.next()),
-                Ordering::Equal => drop((ours.next(), theirs.next())),
-            }
-        }
-        paths.into_iter().chain(ours).chain(theirs).map(<[u8]>::to_vec).collect()
     }
 }

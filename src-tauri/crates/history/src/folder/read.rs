@@ -3,6 +3,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::SystemTime;
 
+use super::placeholder::is_placeholder;
 use super::stamp::Stamp;
 use crate::{BlobId, Mode, Reason, Version};
 
@@ -18,13 +19,26 @@ pub(crate) struct Content {
 /// Reads a file or a link. `None` if it is gone, or a folder took its place.
 /// `known` gives the executable bit where the file system has none.
 pub(crate) fn read(path: &Path, max_bytes: u64, known: Option<Mode>) -> Result<Option<Content>, Reason> {
+    try_read(path, max_bytes, known).unwrap_or_else(|shortage| Err(Reason::Unreadable(shortage.to_string())))
+}
+
+/// Like [`read`], for a snapshot. A shortage of descriptors or memory is no fact about the file, and so is an error.
+pub(crate) fn try_read(
+    path: &Path,
+    max_bytes: u64,
+    known: Option<Mode>,
+) -> io::Result<Result<Option<Content>, Reason>> {
     let started = SystemTime::now();
     let attempt = || {
         let mut metadata = path.symlink_metadata()?;
         let mut bytes = Vec::new();
         if metadata.is_symlink() {
             bytes = fs::read_link(path)?.into_os_string().into_encoded_bytes();
-        } else if metadata.is_file() && metadata.len() <= max_bytes {
+            // As git stores it, and as a restore looks for it.
+            if cfg!(windows) {
+                bytes = bstr::ByteSlice::replace(&bytes[..], "\\", "/");
+            }
+        } else if metadata.is_file() && metadata.len() <= max_bytes && !is_placeholder(&metadata) {
             let file = open(path)?;
             metadata = file.metadata()?;
             if metadata.is_file() {
@@ -34,13 +48,14 @@ pub(crate) fn read(path: &Path, max_bytes: u64, known: Option<Mode>) -> Result<O
         }
         Ok((metadata, bytes))
     };
-    match attempt() {
-        Err(error) => problem(&error).map_or(Ok(None), Err),
+    Ok(match attempt() {
+        Err(error) => problem(error)?.map_or(Ok(None), Err),
         Ok((metadata, _)) if metadata.is_dir() => Ok(None),
         Ok((metadata, _)) if !metadata.is_file() && !metadata.is_symlink() => Err(Reason::Special),
         Ok((metadata, bytes)) if metadata.is_file() && metadata.len().max(bytes.len() as u64) > max_bytes => {
             Err(Reason::TooLarge)
         }
+        Ok((metadata, _)) if metadata.is_file() && is_placeholder(&metadata) => Err(Reason::Placeholder),
         Ok((metadata, bytes)) => {
             // The stamp is from before the read, so a write during it shows as a change next time.
             let version = Version { mode: mode(&metadata, known), blob: BlobId::of(&bytes) };
@@ -50,16 +65,19 @@ pub(crate) fn read(path: &Path, max_bytes: u64, known: Option<Mode>) -> Result<O
             let permissions = None;
             Ok(Some(Content { bytes, version, stamp: Stamp::if_settled(&metadata, started), permissions }))
         }
+    })
+}
+
+/// Why a path could not be read, or `None` if it simply is not there any more. A shortage stays an error.
+pub(crate) fn problem(error: io::Error) -> io::Result<Option<Reason>> {
+    match error.kind() {
+        _ if belay_system::is_shortage(&error) => Err(error),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Ok(None),
+        _ => Ok(Some(Reason::Unreadable(error.to_string()))),
     }
 }
 
-/// Why a path could not be read, or `None` if it simply is not there any more.
-pub(crate) fn problem(error: &io::Error) -> Option<Reason> {
-    let is_gone = matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
-    (!is_gone).then(|| Reason::Unreadable(error.to_string()))
-}
-
-fn open(path: &Path) -> io::Result<File> {
+pub(super) fn open(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     // A link or a pipe may have taken the file's place since it was looked at.
     #[cfg(unix)]

@@ -175,7 +175,7 @@ impl<'a> Rules<'a> {
             project_skip: if folder.is_empty() { 0 } else { folder.len() + 1 },
             ignores: Vec::new(),
             inherited: Verdict::Recorded,
-            digest: mix_bytes(mix(policy.digest, project.ignores_case.into()), folder),
+            digest: mix_bytes(mix(policy.digest, project.spelling.ignores_case.into()), folder),
             project: project.clone(),
         };
         project.outer_ignores.iter().for_each(|file| rules.add(file.clone()));
@@ -193,7 +193,7 @@ impl<'a> Rules<'a> {
     }
 
     pub fn add_ignore_file(&mut self, text: Vec<u8>, folder: &[u8]) {
-        self.add(IgnoreFile::new(text, folder, self.project.ignores_case));
+        self.add(IgnoreFile::new(text, folder, self.project.spelling.ignores_case));
     }
 
     fn add(&mut self, file: IgnoreFile) {
@@ -222,7 +222,7 @@ impl<'a> Rules<'a> {
             _ => built_in(split(path).1, is_dir).or_else(|| self.is_ignored(path, is_dir).then_some(Reason::Ignored)),
         };
         let Some(reason) = reason else { return Verdict::Recorded };
-        let (tracked, in_project) = (&self.project.tracked, &path[self.project_skip..]);
+        let (tracked, in_project) = (self.project.tracked(), &path[self.project_skip..]);
         let leads_to_included = || policy.include_folders.iter().any(|folder| crate::path::is_within(folder, path));
         match (tracked.has(in_project), is_dir) {
             (true, _) => Verdict::Exception(reason),
@@ -231,8 +231,20 @@ impl<'a> Rules<'a> {
         }
     }
 
+    /// The verdict on a path that is recorded already. While git's rules are not known, it may be a tracked one.
+    pub fn judge_recorded(&self, path: &[u8], is_dir: bool, is_marked: bool) -> Verdict {
+        match self.judge(path, is_dir, is_marked) {
+            Verdict::LeftOut(reason)
+                if self.project.unread().is_some() && !matches!(reason, Reason::Excluded | Reason::Purged) =>
+            {
+                Verdict::Exception(reason)
+            }
+            verdict => verdict,
+        }
+    }
+
     pub fn tracks(&self, path: &[u8]) -> bool {
-        self.project.tracked.has(&path[self.project_skip..])
+        self.project.tracked().has(&path[self.project_skip..])
     }
 
     fn is_ignored(&self, path: &[u8], is_dir: bool) -> bool {

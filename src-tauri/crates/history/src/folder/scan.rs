@@ -7,8 +7,9 @@ use bstr::ByteSlice;
 use git2::ObjectType;
 
 use super::index::{Index, Known};
-use super::read::{is_binary, read};
-use super::walk::{Findings, Reach, Task, Walk};
+use super::read::{is_binary, try_read};
+use super::walk::{Digests, Findings, Reach, Task, Walk};
+use crate::error::During;
 use crate::path::{join, os_path, with_folders, within};
 use crate::store::batch::Batch;
 use crate::store::permissions::is_private;
@@ -44,7 +45,7 @@ pub(crate) struct Scan {
     /// Files that were too fresh for their stamp to be trusted.
     pub fresh: Vec<Vec<u8>>,
     updates: Vec<(Vec<u8>, Option<Known>)>,
-    folders: Vec<(Vec<u8>, u64)>,
+    folders: Vec<(Vec<u8>, Digests)>,
     reasons_before: Vec<Vec<u8>>,
     reasons: BTreeMap<Vec<u8>, Reason>,
 }
@@ -100,7 +101,8 @@ impl Scan {
         let read_one = |path: &[u8], is_exception| {
             observer.progress(done.fetch_add(1, Ordering::Relaxed), files.len() as u64)?;
             let old = walk.index.file(path).map(|known| known.version);
-            let file = match read(&walk.root.join(os_path(path)), walk.policy.max_file_bytes, old.map(|old| old.mode)) {
+            let (on_disk, mode) = (walk.root.join(os_path(path)), old.map(|old| old.mode));
+            let file = match try_read(&on_disk, walk.policy.max_file_bytes, mode).during("read", &on_disk)? {
                 Ok(Some(file)) => file,
                 other => return Ok(other.map(|_| None)),
             };
@@ -154,14 +156,14 @@ impl Scan {
         for top in outermost {
             self.reasons_before.extend(within(&index.left_out, top).map(|(path, _)| path.clone()));
             for (path, folder) in within(&index.folders, top).filter(|(path, _)| !visited.contains(path)) {
-                if !with_folders(path).any(|above| matches!(self.reasons.get(above), Some(Reason::Unreadable(_)))) {
+                if !with_folders(path).any(|above| self.reasons.get(above).is_some_and(Reason::is_out_of_reach)) {
                     self.updates.extend(folder.files().map(|(name, _)| (join(path, name), None)));
                     self.gone_folders.push(path.clone());
                 }
             }
         }
-        found.folders.retain(|(path, rules)| index.folders.get(path).is_none_or(|folder| folder.rules != *rules));
-        self.folders = found.folders;
+        let known = |path| index.folders.get(path).map(|it| Digests { rules: it.rules, listing: it.listing });
+        self.folders = found.folders.iter().filter(|(path, digests)| known(path) != Some(*digests)).cloned().collect();
     }
 
     fn describe(&mut self, index: &Index) {
@@ -204,7 +206,8 @@ fn find(walk: &Walk, paths: &BTreeSet<Vec<u8>>, rewatch: bool, observer: &dyn Ob
         observer.watch(&level.iter().filter(is_unwatched).map(|task| task.path.as_slice()).collect::<Vec<_>>());
         let visits = parallel::map(&level, |task| walk.visit(task));
         level.clear();
-        for (findings, tasks) in visits {
+        for visit in visits {
+            let (findings, tasks) = visit?;
             found.absorb(findings);
             level.extend(tasks);
         }
@@ -234,9 +237,9 @@ impl Index {
         let removals = scan.updates.iter().rev().filter(|(_, known)| known.is_none());
         let others = scan.updates.iter().filter(|(_, known)| known.is_some());
         removals.chain(others).for_each(|(path, known)| self.set(path, *known));
-        for (path, rules) in scan.folders {
+        for (path, digests) in scan.folders {
             let folder = self.folders.entry(path).or_default();
-            folder.rules = rules;
+            (folder.rules, folder.listing) = (digests.rules, digests.listing);
             folder.shrink_to_fit();
         }
         scan.reasons_before.iter().for_each(|path| drop(self.left_out.remove(path)));

@@ -1,4 +1,4 @@
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -15,22 +15,44 @@ impl Stamp {
     /// Matches no file, so that the file is read again.
     pub const UNKNOWN: Self = Self(0);
 
+    #[cfg(unix)]
     pub fn of(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let fields = {
-            use std::os::unix::fs::MetadataExt;
-            let times = [metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()]
-                .map(i64::cast_unsigned);
-            // This has a private file read once more if it was stamped before permissions were kept.
-            let private = crate::store::permissions::is_private(metadata.mode()).then_some(1);
-            times.into_iter().chain([metadata.ino(), metadata.mode().into()]).chain(private)
-        };
-        #[cfg(windows)]
-        let fields = {
-            use std::os::windows::fs::MetadataExt;
-            [metadata.last_write_time(), metadata.creation_time(), metadata.file_attributes().into()].into_iter()
-        };
-        Self(fields.fold(mix(1, metadata.len()), mix).max(1))
+        use std::os::unix::fs::MetadataExt;
+        let times = [metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()];
+        Self::of_inode(metadata.len(), times, metadata.ino(), metadata.mode())
+    }
+
+    #[cfg(windows)]
+    pub fn of(metadata: &Metadata) -> Self {
+        use std::os::windows::fs::MetadataExt;
+        let fields = [metadata.last_write_time(), metadata.creation_time(), metadata.file_attributes().into()];
+        Self::of_fields(metadata.len(), fields.into_iter())
+    }
+
+    #[cfg(unix)]
+    fn of_inode(size: u64, times: [i64; 4], inode: u64, mode: u32) -> Self {
+        // This has a private file read once more if it was stamped before permissions were kept.
+        let private = crate::store::permissions::is_private(mode).then_some(1);
+        Self::of_fields(size, times.map(i64::cast_unsigned).into_iter().chain([inode, mode.into()]).chain(private))
+    }
+
+    fn of_fields(size: u64, fields: impl Iterator<Item = u64>) -> Self {
+        Self(fields.fold(mix(1, size), mix).max(1))
+    }
+
+    /// Of the file or link `name`, without going through the path to its folder again.
+    #[cfg(target_os = "linux")]
+    pub fn in_folder(folder: &File, name: &[u8]) -> Option<Self> {
+        use rustix::fs::{AtFlags, StatxFlags, statx};
+        let found = statx(folder, name, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::BASIC_STATS).ok()?;
+        let (modified, changed) = (found.stx_mtime, found.stx_ctime);
+        let times = [modified.tv_sec, modified.tv_nsec.into(), changed.tv_sec, changed.tv_nsec.into()];
+        Some(Self::of_inode(found.stx_size, times, found.stx_ino, found.stx_mode.into()))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn in_folder(_: &File, _: &[u8]) -> Option<Self> {
+        None
     }
 
     pub fn at(path: &Path) -> Self {
@@ -40,9 +62,7 @@ impl Stamp {
     /// The stamp of a file read at `read_at`, unless it was so fresh that another write could go unseen.
     pub fn if_settled(metadata: &Metadata, read_at: SystemTime) -> Self {
         let changed = changed_at(metadata);
-        let is_coarse =
-            changed.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|since| since.subsec_nanos() % 10_000_000 == 0);
-        let tick = if is_coarse { COARSE_TICK } else { FINE_TICK };
+        let tick = if is_coarse(metadata) { COARSE_TICK } else { FINE_TICK };
         // A time far in the future is as safe as one in the past: the next write replaces it.
         if read_at.duration_since(changed).unwrap_or_else(|ahead| ahead.duration()) > tick {
             Self::of(metadata)
@@ -50,6 +70,11 @@ impl Stamp {
             Self::UNKNOWN
         }
     }
+}
+
+/// Whether its time looks like that of a file system that counts in hundredths of a second or more.
+pub(crate) fn is_coarse(metadata: &Metadata) -> bool {
+    changed_at(metadata).duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() % 10_000_000 == 0)
 }
 
 /// When the file last changed. On Unix this is the time that no program can set.

@@ -86,22 +86,25 @@ impl Position {
         self.recorded != self.present
     }
 
-    /// Catches up with the repository.
-    pub fn refresh(&mut self, root: &Path, dirs: Option<&GitDirs>, env: &Env) {
+    /// Catches up with the repository. After an error nothing has changed.
+    pub fn refresh(&mut self, root: &Path, dirs: Option<&GitDirs>, env: &Env) -> Result<()> {
         if self.dirs.as_ref() == dirs && !self.is_stale() && !self.is_only_noted {
             if dirs.is_none() {
                 (self.present, self.recorded) = Default::default();
             }
-            return;
+            return Ok(());
         }
-        (self.dirs, self.sources) = (dirs.cloned(), Sources::default());
-        let (present, log) = dirs.map(|dirs| read(Query { root, env }, dirs, &mut self.sources)).unwrap_or_default();
+        let mut sources = Sources::default();
+        let found = dirs.map(|dirs| read(Query { root, env }, dirs, &mut sources)).transpose()?;
+        let (present, log) = found.unwrap_or_default();
+        (self.dirs, self.sources) = (dirs.cloned(), sources);
         // The stashes of a repository that is seen for the first time are not new.
         if std::mem::take(&mut self.is_only_noted) || self.recorded == Standing::default() {
             self.recorded = Standing { place: self.recorded.place.clone(), log: Vec::new(), ..present.clone() };
         }
         self.entries = if dirs.is_some() { entries_between(&self.recorded, &present, log) } else { Vec::new() };
         self.present = present;
+        Ok(())
     }
 
     /// Notes that history holds all that git has done up to the last [`Self::refresh`].
@@ -116,7 +119,7 @@ impl Position {
 }
 
 /// The standing, and HEAD's reflog from its newest entry.
-fn read(query: Query, dirs: &GitDirs, sources: &mut Sources) -> (Standing, Vec<Entry>) {
+fn read(query: Query, dirs: &GitDirs, sources: &mut Sources) -> Result<(Standing, Vec<Entry>)> {
     let has_tables = sources.add(dirs.common.join("reftable/tables.list")).exists();
     for name in ["HEAD", "logs/HEAD", "reftable/tables.list"] {
         sources.add(dirs.own.join(name));
@@ -126,8 +129,9 @@ fn read(query: Query, dirs: &GitDirs, sources: &mut Sources) -> (Standing, Vec<E
     let [merge_message, squash_message] = ["MERGE_MSG", "SQUASH_MSG"].map(&mut text);
     let rebase_autostash = ["rebase-merge/autostash", "rebase-apply/autostash"].map(&mut text);
     let [auto_merge, merge_autostash, picked] = ["AUTO_MERGE", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD"]
-        .map(|name| if has_tables { query.resolve(name) } else { text(name) });
-    let name = query.lines(&["symbolic-ref", "-q", "HEAD"]).pop();
+        .map(|name| if has_tables { query.resolve(name) } else { Ok(text(name)) });
+    let (auto_merge, merge_autostash, picked) = (auto_merge?, merge_autostash?, picked?);
+    let name = query.lines(&["symbolic-ref", "-q", "HEAD"])?.pop();
     if let Some(name) = &name {
         sources.add(dirs.common.join(name));
     }
@@ -136,7 +140,7 @@ fn read(query: Query, dirs: &GitDirs, sources: &mut Sources) -> (Standing, Vec<E
         let (commit, message) = (words.next().map(str::to_owned), words.nth(1).unwrap_or_default().to_owned());
         Entry { commit, message, digest: mix_bytes(0, line.as_bytes()) }
     };
-    let log = query.lines(&["log", "-g", MOST_ENTRIES, "--date=unix", "--format=%H %gd %gs", "HEAD", "--"]);
+    let log = query.lines(&["log", "-g", MOST_ENTRIES, "--date=unix", "--format=%H %gd %gs", "HEAD", "--"])?;
     let log: Vec<_> = log.iter().map(entry).collect();
     let stashes = has_stashes.then(|| query.lines(&["log", "-g", MOST_ENTRIES, "--format=%H", "refs/stash", "--"]));
     // A revert is someone's edit, though git carries it out as a merge.
@@ -146,16 +150,16 @@ fn read(query: Query, dirs: &GitDirs, sources: &mut Sources) -> (Standing, Vec<E
     let standing = Standing {
         place: Place {
             branch: name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned()),
-            commit: query.resolve("HEAD"),
+            commit: query.resolve("HEAD")?,
         },
         log: log.iter().take(MARKING_ENTRIES).map(|entry| entry.digest).collect(),
-        stashes: stashes.unwrap_or_default(),
+        stashes: stashes.transpose()?.unwrap_or_default(),
         autostash: rebase_autostash.iter().chain([&merge_autostash]).find_map(|text| object_id(text.as_ref()?)),
         auto_merge: auto_merge.and_then(|text| object_id(&text)),
         is_merging: (merge_message.is_some() || squash_message.is_some()) && !is_revert,
         squashed: squash_message.and_then(|it| it.lines().find_map(|line| object_id(line.strip_prefix("commit ")?))),
     };
-    (standing, log)
+    Ok((standing, log))
 }
 
 /// Text from a file goes on git's command line only if it is an id.

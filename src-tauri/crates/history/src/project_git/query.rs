@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 use crate::folder::project::Env;
 use crate::path::os_path;
-use crate::system_git::Git;
+use crate::system_git::{Git, answer};
 use crate::{Mode, Result};
 
 /// More paths might not fit on a command line, and then the whole tree is listed.
@@ -79,12 +79,13 @@ impl Query<'_> {
     }
 
     /// The lines of the output, and none if git refuses, as it does for a ref that is not there.
-    pub fn lines(self, args: &[&str]) -> Vec<String> {
-        self.git().run(args).unwrap_or_default().lines().map(|line| line.to_str_lossy().into_owned()).collect()
+    pub fn lines(self, args: &[&str]) -> Result<Vec<String>> {
+        let output = answer(self.git().run(args))?.unwrap_or_default();
+        Ok(output.lines().map(|line| line.to_str_lossy().into_owned()).collect())
     }
 
-    pub fn resolve(self, name: &str) -> Option<String> {
-        self.git().line(&["rev-parse", "-q", "--verify", name]).ok()
+    pub fn resolve(self, name: &str) -> Result<Option<String>> {
+        Ok(answer(self.git().line(&["rev-parse", "-q", "--verify", name]))?.ok())
     }
 
     /// `None` stands for no files, as before the first commit.
@@ -152,7 +153,7 @@ impl Query<'_> {
     pub fn conversions(self, paths: &[&[u8]]) -> Result<Vec<Conversion>> {
         const ATTRIBUTES: [&str; 5] = ["filter", "ident", "working-tree-encoding", "text", "eol"];
         let (mut is_automatic, mut is_native_crlf, mut takes_input) = (false, cfg!(windows), false);
-        for line in self.lines(&["config", "--type=bool-or-str", "--get-regexp", r"^core\.(autocrlf|eol)$"]) {
+        for line in self.lines(&["config", "--type=bool-or-str", "--get-regexp", r"^core\.(autocrlf|eol)$"])? {
             match line.split_once(' ').unwrap_or((&line, "true")) {
                 ("core.autocrlf", value) => (is_automatic, takes_input) = (value == "true", value == "input"),
                 (_, value) => is_native_crlf = value == "crlf" || (cfg!(windows) && value == "native"),

@@ -123,7 +123,7 @@ impl Steps {
             let (from, to) = (step.from.commit.as_deref(), step.to.commit.as_deref());
             if let (true, Some(from), Some(to)) = (is_merge_commit, from, to) {
                 let other = format!("{to}^2");
-                let base = query.lines(&["merge-base", from, &other]).pop();
+                let base = query.lines(&["merge-base", from, &other])?.pop();
                 steps.list.push(merged_in(&step.from, query.diff(base.as_deref(), Some(&other))?));
             }
             step.files = query.diff(from, to)?.into();
@@ -252,7 +252,7 @@ struct Stash {
 impl Stash {
     fn read(query: Query, id: &str) -> Result<Self> {
         // A stash that was dropped may be gone altogether.
-        let parents = query.lines(&["rev-parse", &format!("{id}^@")]);
+        let parents = query.lines(&["rev-parse", &format!("{id}^@")])?;
         let Some(base) = parents.first() else { return Ok(Self { base: None, files: Rc::default() }) };
         let mut files = query.diff(Some(base), Some(id))?;
         files.append(&mut query.diff(None, parents.get(2).map(String::as_str))?);

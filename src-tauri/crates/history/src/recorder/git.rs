@@ -4,14 +4,14 @@ use std::time::{Duration, Instant};
 
 use super::tracker::Tracker;
 use super::writer::Writer;
-use super::{Note, Shared};
+use super::{Look, Note, Shared};
 use crate::folder::project::Sources;
 use crate::folder::scan::Scan;
 use crate::path::{is_within, with_folders};
 use crate::project_git::lock::Patience;
 use crate::project_git::{Folder, Stage, replay};
 use crate::store::batch::Batch;
-use crate::{Change, Kind, RepoPath, Result, Snapshot};
+use crate::{Change, Error, Kind, RepoPath, Result, Snapshot};
 
 /// Git's own files raise no events, so they are looked at this often while a snapshot waits.
 const CHECK_EVERY: Duration = Duration::from_millis(10);
@@ -25,8 +25,8 @@ impl Tracker {
 
     /// Waits briefly for git to finish, learns what it did, and takes the events of all that it wrote.
     /// Gives the files whose change means that git has gone on since.
-    pub(super) fn catch_up_with_git(&mut self, shared: &Shared) -> Sources {
-        self.check_position(shared);
+    pub(super) fn catch_up_with_git(&mut self, shared: &Shared) -> Result<Sources> {
+        self.check_position(shared)?;
         let (deadline, mut has_waited) = (Instant::now() + Patience::ASKED.for_lock, false);
         let mut patience = if self.unfinished.is_empty() { Patience::ASKED } else { Patience::ASKED_AFTER_CHECKOUT };
         while !self.dirty.is_empty() && self.is_git_busy(patience) && Instant::now() < deadline {
@@ -39,16 +39,13 @@ impl Tracker {
         }
         let signs = self.position.dirs().map(|dirs| dirs.checkout_signs()).unwrap_or_default();
         if has_waited {
-            self.check_position(shared);
+            self.check_position(shared)?;
         }
         if has_waited || self.position.may_have_written() {
-            self.check_git(shared);
-            if !self.subscription.as_ref().is_ok_and(|it| it.catch_up()) {
-                self.look_everywhere();
-            }
-            self.take_events(shared);
+            self.check_git(shared)?;
+            self.catch_up(if self.position.may_have_written() { Look::Thorough } else { Look::Barrier }, shared);
         }
-        signs
+        Ok(signs)
     }
 }
 
@@ -75,11 +72,11 @@ impl Writer {
                 return Ok(scan);
             }
             if is_first || scans == MOST_SCANS {
-                tracker.check_position(&shared);
+                tracker.check_position(&shared)?;
                 return Ok(scan);
             }
             tracker.dirty.extend(dirty);
-            signs = tracker.catch_up_with_git(&shared);
+            signs = tracker.catch_up_with_git(&shared)?;
         }
     }
 
@@ -116,10 +113,14 @@ impl Writer {
             checkout_since,
         };
         let batch = Batch::new(store);
-        let stages = replay(&tracker.position, &folder, &batch).unwrap_or_else(|error| {
-            tracing::warn!(root = %shared.root.display(), %error, "what git wrote is recorded as edits");
-            Vec::new()
-        });
+        let stages = match replay(&tracker.position, &folder, &batch) {
+            Ok(stages) => stages,
+            Err(error @ Error::GitSilent { .. }) => return Err(error),
+            Err(error) => {
+                tracing::warn!(root = %shared.root.display(), %error, "what git wrote is recorded as edits");
+                Vec::new()
+            }
+        };
         ledger.write(batch)?;
         if checkout_since.is_none() {
             tracker.unfinished = Default::default();

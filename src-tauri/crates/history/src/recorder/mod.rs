@@ -1,6 +1,7 @@
 //! Recording one folder. A caller that needs a snapshot takes the writer and makes it on its own thread;
-//! a worker thread makes the ones that nobody asks for.
+//! its worker makes the ones that nobody asks for.
 
+mod barrier;
 mod git;
 mod left_out;
 mod schedule;
@@ -14,11 +15,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::{self, JoinHandle, ThreadId};
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
+use barrier::Look;
 use parking_lot::{Condvar, Mutex};
-use writer::{Look, Writer};
+use worker::Worker;
+use writer::Writer;
 
 use crate::error::During;
 use crate::ledger::Ledger;
@@ -63,7 +66,6 @@ pub struct Recorder {
     shared: Arc<Shared>,
     writer: Arc<Mutex<Writer>>,
     upkeep: Mutex<()>,
-    worker: Mutex<Option<JoinHandle<()>>>,
 }
 
 /// What can be reached while the writer is busy.
@@ -77,6 +79,8 @@ struct Shared {
     on_event: Arc<dyn Fn(Event) + Send + Sync>,
     inbox: Arc<Inbox>,
     awaits_first: AtomicBool,
+    /// Why the last pass could not know all that the project's git tracks or ignores.
+    unread_rules: Mutex<Option<String>>,
     controls: Mutex<Controls>,
     write_ended: Condvar,
     status: Mutex<Status>,
@@ -136,21 +140,17 @@ impl Recorder {
             clock: setup.clock,
             on_event: setup.on_event,
             inbox: Arc::default(),
+            unread_rules: Mutex::default(),
             controls: Mutex::new(Controls { settings, session, is_paused, is_stopped: false, writes: Vec::new() }),
             write_ended: Condvar::new(),
             status: Mutex::new(Status { state, ..Status::default() }),
             status_changed: Condvar::new(),
         });
         let writer = Arc::new(Mutex::new(Writer::new(shared.clone())));
-        let (for_worker, its_writer) = (shared.clone(), writer.clone());
-        let worker =
-            thread::Builder::new().name("recorder".to_owned()).spawn(move || worker::run(&for_worker, &its_writer));
-        Ok(Self {
-            worker: Mutex::new(Some(worker.during("start recording", &shared.root)?)),
-            upkeep: Mutex::new(()),
-            shared,
-            writer,
-        })
+        let mut worker = Worker::new(shared.clone(), writer.clone());
+        let bell = shared.watcher.crew().join(move || worker.take_turn()).during("start recording", &shared.root)?;
+        shared.inbox.connect(bell);
+        Ok(Self { upkeep: Mutex::new(()), shared, writer })
     }
 
     pub fn root(&self) -> &Path {
@@ -193,6 +193,10 @@ impl Recorder {
     /// Records every write that finished before this call. Files are read one by one, so an edit made meanwhile
     /// may be only partly included; the next snapshot completes it.
     fn record<T>(&self, note: &Note, then: impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
+        self.record_with(Look::Barrier, note, then)
+    }
+
+    fn record_with<T>(&self, look: Look, note: &Note, then: impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
         self.shared.may_go_on()?;
         if self.shared.awaits_first.load(Ordering::SeqCst) && self.state() == RecordingState::Reading {
             return Err(Error::Reading);
@@ -200,11 +204,11 @@ impl Recorder {
         let is_others = |write: &Write| write.thread != thread::current().id() && write.holds_until > Instant::now();
         let is_writing = |controls: &mut Controls| controls.writes.iter().any(is_others);
         self.shared.write_ended.wait_while_for(&mut self.shared.controls.lock(), is_writing, WRITE_WAIT);
-        self.record_now(note, then)
+        self.record_now(look, note, then)
     }
 
-    fn record_now<T>(&self, note: &Note, then: impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
-        let outcome = self.writer.lock().record(Look::Barrier, note, then);
+    fn record_now<T>(&self, look: Look, note: &Note, then: impl Fn(&mut Ledger) -> Result<T>) -> Result<T> {
+        let outcome = self.writer.lock().record(look, note, then);
         // The main line may have a new deadline.
         self.shared.inbox.ring();
         outcome
@@ -239,9 +243,12 @@ impl Recorder {
         })
     }
 
-    /// On the disk when it returns.
+    /// On the disk when it returns. While the project's rules cannot be read, it stores the saves and names none.
     pub fn checkpoint(&self, checkpoint: Checkpoint) -> Result<Checkpointed> {
-        self.record(&Note::default(), |ledger| ledger.checkpoint(checkpoint.clone()))
+        self.record(&Note::default(), |ledger| {
+            let unread = self.shared.unread_rules.lock().clone();
+            unread.map_or_else(|| ledger.checkpoint(checkpoint.clone()).map(Ok), |why| Ok(Err(Error::RulesUnread(why))))
+        })?
     }
 
     /// Records every finished save under `note`, and gives `now`, whether or not anything had changed.
@@ -249,10 +256,17 @@ impl Recorder {
         self.record(&note, |ledger| Ok(tips(ledger)?.now))
     }
 
+    /// Like [`Self::snapshot`] for `paths`, and for whatever else is known to have changed. It never waits for a scan of
+    /// the folder, so a save elsewhere may be left to the next snapshot.
+    pub fn snapshot_of<'a>(&self, paths: impl IntoIterator<Item = &'a RepoPath>, note: Note) -> Result<SnapshotId> {
+        paths.into_iter().for_each(|path| self.shared.inbox.add(Some(path.as_bytes().to_vec())));
+        self.record_with(Look::Named, &note, |ledger| Ok(tips(ledger)?.now))
+    }
+
     /// Records the state before a write, and holds back automatic snapshots until the guard ends.
     /// `pin` keeps that state from ever being thinned.
     pub fn begin_write(&self, pin: bool) -> Result<WriteGuard<'_>> {
-        let before = self.record(&Note::default(), |ledger| {
+        let before = self.record_with(Look::Thorough, &Note::default(), |ledger| {
             if pin {
                 ledger.pin()?;
             }
@@ -292,11 +306,6 @@ impl Recorder {
         self.shared.store.end_of_upkeep().stop();
         self.writer.lock().ledger = None;
         self.shared.inbox.ring();
-        // The last owner may be an event handler, on the worker itself.
-        if let Some(worker) = self.worker.lock().take().filter(|worker| worker.thread().id() != thread::current().id())
-        {
-            worker.join().ok();
-        }
     }
 
     fn halt(&self, change: impl Fn(&mut Controls)) {
@@ -337,7 +346,7 @@ impl WriteGuard<'_> {
 
     /// Records the state after the write.
     pub fn finish(self, note: Note) -> Result<SnapshotId> {
-        self.recorder.record_now(&note, |ledger| Ok(tips(ledger)?.now))
+        self.recorder.record_now(Look::Thorough, &note, |ledger| Ok(tips(ledger)?.now))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Following the folder: its index, its watches, and its own repositories.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -18,7 +19,7 @@ use crate::path::os_path;
 use crate::project_git::Position;
 use crate::store::batch::Batch;
 use crate::watch::Subscription;
-use crate::{Error, Reason, RecordingState, RepoPath, Result, Settings, Snapshot, Store, Version};
+use crate::{Error, Reason, RecordingState, RepoPath, Result, Settings, Snapshot, Store, Version, parallel};
 
 const MOST_LISTED: usize = 1000;
 
@@ -37,30 +38,65 @@ pub(super) struct Tracker {
     /// The watches, or why there are none.
     pub subscription: Result<Subscription, String>,
     pub subscribed_at: Instant,
+    /// Where other file systems are mounted inside the folder.
+    pub mounts: BTreeSet<Vec<u8>>,
     pub policy: Policy,
     projects: Projects,
     must_rewatch: bool,
+    /// Until the first scan, which spares itself the listing of unchanged folders. All later ones list them.
+    is_starting: bool,
     root_identity: Option<(u64, u64)>,
     fresh: BTreeSet<Vec<u8>>,
     is_saved: bool,
 }
 
 impl Tracker {
-    pub fn new(store: &Store, now: Option<&Snapshot>, settings: &Settings) -> Result<Self> {
+    /// Asks the project's git while it loads the index and watches the folders in it.
+    pub fn start(shared: &Shared, now: Option<&Snapshot>, settings: &Settings) -> Result<Self> {
+        let (root, env) = (&shared.root, &shared.git_env);
+        let ask_git = || -> Result<_> {
+            let (project, mut position) = (Project::read(root, b"", env)?, Position::load(&shared.store, now)?);
+            position.refresh(root, project.dirs(), env).map(|()| (project, position))
+        };
+        let (asked, tracker) = parallel::both(ask_git, || -> Result<_> {
+            let mut tracker = Self::new(&shared.store, now, settings)?;
+            tracker.check_root(shared)?;
+            tracker.watch_known_folders(shared);
+            Ok(tracker)
+        });
+        let (mut tracker, (project, position)) = (tracker?, asked?);
+        tracker.projects.get_mut().insert(Vec::new(), project.into());
+        tracker.position = position;
+        Ok(tracker)
+    }
+
+    /// The first scan then has only the new ones to watch.
+    fn watch_known_folders(&mut self, shared: &Shared) {
+        let observer = Watching::new(shared, &self.subscription, 0);
+        observer.watch(&self.index.folders.keys().map(Vec::as_slice).collect::<Vec<_>>());
+        match observer.refusal.into_inner() {
+            Some(refusal) => self.subscription = Err(refusal),
+            None => self.must_rewatch = false,
+        }
+    }
+
+    fn new(store: &Store, now: Option<&Snapshot>, settings: &Settings) -> Result<Self> {
         let tree = now.map(|now| now.tree);
         Ok(Self {
             index: Index::load(store, tree)?,
             tree,
-            position: Position::load(store, now)?,
+            position: Position::default(),
             restaged: HashSet::new(),
             unfinished: HashMap::new(),
             dirty: BTreeSet::new(),
             last_full_scan: Instant::now(),
             subscription: Err(String::new()),
             subscribed_at: Instant::now(),
+            mounts: BTreeSet::new(),
             policy: policy(store, settings)?,
             projects: Projects::default(),
             must_rewatch: true,
+            is_starting: true,
             root_identity: None,
             fresh: BTreeSet::new(),
             is_saved: true,
@@ -124,32 +160,39 @@ impl Tracker {
         Ok(())
     }
 
-    /// Takes the inbox. A file that an event names is always read, whatever its stamp.
-    pub fn take_events(&mut self, shared: &Shared) {
-        let events = shared.inbox.take();
-        if events.has_gap || events.paths.contains(&b""[..]) {
-            self.distrust_watches();
-        }
-        events.paths.iter().for_each(|path| self.index.distrust(path));
-        self.dirty.extend(events.paths);
-    }
-
     /// Catches up with the files of the project's git, which raise no events.
-    pub fn check_git(&mut self, shared: &Shared) {
+    pub fn check_git(&mut self, shared: &Shared) -> Result<()> {
         let projects = self.projects.get_mut();
-        projects.retain(|path, _| path.is_empty() || shared.root.join(os_path(path)).join(".git").exists());
+        let is_met =
+            |path: &[u8]| self.index.reason(path).is_none() && shared.root.join(os_path(path)).join(".git").exists();
+        projects.retain(|path, _| path.is_empty() || is_met(path));
         for (path, project) in projects {
             let project = Arc::get_mut(project).expect("no scan is running");
-            let paths = project.refresh(&shared.root.join(os_path(path)), path, &shared.git_env);
+            let paths = project.refresh(&shared.root.join(os_path(path)), path, &shared.git_env)?;
             self.restaged.extend(paths.iter().cloned());
             self.dirty.extend(paths);
         }
+        self.tell_of_unread_rules(shared);
+        Ok(())
     }
 
-    pub fn check_position(&mut self, shared: &Shared) {
+    pub fn check_position(&mut self, shared: &Shared) -> Result<()> {
         let (root, env) = (&shared.root, &shared.git_env);
-        let project = self.projects.get_mut().entry(Vec::new()).or_insert_with(|| Project::read(root, b"", env).into());
-        self.position.refresh(root, project.dirs.as_ref(), env);
+        let project = match self.projects.get_mut().entry(Vec::new()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(Project::read(root, b"", env)?.into()),
+        };
+        self.position.refresh(root, project.dirs(), env)
+    }
+
+    /// Has git asked again about the repositories that it could not tell all about.
+    pub fn retry_refused(&mut self) {
+        let refused = self.projects.get_mut().extract_if(.., |_, it| it.refusal.is_some() || it.unread().is_some());
+        self.dirty.extend(refused.map(|(path, _)| path));
+    }
+
+    fn tell_of_unread_rules(&mut self, shared: &Shared) {
+        *shared.unread_rules.lock() = self.projects.get_mut().values().find_map(|it| it.unread().map(str::to_owned));
     }
 
     /// Has the unreadable paths tried again: a virus scanner lets go of a file without a word.
@@ -165,15 +208,18 @@ impl Tracker {
 
     pub fn scan(&mut self, shared: &Shared, batch: &Batch) -> Result<Scan> {
         let (root, env) = (&shared.root, &shared.git_env);
-        let walk = Walk { root, env, index: &self.index, policy: &self.policy, projects: &self.projects };
+        let (index, policy, projects, store) = (&self.index, &self.policy, &self.projects, &shared.store);
+        // A network drive need not keep the times of its folders.
+        let may_recall = std::mem::take(&mut self.is_starting) && self.subscription.is_ok();
+        let walk = Walk { root, env, index, policy, projects, store, may_recall };
         let known = if self.must_rewatch { 0 } else { self.index.folders.len() };
-        let subscription = self.subscription.as_ref().ok();
-        let observer = Watching { shared, subscription, folders: known.into(), refusal: OnceLock::new() };
+        let observer = Watching::new(shared, &self.subscription, known);
         let scan = Scan::run(&walk, &self.dirty, self.must_rewatch, batch, &observer);
         if let Some(refusal) = observer.refusal.into_inner() {
             self.subscription = Err(refusal);
         }
         let scan = scan?;
+        self.tell_of_unread_rules(shared);
         if self.dirty.contains(&b""[..]) {
             (self.last_full_scan, self.must_rewatch) = (Instant::now(), false);
         }
@@ -225,8 +271,14 @@ impl Tracker {
         let polling =
             self.subscription.as_ref().err().map(|why| format!("Checking for changes on a timer, because {why}."));
         let unread = self.projects.get_mut().iter().filter_map(|(path, project)| {
-            let (folder, problem) = (os_path(if path.is_empty() { b"." } else { path }), project.problem.as_ref()?);
-            Some(format!("Tracked files in {} that match an ignore rule may be left out: {problem}", folder.display()))
+            let folder = os_path(if path.is_empty() { b"." } else { path });
+            let folder = folder.display();
+            Some(match (project.unread(), &project.refusal) {
+                (Some(why), _) => format!(
+                    "Tracked files in {folder} that match an ignore rule may be left out, so no checkpoint is made: {why}"
+                ),
+                (None, why) => format!("What git does in {folder} is recorded as edits, since it refuses: {}", why.as_ref()?),
+            })
         });
         polling.into_iter().chain(unread).collect()
     }
@@ -241,6 +293,12 @@ struct Watching<'a> {
     subscription: Option<&'a Subscription>,
     folders: AtomicUsize,
     refusal: OnceLock<String>,
+}
+
+impl<'a> Watching<'a> {
+    fn new(shared: &'a Shared, subscription: &'a Result<Subscription, String>, folders: usize) -> Self {
+        Self { shared, subscription: subscription.as_ref().ok(), folders: folders.into(), refusal: OnceLock::new() }
+    }
 }
 
 impl Observer for Watching<'_> {

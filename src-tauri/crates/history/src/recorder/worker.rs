@@ -1,53 +1,70 @@
-//! The thread that records without being asked, and tidies up when nothing happens.
+//! Recording without being asked, and tidying up when nothing happens.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
-use super::schedule::{SLOW_SCAN, TICK, after, has_slept, main_line_wait, next_poll, settled_at};
-use super::writer::{Look, Writer};
-use super::{Note, Shared};
+use super::schedule::{SLOW_SCAN, TICK, after, has_slept, main_line_wait, next_poll, next_tick, settled_at};
+use super::writer::Writer;
+use super::{Look, Note, Shared};
 use crate::RecordingState;
 
 /// Quiet for this long, the stat cache is written and unreadable files are tried again.
 const REST: Duration = Duration::from_secs(30);
 
+/// One recorder's work in the background, which the crew's threads do in turns.
+pub(super) struct Worker {
+    shared: Arc<Shared>,
+    writer: Arc<Mutex<Writer>>,
+    timers: Timers,
+}
+
 struct Timers {
     last_tick: (Instant, SystemTime),
+    next_tick: Instant,
     last_rest: Instant,
 }
 
-/// Works until the recorder stops. After a panic it starts again, and the status says so.
-pub(super) fn run(shared: &Shared, writer: &Mutex<Writer>) {
-    while catch_unwind(AssertUnwindSafe(|| work(shared, writer))).is_err() {
-        let mut writer = writer.lock();
-        let panicked = writer.forget_after_panic();
-        // The status is stored before its handler hears of it, and the handler may be what panics.
-        catch_unwind(AssertUnwindSafe(|| writer.report::<()>(Err(panicked)))).ok();
-        drop(writer);
-        // A bug that strikes every time must not spin.
-        let poll = next_poll(&shared.controls.lock().settings, Instant::now());
-        shared.inbox.sleep_until(poll.min(Instant::now() + TICK));
+impl Worker {
+    pub fn new(shared: Arc<Shared>, writer: Arc<Mutex<Writer>>) -> Self {
+        let now = Instant::now();
+        let timers = Timers { last_tick: (now, SystemTime::now()), next_tick: now + TICK, last_rest: now };
+        Self { shared, writer, timers }
     }
-}
 
-fn work(shared: &Shared, writer: &Mutex<Writer>) {
-    let mut timers = Timers { last_tick: (Instant::now(), SystemTime::now()), last_rest: Instant::now() };
-    while !shared.controls.lock().is_stopped {
-        let mut writer = writer.lock();
-        if timers.last_tick.0.elapsed() >= TICK {
-            writer.tick(&mut timers);
+    /// Does what is due, and gives the time of the next turn unless the recorder has stopped. The status shows a panic.
+    pub fn take_turn(&mut self) -> Option<Instant> {
+        catch_unwind(AssertUnwindSafe(|| self.work())).unwrap_or_else(|_| {
+            let mut writer = self.writer.lock();
+            let panicked = writer.forget_after_panic();
+            // The status is stored before its handler hears of it, and the handler may be what panics.
+            catch_unwind(AssertUnwindSafe(|| writer.report::<()>(Err(panicked)))).ok();
+            // A bug that strikes every time must not spin.
+            Some(next_poll(&self.shared.controls.lock().settings, Instant::now()).min(Instant::now() + TICK))
+        })
+    }
+
+    fn work(&mut self) -> Option<Instant> {
+        let (mut writer, timers) = (self.writer.lock(), &mut self.timers);
+        if self.shared.controls.lock().is_stopped {
+            return None;
+        }
+        if timers.next_tick <= Instant::now() {
+            writer.tick(timers);
         }
         if writer.next_pass().is_some_and(|due| due <= Instant::now()) && !writer.waits_for_git() {
             writer.automatic_pass();
         }
-        let tick = timers.last_tick.0 + TICK;
-        let git_check = writer.git_wait.map(|(_, next_check)| next_check);
+        if writer.last_pass > timers.last_tick.0 {
+            timers.next_tick = timers.next_tick.min(writer.last_pass + TICK);
+        }
+        let (tick, git_check) = (timers.next_tick, writer.git_wait.map(|(_, next_check)| next_check));
         let wake = writer.next_pass().map_or(tick, |due| git_check.map_or(due, |it| it.max(due)).min(tick));
         // Fair, so that a read gets its turn however busy the folder is.
-        parking_lot::MutexGuard::unlock_fair(writer);
-        shared.inbox.sleep_until(wake);
+        MutexGuard::unlock_fair(writer);
+        Some(wake)
     }
 }
 
@@ -108,6 +125,7 @@ impl Writer {
 
     fn tick(&mut self, timers: &mut Timers) {
         let (steady, wall) = std::mem::replace(&mut timers.last_tick, (Instant::now(), SystemTime::now()));
+        let due = std::mem::replace(&mut timers.next_tick, next_tick(Instant::now(), self.last_pass.elapsed()));
         self.shared.store.dismiss_old_guests();
         if self.shared.store.has_open_files() && self.last_pass.elapsed() >= TICK / 2 {
             self.give_memory_back();
@@ -119,7 +137,7 @@ impl Writer {
             return;
         };
         if has_slept(
-            steady.max(self.last_pass).elapsed(),
+            due.max(self.last_pass).elapsed(),
             wall.elapsed().unwrap_or_default().saturating_sub(steady.elapsed()),
         ) {
             tracker.distrust_watches();
@@ -131,15 +149,17 @@ impl Writer {
         }
         if tracker.last_full_scan.elapsed() >= SLOW_SCAN {
             tracker.distrust_watches();
+            tracker.retry_refused();
         }
         if tracker.subscription.is_err() && tracker.subscribed_at.elapsed() >= SLOW_SCAN {
             tracker.forget_root();
         }
         tracker.recheck_fresh();
+        tracker.poll_mounts();
         let shared = self.shared.clone();
-        let branch = self.check().map(|tracker| {
-            tracker.check_position(&shared);
-            tracker.position.place().branch.clone()
+        let branch = self.check().and_then(|tracker| {
+            tracker.check_position(&shared)?;
+            Ok(tracker.position.place().branch.clone())
         });
         match branch {
             Ok(branch) => shared.update_status(|status| status.branch = branch),

@@ -4,10 +4,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::thread;
 
-use notify::{EventKindMask, RecommendedWatcher, Watcher as _};
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use super::IS_INOTIFY;
 use super::routes::Routes;
+use super::{IS_INOTIFY, WatchMode};
 
 pub(super) struct Backend {
     /// Or why there is none.
@@ -23,8 +23,11 @@ impl Backend {
         let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
         let config = notify::Config::default().with_follow_symlinks(false).with_event_kinds(kinds);
         let watcher = RecommendedWatcher::new(Handler(routes.clone()), config).and_then(|mut watcher| {
-            if IS_INOTIFY {
-                watcher.watch(&routes.marker_dir, notify::RecursiveMode::NonRecursive)?;
+            match routes.mode {
+                WatchMode::Folders => watcher.watch(&routes.markers.watched, RecursiveMode::NonRecursive)?,
+                // If this fails, no marker comes, and reads scan.
+                WatchMode::Tree => drop(watcher.watch(&routes.markers.watched, RecursiveMode::Recursive)),
+                WatchMode::TreeAndScan => {}
             }
             Ok(watcher)
         });

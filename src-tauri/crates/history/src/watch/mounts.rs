@@ -1,6 +1,36 @@
-//! File systems that accept a watch and then say nothing about changes made from the other side.
+//! Where file systems are mounted, and which accept a watch and then say nothing about changes from the other side.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
+use parking_lot::Mutex;
+
+/// Linux's mount points, read once for all recorders. It is empty on other systems.
+#[derive(Default)]
+pub(super) struct MountTable(Mutex<(Option<Instant>, Vec<Vec<u8>>)>);
+
+impl MountTable {
+    /// Those beneath `root` and relative to it, as of at most `age` ago.
+    pub fn inside(&self, root: &Path, age: Duration) -> Vec<Vec<u8>> {
+        let (read_at, points) = &mut *self.0.lock();
+        let now = Instant::now();
+        if cfg!(target_os = "linux")
+            && read_at.is_none_or(|read_at| now - read_at >= age)
+            && let Ok(text) = std::fs::read("/proc/self/mounts")
+        {
+            *points = text.lines().filter_map(|line| line.split_str(" ").nth(1)).map(unescaped).collect();
+            *read_at = Some(now);
+        }
+        let root = root.as_os_str().as_encoded_bytes();
+        points.iter().filter_map(|point| Some(point.strip_prefix(root)?.strip_prefix(b"/")?.to_vec())).collect()
+    }
+}
+
+fn unescaped(field: &[u8]) -> Vec<u8> {
+    let escapes = [(r"\040", " "), (r"\011", "\t"), (r"\012", "\n"), (r"\134", r"\")];
+    escapes.iter().fold(field.to_vec(), |text, (escape, plain)| text.replace(escape, plain))
+}
 
 #[cfg(target_os = "linux")]
 pub(super) fn is_remote(path: &Path) -> bool {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use belay_history::{
     Checkpoint, Checkpointed, Credit, Mode, Reason, Recorder, RepoPath, Settings, Setup, Snapshot, SnapshotId, State,
-    Store, Watcher,
+    Store, WatchMode, Watcher,
 };
 use belay_testkit::{Project, wait_for};
 use jiff::{SignedDuration, Timestamp};
@@ -77,6 +77,14 @@ impl Fixture {
     /// Records `folder` within the project, with at most `most_watches` watches.
     pub fn custom(project: Project, settings: Settings, folder: &str, most_watches: usize) -> Self {
         let watcher = Watcher::with_limit(&project.beside("markers"), most_watches);
+        Self::watched_by(watcher, project, settings, folder)
+    }
+
+    pub fn in_mode(mode: WatchMode, project: Project, settings: Settings) -> Self {
+        Self::watched_by(Watcher::with_mode(&project.beside("markers"), mode), project, settings, "")
+    }
+
+    fn watched_by(watcher: Watcher, project: Project, settings: Settings, folder: &str) -> Self {
         let (root, days_ahead) = (project.path(folder).components().collect::<PathBuf>(), Arc::default());
         let recorder = start(Setup { root: root.clone(), ..setup(&project, &settings, &watcher) }, &days_ahead);
         recorder.wait_until_read().unwrap();

@@ -15,3 +15,7 @@ mod rules;
 mod size;
 #[cfg(unix)]
 mod slow_git;
+#[cfg(target_os = "linux")]
+mod system_limits;
+mod unread_rules;
+mod watch_modes;

@@ -297,3 +297,24 @@ fn a_guarded_write_is_one_snapshot_with_its_note() {
         (vec![before], Kind::Edit, note.credit, note.certain, 2)
     );
 }
+
+/// A start does not list a folder whose stamp is unchanged, once that stamp was old enough to be trusted.
+#[cfg(unix)]
+#[test]
+fn a_start_finds_every_change_in_folders_that_were_long_at_rest() {
+    let folders = ["edited", "added", "removed", "renamed", "swapped", "ignoring", "outer/inner"];
+    let project = Project::with(folders.map(|folder| (format!("{folder}/a"), folder)));
+    project.write("ignoring/.gitignore", "b").write("ignoring/b", "1");
+    let age = || project.path("ignoring/b").metadata().unwrap().modified().unwrap().elapsed().unwrap_or_default();
+    wait_for("the stamps to settle", || age() > Duration::from_millis(100));
+    let mut repo = Fixture::of(project, on_request());
+    repo.restart_after(|_| {});
+    assert_eq!(repo.recorder.status().files_read, 0);
+    repo.restart_after(|repo| {
+        repo.write("edited/a", "2").write("added/b", "3").remove("removed/a").rename("renamed/a", "renamed/b");
+        repo.remove("swapped/a").write("swapped/a/b", "4").write("ignoring/.gitignore", "").write("outer/inner/b", "5");
+    });
+    assert_now_is_the_folder(&repo);
+    repo.write("outer/inner/a", "still watched");
+    assert_now_is_the_folder(&repo);
+}

@@ -214,3 +214,23 @@ fn variables_left_by_a_git_hook_do_not_aim_at_another_repository() {
         assert!(recorder.store().entry(now, &path("tracked.o")).unwrap().is_some(), "{name}");
     }
 }
+
+#[test]
+fn a_tracked_name_is_known_in_any_spelling_that_git_takes_for_it() {
+    let project = holding(&["Dist/Caf\u{e9}.js", "Dist/other"]);
+    project.write(".gitignore", "[Dd]ist\n").git(&["init", "-q"]);
+    project.git(&["add", "-f", "Dist/Caf\u{e9}.js"]);
+    project.rename("Dist/Caf\u{e9}.js", "Dist/cafe\u{301}.js").rename("Dist", "dist");
+    project.git(&["config", "core.ignoreCase", "true"]);
+    project.git(&["config", "core.precomposeUnicode", "false"]);
+    let repo = Fixture::of(project, on_request());
+    assert_eq!(repo.paths(), [".gitignore"]);
+    repo.git(&["config", "core.precomposeUnicode", "true"]);
+    assert_eq!(repo.paths(), [".gitignore", "dist/cafe\u{301}.js"]);
+
+    let blob = repo.git(&["hash-object", "-w", "dist/other"]);
+    repo.git(&["update-index", "--add", "--cacheinfo", &format!("100644,{blob},Dist/OTHER")]);
+    assert_eq!(repo.paths(), [".gitignore", "dist/cafe\u{301}.js", "dist/other"]);
+    repo.git(&["read-tree", "--empty"]);
+    assert_eq!(repo.paths(), [".gitignore"]);
+}
