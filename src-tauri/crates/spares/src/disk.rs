@@ -97,6 +97,11 @@ pub(crate) fn standing(path: &Path) -> io::Result<Option<Metadata>> {
     }
 }
 
+/// For before a copy, which would download it.
+pub(crate) fn refuse_placeholder(metadata: &Metadata) -> io::Result<()> {
+    if belay_system::is_placeholder(metadata) { Err(io::Error::other(crate::Lack::Placeholder)) } else { Ok(()) }
+}
+
 /// `path` with the links among the folders above it followed, as far as those exist.
 pub(crate) fn with_links_resolved(path: &Path) -> PathBuf {
     let resolve = |above: &Path| Some(dunce::canonicalize(above).ok()?.join(path.strip_prefix(above).ok()?));

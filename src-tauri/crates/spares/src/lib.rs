@@ -2,6 +2,7 @@
 //!
 //! - [`Spares::refresh`] brings the copies up to date, and turns each whose original was destroyed into a [`Loss`].
 //!   It parses no command, since a script can delete anything. It writes nothing into the project.
+//! - [`Spares::has_file_news`] and [`Spares::has_git_news`] say cheaply whether a refresh is due.
 //! - [`Spares::hold_elsewhere`] takes spares outside the project, for the length of one command.
 //! - [`Spares::plan`] says what bringing losses back would do, and [`Spares::rescue`] does it, given a permit.
 //!
@@ -20,6 +21,7 @@ mod error;
 mod files;
 mod git;
 mod loss;
+mod news;
 mod refresh;
 mod rescue;
 mod upkeep;
@@ -59,6 +61,7 @@ pub struct Spares {
     saved: Catalog,
     /// Ignored folders that were found to hold too many files, and that a hook therefore does not list.
     crowded: HashSet<Vec<u8>>,
+    walked: news::Walked,
     mirror: git::MirrorState,
     lacks: Vec<(Vec<u8>, Lack)>,
     /// Set when the catalog could not be read, and was begun again.
@@ -69,8 +72,8 @@ impl Spares {
     /// Creates nothing until there is something to keep.
     pub fn open(folder: PathBuf, root: PathBuf, git: SparesGit) -> Result<Self> {
         let (catalog, damage) = Catalog::load(&folder)?;
-        let (crowded, mirror, lacks) = Default::default();
-        Ok(Self { saved: catalog.clone(), folder, root, git, catalog, crowded, mirror, lacks, damage })
+        let (crowded, walked, mirror, lacks) = Default::default();
+        Ok(Self { saved: catalog.clone(), folder, root, git, catalog, crowded, walked, mirror, lacks, damage })
     }
 
     /// Oldest first, the quiet ones too.

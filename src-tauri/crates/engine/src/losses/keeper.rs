@@ -1,27 +1,21 @@
 //! One refresh of one repository's spares, and what its status then says.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use belay_gate::Digest;
-use belay_history::{BlobId, Hidden, Reason, is_dependency_folder};
+use belay_history::{BlobId, Hidden, Reason, give_back_memory, is_dependency_folder};
 use belay_spares::{Candidates, Cause, Look, Refresh, Rules, Spares};
 
-use super::{Losses, steps::RunningStep, wording};
+use super::{Losses, pace::LastLook, steps::RunningStep, wording};
 use crate::{
     Error, Result,
     api::{Event, LeftOut, Moment},
-    config::{Config, MB},
+    config::MB,
     repos::{Repo, SparesStatus},
 };
 
-/// After a scan that took one millisecond, the next waits this many: after an event in the folder, and with none.
-/// The second keeps scans below a twentieth of a per cent of one core.
-const REST_WHEN_BUSY: u32 = 50;
-const REST_WHEN_IDLE: u32 = 2000;
-const LONGEST_REST: Duration = Duration::from_secs(60);
+/// A look that took longer has made many copies, and freed much.
+const LONG_LOOK: Duration = Duration::from_millis(50);
 /// A scan may have met the folder while its deletion was under way, which takes no longer than this.
 const DELETING: Duration = Duration::from_secs(30);
 /// As many as the recorder lists of what it leaves out.
@@ -32,19 +26,10 @@ pub(super) struct Keeper {
     pub running: Vec<RunningStep>,
     /// The ids of the losses that their assistant has not heard of.
     pub untold: Vec<String>,
-    /// The time of the last look.
+    /// The time of the last look, or of a later glance that found nothing changed.
     pub intact: Moment,
-    last_look: Option<LastLook>,
-    failure: Option<String>,
-}
-
-struct LastLook {
-    ended: Instant,
-    took: Duration,
-    /// The shorter of this look and the one before: one that had much to copy says nothing of the next.
-    usual: Duration,
-    recorder_looked: Option<Instant>,
-    config: Arc<Config>,
+    pub last_look: Option<LastLook>,
+    pub failure: Option<String>,
 }
 
 impl Keeper {
@@ -54,22 +39,6 @@ impl Keeper {
 }
 
 impl Losses {
-    pub(super) fn is_scan_due(&self, repo: &Repo, keeper: &Keeper) -> bool {
-        let (Some(last), config) = (&keeper.last_look, self.settings.config()) else { return true };
-        let looked = repo.recorder().ok().and_then(|recorder| recorder.last_looked());
-        let rest = match looked.is_some() && looked != last.recorder_looked {
-            true => last.usual * REST_WHEN_BUSY,
-            false => (last.usual * REST_WHEN_IDLE).max(Duration::from_secs(config.history.poll_seconds)),
-        };
-        let is_left_to_a_hook = keeper.running.iter().any(RunningStep::is_young);
-        // Where the recorder has been at work in the last minute, so may git be.
-        let has_git_news = || {
-            looked.is_some_and(|it| it.elapsed() < LONGEST_REST) && !repo.is_paused() && keeper.spares.has_git_news()
-        };
-        config != last.config
-            || (!is_left_to_a_hook && (last.ended.elapsed() >= rest.min(LONGEST_REST) || has_git_news()))
-    }
-
     /// What it finds destroyed is put down to the step that is running, if there is one.
     pub(super) fn look(&self, repo: &Repo, keeper: &mut Keeper, look: Look) -> Result<()> {
         keeper.running.retain(RunningStep::may_still_run);
@@ -89,7 +58,11 @@ impl Losses {
         });
         let took = began.elapsed();
         let usual = keeper.last_look.as_ref().map_or(Duration::ZERO, |last| last.took.min(took));
-        keeper.last_look = Some(LastLook { ended: Instant::now(), took, usual, recorder_looked, config });
+        if look == Look::Scan && took > LONG_LOOK {
+            give_back_memory();
+        }
+        let ended = Instant::now();
+        keeper.last_look = Some(LastLook { time: now, ended, took, usual, recorder_looked, config, glanced: ended });
         (keeper.intact, keeper.failure) = (now, outcome.as_ref().err().map(|error| error.message.clone()));
         if let Some(loss) = outcome? {
             keeper.untold.extend(cause.map(|_| loss.id.clone()));

@@ -3,6 +3,7 @@
 //! The spares themselves are [`belay_spares`]'s. Nothing here goes into the database, an index or the log.
 
 mod keeper;
+mod pace;
 mod risk;
 mod steps;
 mod wording;
@@ -123,12 +124,15 @@ impl Losses {
     /// Scans each repository when it is due, until the engine stops.
     pub fn keep_scanning(&self, threads: &Threads) {
         for round in 0.. {
-            for repo in self.repos.all() {
+            let repos = self.repos.all();
+            for repo in repos.iter().take_while(|_| !threads.is_stopping()) {
                 let slot = self.keepers.lock().get(&repo.id).cloned();
-                let is_due = |keeper: &Option<Keeper>| keeper.as_ref().is_none_or(|it| self.is_scan_due(&repo, it));
-                if slot.is_none_or(|slot| slot.try_lock().is_some_and(|keeper| is_due(&keeper))) {
+                let is_due = |keeper: &mut Option<Keeper>| {
+                    keeper.as_mut().is_none_or(|it| self.is_look_due(repo, it, repos.len()))
+                };
+                if slot.is_none_or(|slot| slot.try_lock().is_some_and(|mut keeper| is_due(&mut keeper))) {
                     // The repository's status shows a failure.
-                    self.with(&repo, |keeper| self.look(&repo, keeper, Look::Scan)).ok();
+                    self.with(repo, |keeper| self.look(repo, keeper, Look::Scan)).ok();
                 }
             }
             if round % ROUNDS_BETWEEN_TIDYING == 0

@@ -24,6 +24,7 @@ impl Spares {
 
     /// Copies a file or a link. The system clones it where the file system can.
     pub(crate) fn take(&self, path: &Path, metadata: &Metadata) -> io::Result<Spare> {
+        disk::refuse_placeholder(metadata)?;
         belay_system::make_private_dir(&self.folder)?;
         belay_system::make_private_dir(&self.contents())?;
         let mut copy = belay_system::temporary_beside(&self.contents().join("new"))?;
@@ -56,14 +57,14 @@ impl Spares {
         };
         let is_alike =
             if spare.is_link { metadata.is_symlink() } else { metadata.is_file() && metadata.len() == spare.bytes };
-        is_alike && digest().is_ok_and(|digest| digest == spare.digest)
+        is_alike && !belay_system::is_placeholder(metadata) && digest().is_ok_and(|digest| digest == spare.digest)
     }
 }
 
 /// The beginning of an ordinary file, or nothing.
 pub(crate) fn beginning(path: &Path) -> Vec<u8> {
     let mut bytes = Vec::new();
-    if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+    if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file() && !belay_system::is_placeholder(&metadata)) {
         File::open(path).and_then(|file| file.take(LONGEST_COMPARED).read_to_end(&mut bytes)).ok();
     }
     bytes

@@ -10,7 +10,7 @@ use std::{
 use bstr::ByteSlice;
 
 use super::generated::{ending, is_generated};
-use crate::{Look, Place, Rules, Spares, disk};
+use crate::{Look, Place, Rules, Spares, disk, disk::Stamp};
 
 /// Each spared file is looked at before every command, at about 2 µs apiece.
 pub(super) const MOST_FILES: usize = 2000;
@@ -26,6 +26,8 @@ pub enum Lack {
     TooMany,
     #[error("it could not be copied: {0}")]
     Failed(String),
+    #[error("it is only in the cloud, and is not downloaded")]
+    Placeholder,
     #[error("it is a repository inside the project, or its data lies outside it")]
     OtherRepository,
     #[error("it is on another drive than Belay's data, so only what no remote has is kept")]
@@ -103,24 +105,32 @@ impl Spares {
             tops.extend(paths);
         }
         let was_crowded = std::mem::take(&mut self.crowded);
+        self.walked.clear();
         let mut looks_left = 2 * MOST_FILES;
         for top in tops {
-            let (mut files, mut looks) = (Vec::new(), 0);
+            let (mut files, mut folders, mut looks) = (Vec::new(), Vec::new(), 0);
             let is_skipped = looks_left == 0 || (look == Look::Step && was_crowded.contains(&top));
             let is_whole = !is_skipped
                 && walk(&self.root, &top, &|path, on_disk| is_wanted(rules, path, on_disk), &mut |path, metadata| {
                     looks += 1;
-                    files.extend((!metadata.is_dir()).then(|| (path.to_vec(), metadata)));
+                    if metadata.is_dir() {
+                        folders.push((self.root.join(path.to_path_lossy()), Stamp::if_settled(&metadata)));
+                    } else {
+                        files.push((path.to_vec(), metadata));
+                    }
                     if looks > CROWD { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
                 });
             if is_whole {
                 looks_left = looks_left.saturating_sub(looks);
             } else {
+                // A secret that is put among so many is most likely put at their top.
+                folders.truncate(1);
                 files.retain(|(path, _)| (rules.is_secret)(path));
                 self.crowded.extend((looks_left > 0).then(|| top.clone()));
                 found.lacks.push((top.clone(), Lack::TooMany));
                 found.unlisted.insert(top);
             }
+            self.walked.extend(folders);
             found.files.extend(files.into_iter().map(|(path, metadata)| (Place::Inside(path.into()), metadata)));
         }
         found
@@ -154,10 +164,11 @@ pub(super) fn walk(
         {
             continue;
         }
+        let is_here = !belay_system::is_placeholder(&metadata);
         if visit(&path, metadata).is_break() {
             return false;
         }
-        if is_folder {
+        if is_folder && is_here {
             let inner =
                 disk::entries(&on_disk).map(|entry| [&path, &b"/"[..], entry.file_name().as_encoded_bytes()].concat());
             // Build output is known by its name, and costs no look at the disk.

@@ -47,6 +47,7 @@ impl Spares {
                 std::thread::sleep(SAVING);
             }
             match disk::standing(&path) {
+                Ok(Some(metadata)) if belay_system::is_placeholder(&metadata) => {}
                 Ok(Some(metadata)) if metadata.is_file() || metadata.is_symlink() => {
                     let is_ours = matches!(place, Place::Elsewhere(_))
                         || !knows_candidates
@@ -101,6 +102,11 @@ impl Spares {
         let (mut arrived, mut files_left) = (HashSet::new(), MOST_FILES);
         for (place, metadata) in files {
             let (old, is_inside) = (self.catalog.live.get(&place).copied(), matches!(place, Place::Inside(_)));
+            // A spare that it had stays as it is.
+            if belay_system::is_placeholder(&metadata) {
+                found.lacks.extend(old.is_none().then(|| (place.as_bytes().to_vec(), Lack::Placeholder)));
+                continue;
+            }
             let is_unchanged = old.is_some_and(|old| old.stamp == Some(Stamp::of(&metadata)));
             let fits = metadata.len() <= room || (metadata.len() <= SMALL_SECRET && !rank(&place, 0).0);
             let lack = if is_inside && files_left == 0 { Some(Lack::TooMany) } else { (!fits).then_some(Lack::NoRoom) };

@@ -37,12 +37,17 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    fn of(git_dir: &Path) -> Self {
+    /// A folder that could not be listed for want of descriptors must not pass for an empty one.
+    fn of(git_dir: &Path) -> Result<Self> {
         let (mut listing, mut waiting) = (Self::default(), vec![PathBuf::new()]);
         while let Some(folder) = waiting.pop() {
             let holds_objects = holds_objects(&folder);
             let is_among_refs = folder.iter().any(|name| name == "refs");
-            for entry in disk::entries(&git_dir.join(&folder)) {
+            let entries = match fs::read_dir(git_dir.join(&folder)) {
+                Err(error) if belay_system::is_shortage(&error) => return Err(error).during("list", git_dir),
+                entries => entries.into_iter().flatten().flatten(),
+            };
+            for entry in entries {
                 let (name, path) = (entry.file_name(), folder.join(entry.file_name()));
                 let name = name.to_string_lossy();
                 let is_passing = name.starts_with("tmp_") || name.starts_with(".tmp") || NOT_MIRRORED.contains(&&*name);
@@ -57,7 +62,7 @@ impl Listing {
             }
             listing.folders.insert(folder);
         }
-        listing
+        Ok(listing)
     }
 }
 
@@ -102,7 +107,7 @@ impl Spares {
     pub(super) fn mirror_objects(&mut self, tips: &Tips, most_bytes: u64) -> Result<Listing> {
         let (from, to) = (self.dot_git(), self.mirror_dir());
         belay_system::make_private_dir(&self.folder).during("create", &self.folder)?;
-        let (listing, held) = (Listing::of(&from), Listing::of(&to));
+        let (listing, held) = (Listing::of(&from)?, Listing::of(&to)?);
         belay_system::make_private_dir(&to).during("create", &to)?;
         for folder in listing.folders.difference(&held.folders).filter(|it| !it.iter().any(|name| name == "refs")) {
             fs::create_dir_all(to.join(folder)).during("create", folder)?;
@@ -141,7 +146,7 @@ impl Spares {
     /// Makes it a mirror of the repository as it is now.
     pub(super) fn mirror_the_rest(&mut self, listing: &Listing, look: Look) -> Result<()> {
         let (from, to) = (self.dot_git(), self.mirror_dir());
-        let held = Listing::of(&to);
+        let held = Listing::of(&to)?;
         let is_own = |path: &&PathBuf| self.mirror.lack.is_some() && path.as_os_str() == super::unpushed::BOUNDARY;
         let mut surplus: Vec<_> = held.others.difference(&listing.others).filter(|path| !is_own(path)).collect();
         if self.is_surplus_due(look) {
@@ -178,7 +183,10 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
     disk::remove_all(&staged)?;
     let copied = match fs::read_link(from) {
         Ok(target) => disk::make_link(&target, &staged),
-        Err(_) => fs::copy(from, &staged).map(drop),
+        Err(_) => from
+            .metadata()
+            .and_then(|it| disk::refuse_placeholder(&it))
+            .and_then(|()| fs::copy(from, &staged).map(drop)),
     };
     match copied {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use belay_system::{Environment, GitJob, NOWHERE, SystemGit};
+use belay_system::{Environment, GitFailure, GitJob, NOWHERE, SystemGit};
 pub(crate) use tips::Tips;
 
 use crate::{
@@ -46,8 +46,6 @@ impl SparesGit {
 pub(crate) struct MirrorState {
     /// The stamp of the `.git` that it is a mirror of.
     stamp: Option<Stamp>,
-    /// The stamp of the `.git` that was last tried, with success or not.
-    seen: Option<Stamp>,
     /// The stamp that each of its changeable files had in the project.
     copied: HashMap<PathBuf, Stamp>,
     /// Since when it holds objects that the project has dropped.
@@ -81,10 +79,9 @@ impl Spares {
         self.catalog.tips.is_some() && matches!(self.mirror.lack, None | Some(Lack::OnlyUnpushed))
     }
 
-    /// Whether git has changed a ref since the last refresh, and has come to rest. It sends no events.
+    /// Whether git has changed a ref since it was last mirrored. It sends no events.
     pub fn has_git_news(&self) -> bool {
-        let (stamp, age) = mirror::stamp_of(&self.dot_git());
-        self.catalog.tips.is_some() && self.mirror.seen != Some(stamp) && age >= STILL
+        self.mirror.stamp != Some(mirror::stamp_of(&self.dot_git()).0)
     }
 
     /// `ids` are those that the told loss and the quiet one will have.
@@ -104,7 +101,6 @@ impl Spares {
             Err(Error::File { source, .. }) => self.mirror.lack = Some(Lack::Failed(source.to_string())),
             Err(other) => return Err(other),
         }
-        self.mirror.seen = Some(stamp);
         Ok(())
     }
 
@@ -120,7 +116,8 @@ impl Spares {
             (None, _) => false,
             (Some(_), None) => standing.is_none(),
             // Git itself may be what fails. It is the repository if git can still read the mirror.
-            (Some(_), Some(Err(_))) => self.read_tips(&self.mirror_dir()).is_ok(),
+            (Some(_), Some(Err(Error::Git(GitFailure::Failed { .. })))) => self.read_tips(&self.mirror_dir()).is_ok(),
+            (Some(_), Some(Err(_))) => false,
             (Some(old), Some(Ok(new))) => old.refs != new.refs && !self.has_any_of(&dot_git, old)?,
         };
         if is_destroyed {

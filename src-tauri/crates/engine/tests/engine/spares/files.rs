@@ -48,6 +48,17 @@ fn a_scripts_overwrite_comes_back_and_the_rescue_can_be_taken_back() {
 }
 
 #[test]
+fn what_happens_inside_an_ignored_folder_is_noticed_with_no_event_and_no_hook() {
+    let world = shop();
+    for (file, text) in [("notes/new/idea.md", "a first idea"), ("notes/new/idea.md", "a better idea")] {
+        world.project.write(file, text);
+        wait_for("its spare", || !belay_testkit::files_holding(&world.engine.home().spares(), text).is_empty());
+    }
+    world.project.remove("notes/new/idea.md");
+    assert_eq!(wait_for_some("a glance", || world.status().losses.pop()).what, "notes/new/idea.md");
+}
+
+#[test]
 fn a_deletion_is_noticed_with_no_hook_and_also_after_a_restart() {
     let mut world = shop();
     world.shell("rm .env");
