@@ -3,7 +3,10 @@
 use std::{
     collections::BTreeSet,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     thread::{self, JoinHandle},
     time::Duration,
 };
@@ -99,31 +102,45 @@ impl Threads {
 
 /// Wakes one background thread. Rings that come while it works count as one.
 #[derive(Clone)]
-pub struct Bell(Sender<()>, Receiver<()>);
+pub struct Bell {
+    sender: Sender<()>,
+    receiver: Receiver<()>,
+    is_rung: Arc<AtomicBool>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Woken {
     ByRing,
+    Nudged,
     ByTime,
 }
 
 impl Default for Bell {
     fn default() -> Self {
         let (sender, receiver) = crossbeam_channel::bounded(1);
-        Self(sender, receiver)
+        Self { sender, receiver, is_rung: Arc::default() }
     }
 }
 
 impl Bell {
+    /// Anything may have changed.
     pub fn ring(&self) {
-        let _ = self.0.try_send(());
+        self.is_rung.store(true, Ordering::SeqCst);
+        self.nudge();
+    }
+
+    /// The caller has noted what changed, where the thread will find it.
+    pub fn nudge(&self) {
+        let _ = self.sender.try_send(());
     }
 
     /// Waits for a ring or for `time`. Gives nothing once the engine stops.
     pub fn wait(&self, threads: &Threads, time: Duration) -> Option<Woken> {
         select! {
             recv(threads.stopping) -> _ => None,
-            recv(self.1) -> _ => Some(Woken::ByRing),
+            recv(self.receiver) -> _ => {
+                Some(if self.is_rung.swap(false, Ordering::SeqCst) { Woken::ByRing } else { Woken::Nudged })
+            }
             default(time) => Some(Woken::ByTime),
         }
     }

@@ -1,6 +1,7 @@
 //! The watched repositories, and their recorders.
 
 mod admission;
+mod backlog;
 mod lookup;
 mod repo;
 
@@ -13,14 +14,15 @@ use std::{
 };
 
 pub use admission::check_name;
-use belay_history::{Recorder, Setup, Watcher};
+pub use backlog::Backlog;
+use belay_history::{Recorder, RecordingState, Setup, WatchMode, Watcher};
 use crossbeam_channel::{Receiver, Sender};
 pub use lookup::{NONE_AVAILABLE, real_path};
 use parking_lot::{Mutex, RwLock};
 pub use repo::{Present, Repo, SparesStatus};
 
 use crate::{
-    Options, Result,
+    Error, Options, Result,
     api::{Event, RepoState, RepoStatus},
     config::MB,
     db::{Database, Removal},
@@ -28,6 +30,11 @@ use crate::{
     settings::SettingsInForce,
     threads::{Bell, Threads},
 };
+
+/// Makes Belay watch folders as it does on another system, or scan before every read.
+const WATCH_VARIABLE: &str = "BELAY_WATCH";
+/// Each has files open and may run git. One that is stuck keeps only its own thread.
+const MOST_STOPPING: usize = 16;
 
 /// What a recorder reported, with its repository's id.
 type Report = (i64, belay_history::Event);
@@ -56,9 +63,10 @@ impl Repos {
         events: Events,
         indexer: Bell,
     ) -> Result<Self> {
+        belay_system::raise_open_files_limit();
         let list = db.watched_repos()?.into_iter().map(|row| Repo::new(row, &options.home)).collect();
         Ok(Self {
-            watcher: Watcher::new(&options.home.run_dir()),
+            watcher: Watcher::with_mode(&options.home.run_dir(), watch_mode(&options)?),
             list: RwLock::new(list),
             leaving: Mutex::default(),
             reports: crossbeam_channel::unbounded(),
@@ -92,7 +100,8 @@ impl Repos {
         *repo.recorder.write() = started.map(Arc::new);
         drop(credited);
         let _ = self.reports.0.send((id, belay_history::Event::Status));
-        self.indexer.ring();
+        repo.note_news();
+        self.indexer.nudge();
     }
 
     /// Passes what the recorders report on to the fronts and the indexer, until the engine stops.
@@ -108,14 +117,27 @@ impl Repos {
         }
     }
 
+    /// How many times less often than `poll_seconds` a chore that visits every repository comes round.
+    pub fn crowding(&self) -> u32 {
+        /// Visiting this many takes about a millisecond.
+        const AT_FULL_PACE: usize = 40;
+        self.list.read().len().div_ceil(AT_FULL_PACE).clamp(1, 12) as u32
+    }
+
     /// Says that a repository has new snapshots, or that its sessions changed.
     pub fn timeline_changed(&self, repo: &Repo) {
-        self.indexer.ring();
+        repo.note_news();
+        self.indexer.nudge();
         self.events.emit(Event::Timeline { repo: repo.name.clone() });
     }
 
     /// Once for each failure.
     fn tell_of_failure(&self, repo: &Repo) {
+        // The whole status opens the history, which is too much for every report of every repository.
+        let may_fail = |it: Arc<Recorder>| matches!(it.state(), RecordingState::Failing | RecordingState::Offline);
+        if !repo.recorder().map_or(true, may_fail) {
+            return repo.failure_told.store(false, Ordering::Relaxed);
+        }
         let status = self.status(repo);
         let failing =
             status.state == RepoState::Failing || (status.state == RepoState::Offline && status.worktree_of.is_none());
@@ -127,9 +149,11 @@ impl Repos {
     }
 
     pub fn stop_all(&self) {
+        let waiting = Mutex::new(self.all());
+        let (count, next) = (waiting.lock().len(), || waiting.lock().pop());
         thread::scope(|scope| {
-            for repo in self.all() {
-                scope.spawn(move || repo.stop("Belay is stopping"));
+            for _ in 0..count.min(MOST_STOPPING) {
+                scope.spawn(|| std::iter::from_fn(next).for_each(|repo| repo.stop("Belay is stopping")));
             }
         });
     }
@@ -226,4 +250,10 @@ impl Repos {
         self.events.emit(Event::Status);
         removed
     }
+}
+
+fn watch_mode(options: &Options) -> Result<WatchMode> {
+    let given = options.environment.iter().rfind(|(name, _)| name == WATCH_VARIABLE).filter(|(_, it)| !it.is_empty());
+    let Some((_, name)) = given else { return Ok(WatchMode::default()) };
+    name.to_string_lossy().parse().map_err(|error| Error::new(format!("{WATCH_VARIABLE}: {error}")))
 }

@@ -9,12 +9,12 @@ use std::{
     time::Duration,
 };
 
-use belay_history::{Credit, Recorder, RecordingState, Store, Tips};
+use belay_history::{Credit, Recorder, RecordingState, SnapshotId, Store, Tips};
 use parking_lot::{Mutex, RwLock};
 
 use crate::{
     Error, Home, Result,
-    api::{LeftOut, LossInfo, Progress, RepoState, RepoStatus},
+    api::{LeftOut, LossInfo, Moment, Progress, RepoState, RepoStatus},
     db::{Client, RepoRow},
     text::without_error_codes,
 };
@@ -40,6 +40,10 @@ pub struct Repo {
     pub(super) spares: Mutex<SparesStatus>,
     /// Whether the person was told of the present failure.
     pub(super) failure_told: AtomicBool,
+    /// Whether its index may be behind.
+    pub(super) has_news: AtomicBool,
+    /// The newest snapshot that a status has shown, with its time.
+    last_shown: Mutex<Option<(SnapshotId, Moment)>>,
     pub(super) recorder: RwLock<Result<Arc<Recorder>>>,
 }
 
@@ -72,6 +76,8 @@ impl Repo {
             warning: Mutex::default(),
             spares: Mutex::default(),
             failure_told: false.into(),
+            has_news: true.into(),
+            last_shown: Mutex::default(),
             recorder: RwLock::new(Err(Error::new(format!("{} is starting", row.name)))),
             name: row.name,
         })
@@ -87,6 +93,11 @@ impl Repo {
             paused: self.is_paused(),
             archived: self.archived.load(Ordering::Relaxed),
         }
+    }
+
+    /// Has the indexer go through it when that next wakes.
+    pub fn note_news(&self) {
+        self.has_news.store(true, Ordering::SeqCst);
     }
 
     pub fn is_paused(&self) -> bool {
@@ -184,12 +195,22 @@ impl Repo {
             branch: recording.branch,
             progress: recording.progress.map(|(done, total)| Progress { done, total }),
             problem: recording.problem.as_deref().map(plain),
-            last_snapshot: store
-                .tips()
-                .ok()
-                .flatten()
-                .and_then(|tips| Some(store.snapshot(tips.now).ok()?.time.into())),
+            last_snapshot: self.time_of_last_snapshot(&store),
             ..status
         }
+    }
+
+    /// A status of all repositories must not leave all their packs open.
+    fn time_of_last_snapshot(&self, store: &Store) -> Option<Moment> {
+        let (now, shown) = (store.tips().ok()??.now, *self.last_shown.lock());
+        if let Some((_, time)) = shown.filter(|(id, _)| *id == now) {
+            return Some(time);
+        }
+        let time = store.snapshot(now).ok()?.time.into();
+        if shown.is_none() {
+            store.close_files();
+        }
+        *self.last_shown.lock() = Some((now, time));
+        Some(time)
     }
 }
