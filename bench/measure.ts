@@ -44,3 +44,9 @@ export function processorMs(pid: number): number {
   const children = afterName.slice(13, 15).map((ticks) => Number(ticks) * 10);
   return [...alive, ...children].reduce((sum, ms) => sum + ms);
 }
+
+/** The processor time of all threads, ended ones too, and of ended children, to 10 ms. */
+export function wholeProcessorMs(pid: number): number {
+  const afterName = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];
+  return afterName.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * 10, 0);
+}

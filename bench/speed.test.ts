@@ -10,7 +10,7 @@ import { expect, test } from "vitest";
 import { inputOf, type Step, WORDS } from "../tests/assistants/sent.ts";
 import { BELAY, Folder, ROOT, World } from "../tests/clients/belay.ts";
 import { Assistant } from "../tests/clients/mcp.ts";
-import { processorMs, quantile, readMb, residentMb, sample } from "./measure.ts";
+import { openFiles, processorMs, quantile, readMb, residentMb, sample, threads, wholeProcessorMs } from "./measure.ts";
 
 const IS_FULL = import.meta.env.MODE === "speed";
 const LINUX = process.env.LINUX_TREE ?? "";
@@ -69,16 +69,18 @@ class Trial {
     this.rows.set(row, { ...this.rows.get(row), [tool]: values });
   };
 
-  table(): string {
-    const tools = ["Belay", "git", "jj", "mcp-server-git", "doover", "cc-safety-net"].filter((tool) =>
-      [...this.rows.values()].some((figures) => figures[tool]),
+  /** The rows that begin with one of `starts`. */
+  table(starts = [""]): string {
+    const tools = [...Object.keys(WAYS_OF_WATCHING), "git", "jj", "mcp-server-git", "doover", "cc-safety-net"].filter(
+      (tool) => [...this.rows.values()].some((figures) => figures[tool]),
     );
     const figure = (value: number) => Number(value.toPrecision(3)).toLocaleString("en", { maximumFractionDigits: 3 });
     const cell = (values: number[] = []) => {
       const [median, least, most] = [0.5, 0, 1].map((share) => figure(quantile(values, share)));
       return values.length > 1 ? `${median} (${least} to ${most})` : values.map(figure).join();
     };
-    const lines = [...this.rows].map(([row, figures]) => {
+    const shown = [...this.rows].filter(([row]) => starts.some((start) => row.startsWith(start)));
+    const lines = shown.map(([row, figures]) => {
       const ratio = figures.git ? figure(quantile(figures.git, 0.5) / quantile(figures.Belay ?? [], 0.5)) : "";
       return [row, ...tools.map((tool) => cell(figures[tool])), ratio];
     });
@@ -215,6 +217,87 @@ async function measureBelay(trial: Trial): Promise<void> {
   trial.note("read during a restart, MB", "Belay", read);
   await world.stop();
 }
+
+/** The hooks around one edit of a source file, each timed from its process's start to its exit. */
+async function measureEditHooks({ world, tree, sources, note }: Trial, tool: string): Promise<void> {
+  const times = { PreToolUse: [] as number[], PostToolUse: [] as number[] };
+  for (let run = 0; run < SAVES; run++) {
+    const file_path = tree.at(sources[run] ?? "");
+    const call = { tool_name: "Edit", tool_input: { file_path }, tool_use_id: `${tool}-${run}`, tool_response: {} };
+    for (const [hook_event_name, taken] of Object.entries(times)) {
+      if (hook_event_name === "PostToolUse") appendFileSync(file_path, `/* hooked ${tool} */\n`);
+      const input = JSON.stringify({ session_id: tool, cwd: tree.path, hook_event_name, ...call });
+      taken.push(...(await sample(1, () => world.ok(["hook", "claude-code"], { input }))));
+    }
+  }
+  note("hook before an edit, ms", tool, times.PreToolUse);
+  note("hook after an edit, ms", tool, times.PostToolUse);
+}
+
+/** What `BELAY_WATCH` is set to: Linux's own way, that of macOS and Windows, and the scan that those fall back to. */
+const WAYS_OF_WATCHING = { Belay: "folders", "Belay, tree": "tree", "Belay, scan": "scan" };
+
+test.each(Object.entries(TREES))("%s, watched as on other systems", async (name, source) => {
+  const trial = new Trial(source);
+  const { world } = trial;
+  await measureGit(trial);
+  trial.run("git", "--git-dir", trial.gitDir, "config", "core.bare", "false");
+  trial.tree.write({ ".git": `gitdir: ${trial.gitDir}\n` });
+  await world.serve();
+  await world.ok(["add", trial.tree.path]);
+  const assistant = await Assistant.connect(world, await world.client("benchmark"));
+  const checkpoint = () => assistant.ok("checkpoint", { repo, title: "Save" });
+  for (const [tool, way] of Object.entries(WAYS_OF_WATCHING)) {
+    world.env.BELAY_WATCH = way;
+    await world.restart();
+    await checkpoint();
+    trial.flush();
+    await sleep(SETTLE_MS);
+    trial.note(ROWS.save, tool, await sample(SAVES, checkpoint, trial.edit));
+    await measureEditHooks(trial, tool);
+  }
+  const history = (await world.repos())[0]?.git_dir ?? "";
+  await world.stop();
+  trial.git("add", "-A");
+  expect(world.git(history, "rev-parse", "now^{tree}"), "both hold the same files").toBe(trial.git("write-tree"));
+  if (IS_FULL) process.stdout.write(`\n${name}, watched as on other systems\n\n${trial.table([ROWS.save, "hook"])}\n`);
+});
+
+test("many repositories", async () => {
+  const [count, settleMs, idleMs] = IS_FULL ? [200, 60_000, 120_000] : [10, 0, 100];
+  const world = await new World().serve();
+  const sources = Array.from({ length: 50 }, (_, n) => [`src/part${n % 5}/file${n}.rs`, `const N: u32 = ${n};\n`]);
+  const files = { ...Object.fromEntries(sources), ".gitignore": "*.o\n.env\n", ".env": "KEY=1\n", "kept.o": "0" };
+  const projects = Array.from({ length: count }, (_, n) => world.project(`p${n}`, files));
+  for (const project of projects) {
+    world.git(project.path, "add", "--force", "kept.o");
+    await world.ok(["add", project.path]);
+  }
+  const assistant = await Assistant.connect(world, await world.client("benchmark"));
+
+  // All start at once, and each checkpoint must hold the file that only git's index says is to be recorded.
+  await world.stop();
+  for (const project of projects) project.write({ "kept.o": "1" });
+  const restart = await sample(1, async () => {
+    await world.serve(world.port);
+    for (let n = 0; n < count; n++) await assistant.ok("checkpoint", { repo: `p${n}`, title: "Save" });
+  });
+  for (const { git_dir } of await world.repos()) expect(world.git(git_dir, "show", "HEAD:kept.o")).toBe("1");
+
+  await sleep(settleMs);
+  const before = wholeProcessorMs(world.pid);
+  await sleep(idleMs);
+  const figures = {
+    "restart and a checkpoint in each, ms": quantile(restart, 0.5),
+    [ROWS.memory]: residentMb(world.pid),
+    "idle, % of a core": (100 * (wholeProcessorMs(world.pid) - before)) / idleMs,
+    threads: threads(world.pid),
+    "open files": openFiles(world.pid),
+  };
+  expect(Object.values(figures).every(Number.isFinite)).toBe(true);
+  const rows = Object.entries(figures).map(([row, value]) => `| ${row} | ${Number(value.toPrecision(3))} |\n`);
+  if (IS_FULL) process.stdout.write(`\n| ${count} repositories | Belay |\n| --- | --- |\n${rows.join("")}\n`);
+});
 
 /** Other programs that run before each command, with their arguments for Claude Code's hook. */
 const HOOK_PEERS: Record<string, string[]> = { doover: ["hook", "pre"], "cc-safety-net": ["hook", "--coding-cli"] };
