@@ -1,5 +1,6 @@
 mod actions;
 mod bisect;
+mod crowd;
 mod database;
 mod generated;
 mod long_lines;

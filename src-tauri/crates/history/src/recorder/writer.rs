@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use super::schedule::{CHURN_INTERVAL, main_line_wait};
 use super::tracker::Tracker;
-use super::{Note, Shared};
+use super::{Look, Note, Shared};
 use crate::folder::scan::Scan;
 use crate::ledger::Ledger;
 use crate::store::batch::Batch;
@@ -21,14 +21,6 @@ const MASS_DELETION: usize = 20;
 const FLOOD: usize = 1000;
 const RECORDER_PANICKED: &str = "Recording ran into a bug in Belay, and was started again. The log has more.";
 const WATCHER_PANICKED: &str = "The file watcher ran into a bug in Belay, and was started again. The log has more.";
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Look {
-    /// At what events have named. Churn may be put off.
-    Automatic,
-    /// At all that was written before now.
-    Barrier,
-}
 
 /// Everything that only one thread at a time may touch.
 pub(super) struct Writer {
@@ -122,7 +114,7 @@ impl Writer {
         }
         let tracker = match &mut self.tracker {
             Some(tracker) => tracker,
-            none => none.insert(Tracker::new(&shared.store, now.as_ref(), &settings)?),
+            none => none.insert(Tracker::start(&shared, now.as_ref(), &settings)?),
         };
         if settings != self.settings {
             tracker.set_settings(&shared.store, &settings)?;
@@ -130,7 +122,7 @@ impl Writer {
         }
         tracker.align(&shared.store, now.map(|now| now.tree))?;
         tracker.check_root(&shared)?;
-        tracker.check_git(&shared);
+        tracker.check_git(&shared)?;
         Ok(tracker)
     }
 
@@ -158,12 +150,9 @@ impl Writer {
         self.import()?;
         self.check()?;
         let tracker = self.tracker.as_mut().expect("the check made it");
-        if look == Look::Barrier && !tracker.subscription.as_ref().is_ok_and(|it| it.catch_up()) {
-            tracker.look_everywhere();
-        }
-        tracker.take_events(&shared);
+        tracker.catch_up(look, &shared);
         tracker.dirty.extend(note.certain.iter().map(|path| path.as_bytes().to_vec()));
-        let signs = tracker.catch_up_with_git(&shared);
+        let signs = tracker.catch_up_with_git(&shared)?;
         let is_churn_early = look == Look::Automatic && Instant::now() < self.churn_allowed_at;
         // Only this pass can tell what git has just written from an edit.
         let may_put_off = |tracker: &Tracker| is_churn_early && !tracker.position.may_have_written();
