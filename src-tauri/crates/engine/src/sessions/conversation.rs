@@ -101,6 +101,12 @@ impl Hook<'_> {
         Ok(Look { now, late_since: self.late_since() })
     }
 
+    /// Stores the saves of an edit's files, and waits for no scan of the others.
+    fn look_at(&self, files: &EditedFiles, note: Note) -> Result<Look> {
+        let now = FolderState::at(self.repo, self.repo.recorder()?.snapshot_of(files.keys(), note)?)?;
+        Ok(Look { now, late_since: self.late_since() })
+    }
+
     /// Goes on with the conversation's session, or takes over one that the same assistant started by `start_session`,
     /// or else starts one.
     fn open_session(&self, goal: &str) -> Result<Session> {
@@ -172,8 +178,8 @@ impl Hook<'_> {
     }
 
     fn before_edit(&self, paths: &[PathBuf]) -> Result<Session> {
-        let (AtWork { session, turn, .. }, look) = (self.turn_at_work()?, self.look(Note::default())?);
         let (call, files) = (self.report.step.as_deref(), self.edited_files(paths));
+        let (AtWork { session, turn, .. }, look) = (self.turn_at_work()?, self.look_at(&files, Note::default())?);
         self.sessions.begin_edit(self.repo, &turn, call, files, look).map(|()| session)
     }
 
@@ -192,12 +198,15 @@ impl Hook<'_> {
                 (session, (turn.actor(), since))
             }
         };
-        let look = self.look(Note {
-            subject: None,
-            kind: Kind::Edit,
-            credit: session.credit(),
-            certain: files.keys().cloned().collect(),
-        })?;
+        let look = self.look_at(
+            &files,
+            Note {
+                subject: None,
+                kind: Kind::Edit,
+                credit: session.credit(),
+                certain: files.keys().cloned().collect(),
+            },
+        )?;
         let ending = look.late_since.map_or(Ending::Reported, Ending::Late);
         let done = StepDone::Edit(self.sessions.end_edit(self.repo, actor, since, &files, ending, look.now)?);
         Ok(Some((session, Happened::Step { actor, now: look.now.snapshot, done })))
