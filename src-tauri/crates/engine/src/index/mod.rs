@@ -137,6 +137,14 @@ impl Index<'_> {
         opened(&self.file.connection, &self.file.path, SCHEMA)
     }
 
+    /// The next use opens the file again.
+    pub fn close(&self) -> Result<()> {
+        let mut reader = self.file.reader.lock();
+        let mut connection = self.file.connection.lock();
+        (*reader, *connection) = Default::default();
+        Ok(())
+    }
+
     /// Deletes the index, and with it every trace of a purged file. It is built again when it is next needed.
     pub fn discard(&self) -> Result<()> {
         let mut reader = self.file.reader.lock();
