@@ -2,7 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{app::Engine, memory, repos::Repo};
+use crate::{
+    app::Engine,
+    memory,
+    repos::{Backlog, Repo},
+    threads::Woken,
+};
 
 /// One repository's share of the thread, so that a long import does not starve the others.
 const SHARE: Duration = Duration::from_millis(200);
@@ -10,15 +15,18 @@ const SHARE: Duration = Duration::from_millis(200);
 const PAUSE_AFTER_SAVE: Duration = Duration::from_millis(300);
 
 pub fn keep_up(engine: &Engine) {
-    let threads = &engine.threads;
-    while engine.chores.indexer.wait(threads, Duration::MAX).is_some() && threads.rest(PAUSE_AFTER_SAVE) {
-        let mut has_more = true;
-        while has_more && !threads.is_stopping() {
-            has_more = false;
-            for repo in engine.repos.all().iter().filter(|repo| repo.store().is_ok()) {
-                has_more |= index_some(engine, repo);
-            }
+    let (threads, mut backlog) = (&engine.threads, Backlog::default());
+    let close = |repo: &Repo| {
+        engine.reads.indexes.of(repo).close().ok();
+        repo.store().iter().for_each(|store| store.close_files());
+    };
+    while let Some(woken) = engine.chores.indexer.wait(threads, Duration::MAX)
+        && threads.rest(PAUSE_AFTER_SAVE)
+    {
+        if woken == Woken::ByRing {
+            engine.repos.all().iter().for_each(|repo| repo.note_news());
         }
+        while !threads.is_stopping() && backlog.go_through(&engine.repos.all(), |it| index_some(engine, it), close) {}
     }
 }
 

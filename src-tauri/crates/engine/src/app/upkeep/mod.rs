@@ -64,7 +64,7 @@ impl Chore {
 
 /// How often the chores look whether there is anything to do.
 fn pace(engine: &Engine) -> Duration {
-    Duration::from_secs(engine.config().history.poll_seconds.clamp(1, 60))
+    Duration::from_secs(engine.config().history.poll_seconds.clamp(1, 60)) * engine.repos.crowding()
 }
 
 pub fn start(engine: &Engine) {
