@@ -134,6 +134,14 @@ impl Index<'_> {
         self.replace_connection(None, || Ok(()))
     }
 
+    /// The next use opens the file again.
+    pub fn close(&self) -> Result<()> {
+        let mut reader = self.file.reader.lock();
+        let mut connection = self.file.connection.lock();
+        (*reader, *connection) = Default::default();
+        Ok(())
+    }
+
     /// Deletes the index, and with it every trace of a purged file. It is built again when it is next needed.
     pub fn discard(&self) -> Result<()> {
         self.replace_connection(None, || files::delete_files(&self.file.path))

@@ -16,4 +16,8 @@ mod rules;
 mod size;
 #[cfg(unix)]
 mod slow_git;
+#[cfg(target_os = "linux")]
+mod system_limits;
+mod unread_rules;
 mod utf16;
+mod watch_modes;
