@@ -56,6 +56,9 @@ impl std::error::Error for Error {}
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull) {
+            return Self::new("the disk that holds Belay's database is full").next("Free some space on it.");
+        }
         Self::new(format!("Belay's database failed: {error}")).next(RUN_DOCTOR)
     }
 }

@@ -11,6 +11,7 @@
 //! The watcher's thread takes only its routes and an inbox, so it never waits for a recorder.
 
 mod allocator;
+mod copy;
 mod error;
 mod folder;
 mod hidden;
@@ -32,6 +33,7 @@ mod watch;
 pub mod worktrees;
 
 pub use allocator::{give_back_memory, tune_allocator};
+pub use copy::{Copied, HistoryCopy, Scrutiny};
 pub use error::{Error, Result};
 pub use folder::read::is_binary;
 pub use folder::rules::is_dependency_folder;

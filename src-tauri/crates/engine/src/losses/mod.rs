@@ -101,8 +101,8 @@ impl Losses {
     fn with<T>(&self, repo: &Repo, work: impl FnOnce(&mut Keeper) -> Result<T>) -> Result<T> {
         let slot = self.keepers.lock().entry(repo.id).or_default().clone();
         let mut slot = slot.lock();
-        if self.repos.by_id(repo.id).is_none() {
-            return Err(Error::new(format!("{} was removed", repo.name)));
+        if self.repos.by_id(repo.id).is_none_or(|listed| listed.root != repo.root) {
+            return Err(Error::new(format!("{} was removed or moved", repo.name)));
         }
         let keeper = match &mut *slot {
             Some(keeper) => keeper,
@@ -203,6 +203,12 @@ impl Losses {
             let had_one = keeper.spares.purge(path.as_bytes())?;
             if had_one { and_bar().map(|()| true) } else { Ok(false) }
         })
+    }
+
+    /// For a repository that has another folder now.
+    pub fn reopen(&self, repo: &Repo) {
+        let slot = self.keepers.lock().get(&repo.id).cloned();
+        slot.inspect(|slot| *slot.lock() = None);
     }
 
     /// For a repository that was removed. Spares are deleted with its history, and otherwise once they expire.

@@ -2,6 +2,7 @@
 
 mod admission;
 mod lookup;
+mod moves;
 mod repo;
 
 use std::{
@@ -16,6 +17,7 @@ pub use admission::check_name;
 use belay_history::{Recorder, Setup, Watcher};
 use crossbeam_channel::{Receiver, Sender};
 pub use lookup::{NONE_AVAILABLE, real_path};
+pub use moves::no_folder;
 use parking_lot::{Mutex, RwLock};
 pub use repo::{Present, Repo, SparesStatus};
 

@@ -135,7 +135,8 @@ impl<A> Requests<A> {
     }
 
     pub fn forget_repo(&self, repo: &Repo) {
-        let answer = Answer::new(AnswerStatus::Denied, "The person removed this repository from Belay meanwhile.");
+        let answer =
+            Answer::new(AnswerStatus::Denied, "The person removed this repository from Belay, or moved it, meanwhile.");
         let mut queue = self.current();
         self.withdraw(&mut queue, &answer, |queued| {
             queued.action.shown.repo.as_ref().is_some_and(|its| its.id == repo.id)

@@ -17,6 +17,8 @@ impl Rehearsal<'_> {
             ["disconnect", ..] | ["client", "remove", ..] => "Takes an assistant off Belay, with its guard.",
             ["pause", ..] => "Stops Belay's recording.",
             ["remove", ..] => "Takes a repository out of Belay.",
+            ["relink", ..] => "Has Belay record another folder in a repository's place.",
+            ["backup", ..] => "Copies all of Belay's history and prompts to another folder.",
             ["purge" | "forget", ..] => "Erases part of Belay's history.",
             [verb, ..] if verb.contains(UNKNOWN) => "Tells Belay to do something that cannot be worked out.",
             _ => return,
