@@ -40,6 +40,8 @@ pub struct HistoryConfig {
     /// How long a spare outlives its original. With 0, none is kept.
     pub spare_days: u64,
     pub max_spare_mb: u64,
+    /// The folder in which a second copy is brought up to date every hour. If empty, none is.
+    pub backup_to: String,
     pub exclude: Vec<String>,
     pub include: Vec<String>,
 }
@@ -95,6 +97,7 @@ impl Default for HistoryConfig {
             session_expiry_seconds: 3600,
             spare_days: 7,
             max_spare_mb: 200,
+            backup_to: String::new(),
             exclude: Vec::new(),
             include: Vec::new(),
         }
@@ -151,9 +154,11 @@ impl Config {
                 report(key, format!("must be from {} to {}, not {value}", range.start(), range.end()));
             }
         }
-        for root in &projects.project_roots {
-            if !crate::home::expand(root, None).is_absolute() && !root.starts_with('~') {
-                report("projects.project_roots", format!("{root:?} must be a full path, or start with ~"));
+        let roots = projects.project_roots.iter().map(|root| ("projects.project_roots", root));
+        let backup = Some(("history.backup_to", &history.backup_to)).filter(|(_, folder)| !folder.is_empty());
+        for (key, folder) in roots.chain(backup) {
+            if !crate::home::expand(folder, None).is_absolute() && !folder.starts_with('~') {
+                report(key, format!("{folder:?} must be a full path, or start with ~"));
             }
         }
         for command in &projects.allowed_commands {

@@ -19,6 +19,7 @@ macro_rules! with_calls {
             wait_until_read: WaitUntilRead => RepoStatus;
             worktree_histories: GetWorktreeHistories => WorktreeHistories;
             remove_repo: RemoveRepo => Done;
+            relink: Relink => Relinked;
             set_paused: SetPaused => Done;
             timeline: GetTimeline => Timeline;
             saves: GetSaves => Timeline;
@@ -70,6 +71,8 @@ macro_rules! with_calls {
             import_shadowgit: ImportShadowgit => Imported;
             import_conversations: ImportConversations => Imported;
             import_otama: ImportOtama => Imported;
+            import_backup: ImportBackup => Imported;
+            backup: Backup => BackedUp;
             settings: GetSettings => Settings;
             check_settings: CheckSettings => SettingsCheck;
             save_settings: SaveSettings => Settings;

@@ -4,6 +4,7 @@
 
 mod actions;
 mod assistants;
+mod backup;
 mod calls;
 mod diffs;
 mod guard;
@@ -22,6 +23,7 @@ mod why;
 
 pub use actions::*;
 pub use assistants::*;
+pub use backup::*;
 pub use calls::*;
 pub use diffs::*;
 pub use guard::*;

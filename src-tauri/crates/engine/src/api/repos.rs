@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Front, LossInfo, Moment};
+use super::{BackupStatus, Front, LossInfo, Moment};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
 pub struct GetStatus {}
@@ -24,6 +24,37 @@ pub struct Status {
     /// Whether this is the first start of a Belay that keeps spares, so that the person must be shown that notice.
     #[serde(default)]
     pub spares_are_new: bool,
+    /// Of `backup_to`, or else of the folder that was backed up to last.
+    #[serde(default)]
+    pub backup: Option<BackupStatus>,
+    #[serde(default)]
+    pub moves: Vec<FolderMove>,
+}
+
+/// A repository's folder that was moved lately, or may have been.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct FolderMove {
+    pub repo: String,
+    pub from: String,
+    pub to: String,
+    /// Whether the repository has followed. If not, a [`Relink`] to `to` makes it.
+    pub is_followed: bool,
+    /// For the person. A command has a sentence of its own, which the window leaves out.
+    pub message: String,
+}
+
+/// Points a repository, with its history and its memory, at its folder's new place.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]
+pub struct Relink {
+    pub repo: String,
+    /// Absolute, or from `~`.
+    pub path: PathBuf,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, TS)]
+pub struct Relinked {
+    pub repo: RepoStatus,
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

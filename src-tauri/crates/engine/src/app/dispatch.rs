@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Engine, approvals, clients, connect, guard, hooks, import, repos, settings, stats, upkeep};
+use super::{Engine, approvals, backup, clients, connect, guard, hooks, import, moves, repos, settings, stats, upkeep};
 use crate::{Error, Result, api::*, memory};
 
 impl Engine {
@@ -52,12 +52,13 @@ fn done(outcome: Result<()>) -> Result<Done> {
 
 answers! { |engine, request, caller|
     GetStatus => Ok(repos::status(engine)),
-    GetRepo => Ok(engine.repos.status(&*engine.repos.named(&request.repo)?)),
+    GetRepo => repos::get(engine, &request.repo),
     AddRepo => repos::add(engine, request),
     AddProjectRoot => done(repos::add_project_root(engine, request, caller)),
     WaitUntilRead => repos::wait_until_read(engine, request),
     GetWorktreeHistories => repos::worktree_histories(engine, request),
     RemoveRepo => done(repos::remove(engine, request)),
+    Relink => moves::relink(engine, request),
     SetPaused => done(repos::set_paused(engine, request)),
     GetTimeline => engine.reads.timeline(request),
     GetSaves => engine.reads.saves(request),
@@ -109,6 +110,8 @@ answers! { |engine, request, caller|
     ImportShadowgit => import::shadowgit(engine, request),
     ImportConversations => import::conversations(engine, request),
     ImportOtama => import::otama(engine, request, caller),
+    ImportBackup => import::backup(engine, request, caller),
+    Backup => backup::back_up(engine, request),
     GetSettings => Ok(engine.settings.describe()),
     CheckSettings => Ok(SettingsCheck { problems: request.config.problems() }),
     SaveSettings => settings::save(engine, caller, &request.config),

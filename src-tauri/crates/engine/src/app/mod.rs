@@ -1,6 +1,7 @@
 //! The top room: it builds the others, hands each what it uses, and is the only one that knows [`Engine`].
 
 mod approvals;
+mod backup;
 mod clients;
 pub mod connect;
 mod dispatch;
@@ -8,6 +9,7 @@ mod guard;
 mod hooks;
 mod import;
 mod losses;
+mod moves;
 mod recall;
 mod repos;
 mod settings;
@@ -66,6 +68,9 @@ pub struct Engine {
     hooks: Arc<hooks::Hooks>,
     asked_tools: Arc<guard::AskedTools>,
     chores: Arc<upkeep::Chores>,
+    moves: Arc<moves::Moves>,
+    backups: Arc<backup::Backups>,
+    log_problem: Option<String>,
     url: Arc<OnceLock<String>>,
     /// The lock on the home, until the engine stops.
     home_lock: Arc<Mutex<Option<File>>>,
@@ -89,8 +94,9 @@ impl Engine {
         let (clock, events, indexer) =
             (WallClock::new(options.clock.clone(), options.zone.clone()), Events::default(), Bell::default());
         let threads = Threads::new(events.clone());
+        // A full disk may have no room for a log, and history is still to be read.
+        let log_problem = options.logs.then(|| logs::start(&options.home).err()).flatten().map(|error| error.message);
         if options.logs {
-            logs::start(&options.home)?;
             logs::report_panics_to(&threads);
         }
         let db = Arc::new(Database::open(&options.home, clock.now())?);
@@ -125,8 +131,11 @@ impl Engine {
             hooks: Arc::default(),
             asked_tools: Arc::default(),
             chores: Arc::new(upkeep::Chores::new(indexer)),
+            moves: Arc::default(),
+            backups: Arc::default(),
             url: Arc::default(),
             home_lock: Arc::new(Mutex::new(Some(home_lock))),
+            log_problem,
             clock,
             events,
             threads,
@@ -150,7 +159,10 @@ impl Engine {
             if self.db.notice().is_some() {
                 self.reads.indexes.of(&repo).discard()?;
             }
-            self.sessions.expire_while_stopped(&repo)?;
+            // On a full disk this fails, and the ticker goes on trying.
+            if let Err(error) = self.sessions.expire_while_stopped(&repo) {
+                tracing::warn!(repo.name, %error, "could not end expired sessions");
+            }
             self.repos.start(&repo);
         }
         self.keep_running("relay", |engine| engine.repos.relay_reports(&engine.threads));
@@ -160,6 +172,7 @@ impl Engine {
             }
         });
         self.keep_running("spares", |engine| engine.losses.keep_scanning(&engine.threads));
+        self.keep_running("second copy", backup::keep_up_to_date);
         upkeep::start(self);
         Ok(())
     }
@@ -183,6 +196,7 @@ impl Engine {
         let Some(lock) = self.home_lock.lock().take() else { return };
         self.threads.stop();
         self.reads.commit_indexes.stop.stop();
+        self.backups.cut_short();
         self.actions.shut_down();
         self.repos.stop_all();
         self.threads.join();
@@ -226,7 +240,9 @@ impl Engine {
 
     /// What is wrong outside any one repository.
     fn problems(&self) -> Vec<String> {
-        let own = [self.settings.problem(), self.db.notice()].into_iter().flatten();
+        let own = [self.settings.problem(), self.db.notice(), self.log_problem.clone(), backup::problem(self)]
+            .into_iter()
+            .flatten();
         own.chain(self.chores.problems()).chain(self.threads.problems()).collect()
     }
 }

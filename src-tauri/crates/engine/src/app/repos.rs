@@ -1,8 +1,11 @@
 //! Adding, pausing and removing repositories, which concerns most rooms.
 
-use std::{fs, io, path::PathBuf};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
-use super::{Engine, settings, upkeep};
+use super::{Engine, backup, moves, settings, upkeep};
 use crate::{Error, Result, api::*, db::Removal, home, repos::Repo};
 
 pub fn status(engine: &Engine) -> Status {
@@ -15,13 +18,24 @@ pub fn status(engine: &Engine) -> Status {
         problems: engine.problems(),
         spares_notice: engine.losses.disclosure(),
         spares_are_new: engine.losses.is_first_start(),
+        backup: backup::status(engine),
+        moves: engine.moves.notices(),
     }
 }
 
+/// A path that no repository holds may lie in one that was moved.
+pub fn get(engine: &Engine, given: &str) -> Result<RepoStatus> {
+    let named = engine.repos.named(given);
+    let repo = named.or_else(|unknown| moves::follow_to_around(engine, &expanded(engine, given)).ok_or(unknown))?;
+    Ok(engine.repos.status(&repo))
+}
+
 pub fn add(engine: &Engine, request: AddRepo) -> Result<RepoStatus> {
-    let path = request.path.to_str().map_or(request.path.clone(), |typed| expanded(engine, typed));
-    let main = upkeep::repository_of(engine, &path);
-    let repo = engine.repos.admit(&path, request.name.as_deref(), main.as_deref())?;
+    let (path, name) = (expanded_path(engine, &request.path), request.name.as_deref());
+    let repo = match moves::follow_to(engine, &path, name)? {
+        Some(moved) => moved,
+        None => engine.repos.admit(&path, name, upkeep::repository_of(engine, &path).as_deref())?,
+    };
     engine.chores.repos_changed();
     Ok(engine.repos.status(&repo))
 }
@@ -43,7 +57,11 @@ pub fn add_project_root(engine: &Engine, AddProjectRoot { path }: AddProjectRoot
     settings::edit(engine, caller, add).map(drop)
 }
 
-fn expanded(engine: &Engine, typed: &str) -> PathBuf {
+pub fn expanded_path(engine: &Engine, path: &Path) -> PathBuf {
+    path.to_str().map_or(path.into(), |typed| expanded(engine, typed))
+}
+
+pub fn expanded(engine: &Engine, typed: &str) -> PathBuf {
     home::expand(typed, Some(&engine.options.machine.user_home))
 }
 
@@ -52,6 +70,7 @@ pub fn wait_until_read(engine: &Engine, request: WaitUntilRead) -> Result<RepoSt
     repo.recorder()?.wait_until_read()?;
     // If this fails, the status says why.
     engine.losses.refresh(&repo).ok();
+    moves::update_notices(engine);
     Ok(engine.repos.status(&repo))
 }
 
@@ -83,6 +102,10 @@ pub fn remove(engine: &Engine, request: RemoveRepo) -> Result<()> {
         engine.repos.remove(&repo, why, || clear_away(engine, &repo, request.delete_history))?;
         tracing::info!(repo.name, request.delete_history, "removed");
     }
+    if request.delete_history {
+        backup::note_erasure(engine)?;
+    }
+    engine.chores.repos_changed();
     engine.db.leave_no_trace()
 }
 
@@ -97,6 +120,7 @@ fn clear_away(engine: &Engine, repo: &Repo, delete_history: bool) -> Result<()> 
     }
     engine.db.delete_memory_of_repo(repo.id)?;
     engine.requests.erase_words_of_repo(repo)?;
+    engine.db.note_history_deleted(&repo.git_dir.file_name().unwrap_or_default().to_string_lossy())?;
     match fs::remove_dir_all(&repo.git_dir) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Error::file("delete", &repo.git_dir)(error)),
         _ => Ok(()),

@@ -12,6 +12,7 @@ fn listener(engine: &Engine) -> impl Fn(Option<&[Widening]>) {
     |newly_withheld| {
         engine.repos.apply_settings();
         engine.chores.settings_changed();
+        engine.backups.look_again();
         newly_withheld.inspect(|withheld| ask_about(engine, withheld));
         engine.events.emit(Event::Settings);
         engine.events.emit(Event::Status);

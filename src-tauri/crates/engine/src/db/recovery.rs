@@ -10,7 +10,7 @@ use rusqlite::{
     backup::{Backup, StepResult},
 };
 
-use super::{Database, MIGRATIONS, connect, files_of};
+use super::{Database, MIGRATIONS, SCRATCH, connect, files_of, open_readable};
 use crate::{Error, Result, api::Moment};
 
 impl Database {
@@ -19,7 +19,7 @@ impl Database {
         let _alone = self.maintenance.lock();
         let backup = backup_of(&self.path);
         let folder = self.path.parent().unwrap_or(&self.path);
-        let copy = tempfile::Builder::new().prefix("backup-").tempfile_in(folder.join("run"));
+        let copy = tempfile::Builder::new().prefix(SCRATCH).tempfile_in(folder.join("run"));
         let copy = copy.map_err(Error::file("write", &backup))?;
         let (source, mut target) = (self.second_connection()?, Connection::open(&copy)?);
         // All pages in one step: between two steps, each write to the database would start the copy over.
@@ -32,6 +32,12 @@ impl Database {
             return Err(Error::new(format!("the database is damaged: {damage}")).next(crate::error::RUN_DOCTOR));
         }
         belay_system::replace_with(copy, &backup).map_err(Error::file("write", &backup))
+    }
+
+    /// The last backup, which is a whole database in one file.
+    pub fn open_backup(&self) -> Result<fs::File> {
+        let backup = backup_of(&self.path);
+        fs::File::open(&backup).map_err(Error::file("read", &backup))
     }
 
     /// Checks the file. If it is damaged, sets it aside, goes back to the backup, and says so.
@@ -49,14 +55,23 @@ impl Database {
     }
 }
 
+/// Deletes the copies that a crash left behind, which no `forget` would reach.
+pub(super) fn sweep(run_dir: &Path) {
+    let entries = fs::read_dir(run_dir).into_iter().flatten().flatten();
+    for left in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH)) {
+        // What cannot be deleted now is tried again at the next start.
+        fs::remove_file(left.path()).or_else(|_| fs::remove_dir_all(left.path())).ok();
+    }
+}
+
 fn backup_of(path: &Path) -> PathBuf {
     path.with_extension("backup.db")
 }
 
 /// What is wrong with a database file. One from a newer Belay is an error, and is not written to.
-fn damage(path: &Path) -> Result<Option<String>> {
+pub(super) fn damage(path: &Path) -> Result<Option<String>> {
     let inspect = || {
-        let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        let connection = open_readable(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         let format: usize = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
         let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
         Ok::<_, rusqlite::Error>((format, verdict))

@@ -1,12 +1,13 @@
 //! The table `repos`.
 
-use rusqlite::Row;
+use rusqlite::{Connection, Row};
 
 use super::{Database, Queries};
 use crate::{Error, Result};
 
 const COLUMNS: &str = "id, name, path, history, worktree_of, paused, archived";
 
+#[derive(Clone, PartialEq, Eq)]
 pub struct RepoRow {
     pub id: i64,
     pub name: String,
@@ -20,9 +21,22 @@ pub struct RepoRow {
 
 impl RepoRow {
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
-        let (id, name, path, history, worktree_of, paused, archived) = row.try_into()?;
+        let (id, name, path, history) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+        let (worktree_of, paused, archived) = (row.get(4)?, row.get(5)?, row.get(6)?);
         Ok(Self { id, name, path, history, worktree_of, paused, archived })
     }
+}
+
+/// A repository that is watched, or was.
+pub struct KnownRepo {
+    pub row: RepoRow,
+    pub is_watched: bool,
+}
+
+/// Each comes before its worktrees.
+pub(super) fn known_repos_in(db: &Connection) -> Result<Vec<KnownRepo>> {
+    let sql = format!("SELECT {COLUMNS}, NOT removed FROM repos ORDER BY worktree_of IS NOT NULL, id");
+    db.all(&sql, [], |row| Ok(KnownRepo { row: RepoRow::from_row(row)?, is_watched: row.get(7)? }))
 }
 
 /// Why a repository is no longer watched, with the number that the column `removed` holds for it.
@@ -38,6 +52,27 @@ impl Database {
     /// In the order in which they were first added.
     pub fn watched_repos(&self) -> Result<Vec<RepoRow>> {
         self.lock().all(&format!("SELECT {COLUMNS} FROM repos WHERE NOT removed ORDER BY id"), [], RepoRow::from_row)
+    }
+
+    /// Each comes before its worktrees.
+    pub fn known_repos(&self) -> Result<Vec<KnownRepo>> {
+        known_repos_in(&self.lock())
+    }
+
+    pub fn known_repo(&self, id: i64) -> Result<KnownRepo> {
+        let known = self.known_repos()?.into_iter().find(|known| known.row.id == id);
+        known.ok_or_else(|| Error::new("the database no longer has that repository"))
+    }
+
+    /// Adds a repository from a backup, on the disk, and gives the id that it has here.
+    pub fn add_known_repo(&self, KnownRepo { row, is_watched }: &KnownRepo) -> Result<i64> {
+        let RepoRow { name, path, history, worktree_of, paused, archived, .. } = row;
+        let removed = if *is_watched { 0 } else { Removal::ByThePerson as u8 };
+        self.durably(|db| {
+            let sql = format!("INSERT INTO repos ({COLUMNS}, removed) VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)");
+            db.run(&sql, (name, path, history, worktree_of, paused, archived, removed))?;
+            Ok(db.last_insert_rowid())
+        })
     }
 
     /// A repository and then its worktrees, watched or not.

@@ -1,7 +1,7 @@
 //! Which folders may be watched, and under what name.
 
 use std::{
-    io,
+    fs, io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -9,9 +9,11 @@ use std::{
 use sha2::{Digest, Sha256};
 
 use super::{Repo, Repos, real_path};
-use crate::{Error, Options, Result, api::Event};
+use crate::{Error, Options, Result, home::make_private_dir};
 
 const LONGEST_NAME: usize = 100;
+/// In a history: the path of its folder, if the history was named after another.
+const LABEL: &str = "belay/folder";
 
 /// A repository's or a client's name goes into prompts, trailers and command lines.
 pub fn check_name(name: &str) -> Result<()> {
@@ -34,58 +36,89 @@ fn is_unfit(c: char) -> bool {
 impl Repos {
     /// Starts recording a folder. One that was watched before goes on with its history and its sessions.
     pub fn admit(&self, path: &Path, name: Option<&str>, worktree_of: Option<&Repo>) -> Result<Arc<Repo>> {
-        let root = watchable(&self.options, path)?;
-        let text = root.to_str().ok_or_else(|| {
-            Error::new(format!("the path {} is not valid Unicode", root.display())).next("Rename the folder.")
-        })?;
+        let root = self.watchable(path)?;
+        let text = path_text(&root)?;
         let leaving = self.leaving.lock();
         if leaving.contains(&root) {
             return Err(being_removed(&root));
-        }
-        let watched = self.all();
-        if let Some(repo) = watched.iter().find(|repo| repo.root == root) {
+        } else if let Some(repo) = self.at(&root) {
             return Err(Error::new(format!("{text} is already watched, as {}", repo.name))
                 .next("`belay status` shows its state."));
         }
-        let is_free = |name: &str| watched.iter().all(|repo| repo.name.to_lowercase() != name.to_lowercase());
         let name = match name {
-            Some(name) if is_free(name) => check_name(name).map(|()| name.to_owned())?,
-            Some(name) => {
-                return Err(
-                    Error::new(format!("another repository is already named {name}")).next("Choose another name.")
-                );
-            }
-            None => free_name(&root, is_free),
+            Some(name) => self.check_name_is_free(name, |_| false).map(|()| name.to_owned())?,
+            None => self.free_name(&folder_name(&root)),
         };
-        // Named after the path alone, so that a history is found again even if the database is lost.
-        let readable: String =
-            folder_name(&root).chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(24).collect();
-        let history = format!("{readable}-{}.git", hex::encode(&Sha256::digest(text)[..6]));
-        let row = self.db.add_repo(&name, text, history.trim_start_matches('-'), worktree_of.map(Repo::family))?;
-        let repo = Repo::new(row, &self.options.home);
-        // Starting returns at once. Nobody sees the repository before it has a recorder, so its first reports may have
-        // found no listener: one more follows.
-        self.start(&repo);
-        self.list.write().push(repo.clone());
+        let row = self.db.add_repo(&name, text, &self.history_for(text)?, worktree_of.map(Repo::family))?;
+        // Starting returns at once.
+        let repo = self.load_anew(row);
         drop(leaving);
-        let _ = self.reports.0.send((repo.id, belay_history::Event::Status));
-        self.timeline_changed(&repo);
-        self.events.emit(Event::Status);
         tracing::info!(name, "added");
         self.db.flush()?;
         self.db.back_up()?;
         Ok(repo)
     }
 
+    /// The folder's real path, if it may be watched.
+    pub fn watchable(&self, path: &Path) -> Result<PathBuf> {
+        watchable(&self.options, path)
+    }
+
+    /// This name, or with the first number that makes it one which no watched repository has.
+    pub fn free_name(&self, wanted: &str) -> String {
+        let wanted: String = wanted.chars().take(LONGEST_NAME - 10).collect();
+        let is_free = |name: &String| self.check_name_is_free(name, |_| false).is_ok();
+        let wanted = if check_name(wanted.trim()).is_ok() { wanted.trim() } else { "project" };
+        numbered(wanted).find(is_free).unwrap_or_default()
+    }
+
+    pub(super) fn check_name_is_free(&self, name: &str, gives_way: impl Fn(&Repo) -> bool) -> Result<()> {
+        if self.all().iter().any(|repo| !gives_way(repo) && repo.name.to_lowercase() == name.to_lowercase()) {
+            return Err(Error::new(format!("another repository is already named {name}")).next("Choose another name."));
+        }
+        check_name(name)
+    }
+
+    /// The name of the history for a folder that the database does not know. It follows from the path and the
+    /// histories' labels, so that a history is found again even if the database is lost.
+    fn history_for(&self, path: &str) -> Result<String> {
+        let (known, histories) = (self.db.known_repos()?, self.options.home.histories());
+        let is_unused = |name: &String| known.iter().all(|known| known.row.history != *name);
+        let label = |name: &String| fs::read_to_string(histories.join(name).join(LABEL)).ok();
+        let stored = fs::read_dir(&histories).into_iter().flatten().flatten();
+        let labelled = stored.filter_map(|entry| entry.file_name().into_string().ok()).filter(is_unused);
+        let labelled = labelled.filter(|name| label(name).as_deref() == Some(path));
+        let fresh = history_names(path).filter(|name| is_unused(name) && label(name).is_none());
+        Ok(labelled.chain(fresh).next().unwrap_or_default())
+    }
+
+    /// A name for a history of this folder that nothing has or has had.
+    pub fn unused_history_name(&self, path: &str) -> Result<String> {
+        let (known, histories) = (self.db.known_repos()?, self.options.home.histories());
+        let is_unused = |name: &String| known.iter().all(|known| known.row.history != *name);
+        Ok(history_names(path).find(|name| is_unused(name) && !histories.join(name).exists()).unwrap_or_default())
+    }
+
+    /// Writes the folder's path into a history whose name does not tell it.
+    pub(super) fn label_history(&self, repo: &Repo) -> Result<()> {
+        let (path, label) = (repo.root.to_string_lossy(), repo.git_dir.join(LABEL));
+        let is_told = history_names(&path).next().is_some_and(|name| repo.git_dir.ends_with(name));
+        if is_told && !label.exists() {
+            return Ok(());
+        }
+        make_private_dir(label.parent().unwrap_or(&label))
+            .and_then(|()| belay_system::replace(&label, path.as_bytes()))
+            .map_err(Error::file("write", &label))
+    }
+
     /// Whether this folder is not watched, and the person has not removed it either.
     pub fn is_new(&self, root: &Path) -> Result<bool> {
-        Ok(self.all().iter().all(|repo| repo.root != root)
-            && !self.db.was_removed_by_the_person(&root.to_string_lossy())?)
+        Ok(self.at(root).is_none() && !self.db.was_removed_by_the_person(&root.to_string_lossy())?)
     }
 }
 
 pub(super) fn being_removed(root: &Path) -> Error {
-    Error::new(format!("{} is being removed", root.display())).next("Try again in a moment.")
+    Error::new(format!("{} is being removed or moved", root.display())).next("Try again in a moment.")
 }
 
 fn watchable(options: &Options, path: &Path) -> Result<PathBuf> {
@@ -121,8 +154,20 @@ fn folder_name(root: &Path) -> String {
     if name.is_empty() { "project".into() } else { name }
 }
 
-fn free_name(root: &Path, is_free: impl Fn(&str) -> bool) -> String {
-    let folder = folder_name(root);
-    let numbered = (2..).map(|number| format!("{folder}-{number}"));
-    std::iter::once(folder.clone()).chain(numbered).find(|name| is_free(name)).unwrap_or_default()
+fn numbered(name: &str) -> impl Iterator<Item = String> + use<> {
+    let name = name.to_owned();
+    (1..).map(move |number| if number == 1 { name.clone() } else { format!("{name}-{number}") })
+}
+
+/// The names that a history of this folder may get, the usual one first.
+fn history_names(path: &str) -> impl Iterator<Item = String> + use<> {
+    let readable: String =
+        folder_name(Path::new(path)).chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(24).collect();
+    let stem = format!("{readable}-{}", hex::encode(&Sha256::digest(path)[..6]));
+    numbered(stem.trim_start_matches('-')).map(|stem| stem + ".git")
+}
+
+pub(super) fn path_text(root: &Path) -> Result<&str> {
+    let not_unicode = || Error::new(format!("the path {} is not valid Unicode", root.display()));
+    root.to_str().ok_or_else(|| not_unicode().next("Rename the folder."))
 }

@@ -20,6 +20,11 @@ impl Repos {
         self.list.read().iter().find(|repo| repo.id == id).cloned()
     }
 
+    /// The repository whose own folder this is.
+    pub fn at(&self, root: &Path) -> Option<Arc<Repo>> {
+        self.list.read().iter().find(|repo| repo.root == root).cloned()
+    }
+
     /// A repository and its worktrees, which share their memory.
     pub fn family_of(&self, repo: &Repo) -> Vec<Arc<Repo>> {
         self.list.read().iter().filter(|other| other.family() == repo.family()).cloned().collect()

@@ -63,7 +63,7 @@ impl SettingsInForce {
             }
             None => (wanted.clone(), Vec::new()),
         };
-        db.store_settings(&wanted, &config)?;
+        store(&db, &wanted, &config);
         let source = Mutex::new(Source { text, wanted, problem, withheld });
         Ok(Self { path, front, db, threads, config: RwLock::new(config.into()), editing: Mutex::default(), source })
     }
@@ -124,9 +124,7 @@ impl SettingsInForce {
     fn apply(&self, source: &mut Source, approved: &[Widening], listener: Listener<'_>) {
         let needs_click = |widening: &Widening| self.front == Front::Desktop && !approved.contains(widening);
         let (config, withheld) = widening::withhold(&self.config(), &source.wanted, needs_click);
-        if let Err(error) = self.db.store_settings(&source.wanted, &config) {
-            tracing::warn!(%error, "could not store the settings");
-        }
+        store(&self.db, &source.wanted, &config);
         *self.config.write() = config.into();
         let withheld_before = std::mem::replace(&mut source.withheld, withheld);
         listener((source.withheld != withheld_before).then_some(&source.withheld));
@@ -170,5 +168,12 @@ impl SettingsInForce {
         self.edit(caller, |config| *config = merged, listener)?;
         self.allow(&typed_in, listener);
         Ok(())
+    }
+}
+
+/// The settings apply even if this fails, as it does on a full disk.
+fn store(db: &Database, wanted: &Config, in_force: &Config) {
+    if let Err(error) = db.store_settings(wanted, in_force) {
+        tracing::warn!(%error, "could not store the settings");
     }
 }

@@ -15,6 +15,8 @@ pub enum Widening {
     /// A lower `spare_days`, or a lower `max_spare_mb`: less of what an assistant destroys could come back.
     SpareDays(u64),
     SpareRoom(u64),
+    /// Another `backup_to` sends all code and prompts somewhere new, and leaves the old copy to grow stale.
+    BackupTo(String),
 }
 
 impl fmt::Display for Widening {
@@ -29,6 +31,8 @@ impl fmt::Display for Widening {
             }
             Self::SpareDays(days) => write!(f, "keep spares for only {}", crate::text::counted(*days, "day")),
             Self::SpareRoom(megabytes) => write!(f, "keep only {megabytes} MB of spares for a repository"),
+            Self::BackupTo(folder) if folder.is_empty() => f.write_str("stop keeping a second copy of history"),
+            Self::BackupTo(folder) => write!(f, "copy all history and prompts to '{folder}' every hour"),
         }
     }
 }
@@ -55,6 +59,9 @@ pub fn withhold(current: &Config, wanted: &Config, hold: impl Fn(&Widening) -> b
     }
     if next.max_spare_mb < now.max_spare_mb && holds(Widening::SpareRoom(next.max_spare_mb)) {
         next.max_spare_mb = now.max_spare_mb;
+    }
+    if next.backup_to != now.backup_to && holds(Widening::BackupTo(next.backup_to.clone())) {
+        next.backup_to.clone_from(&now.backup_to);
     }
     (config, held)
 }

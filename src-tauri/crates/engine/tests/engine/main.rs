@@ -1,10 +1,12 @@
 mod actions;
+mod backups;
 mod bisect;
 mod database;
 mod generated;
 mod long_lines;
 mod manual;
 mod memory;
+mod moves;
 mod project_points;
 mod questions;
 mod reads;

@@ -1,11 +1,13 @@
-//! Taking in what came before: the tools that Belay replaces, and past conversations.
+//! Taking in what came before: the tools that Belay replaces, a backup, and past conversations.
 
+mod backup;
 mod conversations;
 mod otama;
 mod shadowgit;
 
 use std::path::{Path, PathBuf};
 
+pub use backup::import as backup;
 pub use conversations::import as conversations;
 pub use otama::import as otama;
 pub use shadowgit::import as shadowgit;

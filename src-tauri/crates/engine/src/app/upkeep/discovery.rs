@@ -14,7 +14,7 @@ use belay_history::{
 
 use crate::{
     Result,
-    app::Engine,
+    app::{Engine, moves},
     home,
     repos::{Repo, real_path},
     threads::Woken,
@@ -32,6 +32,7 @@ pub fn keep_looking(engine: &Engine) {
     note_nested_worktrees(engine);
     let chore = &engine.chores.discovery;
     let (mut next_search, mut root_problems, mut was_woken) = (Instant::now(), Vec::new(), Some(Woken::ByRing));
+    let mut looks = moves::Looks::default();
     while let Some(woken) = was_woken {
         if woken == Woken::ByRing || Instant::now() >= next_search {
             let started = Instant::now();
@@ -47,6 +48,7 @@ pub fn keep_looking(engine: &Engine) {
                 state => problems.extend(follow_worktrees(engine, &repo, state.ok())),
             }
         }
+        problems.extend(looks.take_those_due(engine));
         chore.report(engine, problems);
         was_woken = chore.bell.wait(&engine.threads, rest);
     }
@@ -91,6 +93,7 @@ fn searchable_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 fn watch_found(engine: &Engine, root: &Path) -> Result<()> {
+    moves::follow_to(engine, root, None)?;
     // A worktree is watched, or left alone, together with its repository.
     let goes_with_main = main_worktree(root).map(|main| engine.repos.is_new(&main)).transpose()? == Some(false);
     if !goes_with_main && !engine.threads.is_stopping() && engine.repos.is_new(root)? {
@@ -143,6 +146,7 @@ pub fn repository_of(engine: &Engine, root: &Path) -> Option<Arc<Repo>> {
 
 /// Starts recording a linked worktree, unless it is known, or goes with no repository that is being recorded.
 fn watch_worktree(engine: &Engine, root: &Path) -> Result<()> {
+    moves::follow_to(engine, root, None)?;
     if !engine.repos.is_new(root)? || engine.threads.is_stopping() {
         return Ok(());
     }
@@ -161,7 +165,7 @@ fn watch_worktree(engine: &Engine, root: &Path) -> Result<()> {
 pub fn repo_recording(engine: &Engine, path: &Path) -> Option<Arc<Repo>> {
     let path = real_path(path);
     let Some(worktree) = path.ancestors().find(|folder| common_dir_of(folder).is_some()) else {
-        return engine.repos.holding(&path);
+        return engine.repos.holding(&path).or_else(|| moves::follow_to_around(engine, &path));
     };
     if let Err(error) = watch_worktree(engine, worktree) {
         tracing::warn!(%error, "could not watch a hook's worktree");

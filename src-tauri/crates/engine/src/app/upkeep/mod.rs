@@ -63,7 +63,7 @@ impl Chore {
 }
 
 /// How often the chores look whether there is anything to do.
-fn pace(engine: &Engine) -> Duration {
+pub fn pace(engine: &Engine) -> Duration {
     Duration::from_secs(engine.config().history.poll_seconds.clamp(1, 60))
 }
 

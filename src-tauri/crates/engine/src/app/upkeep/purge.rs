@@ -12,7 +12,7 @@ use super::purged_names;
 use crate::{
     Error, Result,
     api::*,
-    app::Engine,
+    app::{Engine, backup},
     repos::{Repo, real_path},
     sessions::Work,
     text::one_line,
@@ -83,6 +83,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     for name in earlier_paths.iter().chain([&path]) {
         engine.requests.purge(&family, name)?;
     }
+    let in_backups = backup::note_erasure(engine)?;
     engine.db.leave_no_trace()?;
     tracing::info!(repo.name, snapshots_rewritten, "purged a path");
     let mut notes = vec![
@@ -97,6 +98,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     notes.extend(had_spare.then(|| "Its spares are deleted, and it gets no more.".to_owned()));
     let set_aside = repo.store()?.damaged_data();
     notes.extend(set_aside.map(|folder| format!("Damaged data in {} may still hold it.", folder.display())));
+    notes.extend(in_backups);
     Ok(Purged { snapshots_rewritten, notes })
 }
 
@@ -112,5 +114,6 @@ pub fn forget_session(engine: &Engine, id: &str) -> Result<()> {
     if let Some(repo) = engine.repos.by_id(session.repo) {
         engine.reads.indexes.of(&repo).forget_words()?;
     }
+    backup::note_erasure(engine)?;
     engine.db.leave_no_trace()
 }

@@ -81,6 +81,7 @@ fn the_home_that_this_version_writes_opens_whole() {
 }
 
 #[test]
-fn the_home_of_format_2_opens_whole() {
+fn the_home_of_each_format_opens_whole() {
     assert_opens_whole(&stored("format-2-hooks.tar.gz"));
+    assert_opens_whole(&stored("format-3-hooks.tar.gz"));
 }

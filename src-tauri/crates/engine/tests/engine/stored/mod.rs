@@ -7,7 +7,7 @@ mod hooked;
 use std::{fs, path::Path, process::Command};
 
 use belay_engine::api::*;
-use belay_testkit::wait_for_some;
+use belay_testkit::{Project, wait_for_some};
 use serde_json::{Value, json};
 
 use crate::world::{REPO, World, assert_has};
@@ -128,6 +128,40 @@ fn the_home_that_this_version_writes_opens_whole() {
 fn the_home_of_each_format_opens_whole() {
     assert_opens_whole(&stored("format-1.tar.gz"));
     assert_opens_whole(&stored("format-2.tar.gz"));
+    assert_opens_whole(&stored("format-3.tar.gz"));
+}
+
+fn assert_imports_whole(archive: &[u8]) {
+    let world = World::unwatched(Project::empty(), Front::Headless);
+    fs::write(world.project.beside("disk.tar.gz"), archive).unwrap();
+    tar(&world.project.beside(""), &["-xzf", "disk.tar.gz"]);
+    let given_out: Value =
+        serde_json::from_slice(&fs::read(world.project.beside("disk").join(GIVEN_OUT)).unwrap()).unwrap();
+    world.owner(ImportBackup { folder: world.project.beside("disk") });
+    let attempt = world.text("read_file", json!({ "path": "src/auth.ts", "at": given_out["attempt"] }));
+    assert_has(&attempt, &["brieflyLived = 60"]);
+    assert_has(&world.recall("login"), &["Fix login timeouts", "git --version", "The clocks differed."]);
+    assert_eq!(world.engine.config().history.exclude, ["private"]);
+    world.history(&["fsck", "--strict"]);
+}
+
+#[test]
+fn the_backup_that_this_version_writes_imports_whole() {
+    let mut world = fill_a_home();
+    let disk = world.project.beside("disk");
+    world.restart(|_| {});
+    world.owner(Backup { folder: disk.clone() });
+    fs::copy(world.engine.home().data_dir().join(GIVEN_OUT), disk.join(GIVEN_OUT)).unwrap();
+    tar(&world.project.beside(""), &["-czf", "disk.tar.gz", "disk"]);
+    let archive = fs::read(world.project.beside("disk.tar.gz")).unwrap();
+    drop(world);
+    assert_imports_whole(&archive);
+    keep(&archive, "-backup");
+}
+
+#[test]
+fn the_backup_of_each_format_imports_whole() {
+    assert_imports_whole(&stored("format-3-backup.tar.gz"));
 }
 
 /// In it a conversation reported an edit, ran failing tests into `tail`, and the person saved between its two prompts.
