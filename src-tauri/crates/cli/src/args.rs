@@ -7,10 +7,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 const EXAMPLES: &str = "Examples:
-  belay serve                                  run Belay where there is no desktop
   belay add ~/code/api                         record every save in a folder
   belay connect claude-code --hooks            give an assistant that history
   belay restore src/auth.ts --at '1 hour ago'  get a file back
+  belay undo --turn                            take back an assistant's last turn
 
 REPO is a repository's name, or a path inside it. Without one, the current folder decides.
 AT is a snapshot id, a git revision (HEAD~3), a session id, or a time ('2 hours ago', 'yesterday 14:00').";
@@ -54,6 +54,9 @@ pub enum Command {
         #[arg(long)]
         delete_history: bool,
     },
+    /// Point a repository, with its history and memory, at its folder's new place
+    #[command(after_help = "Example:\n  belay relink api-service ~/work/api")]
+    Relink { repo: String, path: PathBuf },
     /// Stop recording until `resume`
     #[command(after_help = "Example:\n  belay pause api-service")]
     Pause(OneOrAll),
@@ -248,10 +251,17 @@ pub enum Command {
         #[command(flatten)]
         limit: Limit,
     },
-    /// Move over from another tool, or read assistants' past conversations
+    /// Bring a second copy of the histories and the database up to date
+    #[command(after_help = "Example:\n  belay backup /media/disk/belay")]
+    Backup {
+        /// On another disk; `backup_to` in config.toml does this every hour
+        dir: PathBuf,
+    },
+    /// Take in a backup, move over from another tool, or read assistants' past conversations
     #[command(
         subcommand,
-        after_help = "Examples:\n  belay import conversations\n  belay import shadowgit\n  belay import otama ~/otama.toml"
+        after_help = "Examples:\n  belay import backup /media/disk/belay\n  belay import conversations\n  \
+                      belay import shadowgit\n  belay import otama ~/otama.toml"
     )]
     Import(Import),
     /// Pack history, and thin what is past its size cap
@@ -326,6 +336,8 @@ pub enum Import {
         /// claude-code, codex or gemini; by default all three
         client: Option<String>,
     },
+    /// Take in the histories and the memory that `belay backup` copied, here or on a new machine
+    Backup { dir: PathBuf },
     /// Add ShadowGit's projects, with their history
     Shadowgit {
         /// By default where ShadowGit keeps it

@@ -3,6 +3,7 @@
 mod args;
 mod bridge;
 mod commands;
+mod help;
 mod hook;
 mod output;
 mod scope;
@@ -13,14 +14,15 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use belay_engine::Home;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 
 use args::Arguments;
 use terminal::Terminal;
 
 /// Exits 0 on success, 1 on failure and 2 on a wrong call.
 pub fn run() -> ExitCode {
-    let code = match Arguments::try_parse().map(dispatch) {
+    let arguments = definition().try_get_matches().and_then(|words| Arguments::from_arg_matches(&words));
+    let code = match arguments.map(dispatch) {
         Ok(Ok(())) => return ExitCode::SUCCESS,
         Ok(Err(error)) if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) => 0,
         Ok(Err(error)) => {
@@ -38,7 +40,7 @@ pub fn run() -> ExitCode {
 
 /// The command line's definition, from which completions are made and the manual is checked.
 pub fn definition() -> clap::Command {
-    Arguments::command()
+    help::grouped(Arguments::command())
 }
 
 fn is_hook_call() -> bool {

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod assistants;
+mod backup;
 mod changes;
 mod clients;
 mod history;
@@ -14,7 +15,7 @@ mod upkeep;
 mod why;
 
 use anyhow::Result;
-use belay_engine::api::{Approve, Connect, Deny, ForgetSession, GetAudit, RevokeGrant, StopAction};
+use belay_engine::api::{Approve, Connect, Deny, GetAudit, RevokeGrant, StopAction};
 
 use crate::args::Command;
 use crate::terminal::Terminal;
@@ -24,6 +25,8 @@ pub fn run(terminal: &Terminal, command: Command) -> Result<()> {
         Command::Serve { port } => serve::serve(terminal.home.clone(), port),
         Command::Add { path, name } => repos::add(terminal, &path, name),
         Command::Remove { repo, delete_history } => repos::remove(terminal, &repo, delete_history),
+        Command::Relink { repo, path } => repos::relink(terminal, &repo, &path),
+        Command::Backup { dir } => backup::run(terminal, &dir),
         Command::Pause(choice) => repos::set_paused(terminal, choice, true),
         Command::Resume(choice) => repos::set_paused(terminal, choice, false),
         Command::Status => repos::status(terminal),
@@ -35,7 +38,7 @@ pub fn run(terminal: &Terminal, command: Command) -> Result<()> {
         Command::Git { project, words } => history::git(terminal, &words, project),
         Command::Sessions { repo, limit } => history::sessions(terminal, repo, limit.limit),
         Command::Recall(arguments) => recall::run(terminal, arguments),
-        Command::Forget { session } => terminal.act(ForgetSession { session }, "Deleted the session's text."),
+        Command::Forget { session } => backup::forget(terminal, session),
         Command::Restore { words, at, to: Some(to), .. } => restore::export(terminal, &words, at, &to),
         Command::Restore { words, at, to: None, consent } => restore::restore(terminal, &words, at, &consent),
         Command::Undo { words, turn, leave_out, consent } => restore::undo(terminal, &words, turn, leave_out, &consent),

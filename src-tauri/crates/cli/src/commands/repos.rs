@@ -2,8 +2,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use belay_engine::api::{
-    AddRepo, GetStatus, GetWorktreeHistories, ImportConversations, ImportOtama, ImportResult, ImportShadowgit,
-    RemoveRepo, RepoState, RepoStatus, SetPaused, WaitUntilRead, WorktreeHistories,
+    AddRepo, FolderMove, GetStatus, GetWorktreeHistories, ImportBackup, ImportConversations, ImportOtama, ImportResult,
+    ImportShadowgit, Relink, RemoveRepo, RepoState, RepoStatus, SetPaused, WaitUntilRead, WorktreeHistories,
 };
 
 use crate::args::{Import, OneOrAll};
@@ -17,16 +17,32 @@ const LEFT_OUT_SHOWN: usize = 10;
 pub fn add(terminal: &Terminal, path: &Path, name: Option<String>) -> Result<()> {
     let name = terminal.call(AddRepo { path: absolute(path)?, name })?.name;
     let label = format!("Reading {name}");
-    let repo = terminal.call_with_progress(&label, Some(&name), WaitUntilRead { repo: name.clone() })?;
+    let mut repo = terminal.call_with_progress(&label, Some(&name), WaitUntilRead { repo: name.clone() })?;
     if matches!(repo.state, RepoState::Failing | RepoState::Offline) {
         let problem = repo.problem.as_deref().unwrap_or(repo.state.as_str());
         bail!("{name} was added, but is not being recorded: {problem}\nBelay keeps trying; see `belay status`.");
     }
-    let notice = terminal.call(GetStatus {})?.spares_notice;
+    let status = terminal.call(GetStatus {})?;
+    repo.warnings.extend(moves_of(&repo, &status.moves));
     terminal.show(&repo, |page| {
         describe(page, &repo);
-        page.lines(PLAIN, &notice);
+        page.lines(PLAIN, &status.spares_notice);
     })
+}
+
+pub fn relink(terminal: &Terminal, repo: &str, path: &Path) -> Result<()> {
+    let repo = terminal.repo_name(repo)?;
+    let request = Relink { repo: repo.clone(), path: absolute(path)? };
+    let relinked = terminal.call_with_progress(&format!("Reading {repo}"), Some(&repo), request)?;
+    terminal.show(&relinked, |page| {
+        describe(page, &relinked.repo);
+        page.lines(WARN, &relinked.notes);
+    })
+}
+
+/// What there is to say of moves from or to this repository's folder.
+fn moves_of(repo: &RepoStatus, moves: &[FolderMove]) -> Vec<String> {
+    moves.iter().filter(|it| it.repo == repo.name || it.to == repo.path).map(|it| it.message.clone()).collect()
 }
 
 pub fn remove(terminal: &Terminal, repo: &str, delete_history: bool) -> Result<()> {
@@ -60,12 +76,18 @@ pub fn status(terminal: &Terminal) -> Result<()> {
         page.line(PLAIN, format_args!("Belay {} serves MCP at {}", status.version, status.url));
         page.lines(BAD, &status.problems);
         page.lines(WARN, status.spares_notice.iter().filter(|_| status.spares_are_new));
+        status.backup.iter().for_each(|backup| super::backup::describe(page, backup));
         if status.repos.is_empty() {
             page.line(PLAIN, "Nothing is being recorded. Start with `belay add PATH`.");
         }
         for repo in &status.repos {
             page.line(PLAIN, "");
             describe(page, repo);
+            let moves = moves_of(repo, &status.moves);
+            if moves.is_empty() && repo.state == RepoState::Offline && repo.worktree_of.is_none() {
+                page.line(WARN, format_args!("  if it was moved, `belay relink {} PATH` carries on there", repo.name));
+            }
+            page.lines(WARN, moves.iter().map(|message| format!("  {message}")));
         }
     })
 }
@@ -107,6 +129,9 @@ pub fn import(terminal: &Terminal, source: Import) -> Result<()> {
             None,
             ImportShadowgit { file: repos_json.map(absolute).transpose()? },
         ),
+        Import::Backup { dir } => {
+            terminal.call_with_progress("Importing", None, ImportBackup { folder: absolute(dir)? })
+        }
         Import::Otama { toml } => terminal.call(ImportOtama { file: absolute(toml)? }),
     }?;
     terminal.show(&imported, |page| {

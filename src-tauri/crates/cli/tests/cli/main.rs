@@ -99,3 +99,17 @@ fn every_command_has_an_example_that_parses() {
         }
     }
 }
+
+#[test]
+fn the_help_lists_every_command_once_and_everyday_ones_first() {
+    let help = belay_cli::definition().render_help().to_string();
+    let (groups, _) = help.split_once("Options:").unwrap();
+    let mut listed: Vec<_> = groups.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).collect();
+    assert_eq!((listed[0], listed[listed.len() - 1]), ("undo", "hook"));
+    assert!(groups.contains("Get work back:\n  undo "), "{help}");
+    let definition = belay_cli::definition();
+    let mut all: Vec<_> = definition.get_subcommands().map(Command::get_name).collect();
+    listed.sort_unstable();
+    all.sort_unstable();
+    assert_eq!(listed, all);
+}

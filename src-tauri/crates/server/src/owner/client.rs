@@ -6,7 +6,7 @@ use std::{
 use belay_engine::{Error, Home, Result, api::Call};
 use interprocess::local_socket::{Stream, prelude::*};
 
-use super::{Message, address_file, socket_name};
+use super::{Message, address_file, socket_in, socket_name};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectError {
@@ -24,8 +24,8 @@ pub struct Owner {
 impl Owner {
     pub fn connect(home: &Home) -> Result<Self, ConnectError> {
         let file = address_file(home);
-        let reached =
-            fs::read_to_string(&file).map(|address| Self { address }).and_then(|owner| owner.open().map(|_| owner));
+        let address = fs::read_to_string(&file).or_else(|error| socket_in(&home.run_dir()).ok_or(error));
+        let reached = address.map(|address| Self { address }).and_then(|owner| owner.open().map(|_| owner));
         reached.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused => ConnectError::NotRunning,
             _ => ConnectError::Failed(

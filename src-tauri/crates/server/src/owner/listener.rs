@@ -16,7 +16,7 @@ use interprocess::local_socket::{ListenerOptions, Stream, prelude::*};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Message, address_file, socket_name};
+use super::{Message, address_file, socket_in, socket_name};
 
 /// A hook's event with a command's whole output is the largest call.
 const LARGEST_CALL: u64 = 32 * 1024 * 1024;
@@ -38,7 +38,11 @@ impl Listener {
             let listener = ListenerOptions::new().name(socket_name(&address)?).try_overwrite(true).create_sync()?;
             #[cfg(unix)]
             fs::set_permissions(&address, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-            belay_system::replace(&address_file, address.as_bytes())?;
+            match belay_system::replace(&address_file, address.as_bytes()) {
+                // A socket takes no room on a full disk, and in its usual place it is found without the file.
+                Err(_) if socket_in(&run_dir).as_ref() == Some(&address) => drop(fs::remove_file(&address_file)),
+                written => written?,
+            }
             Ok::<_, io::Error>((listener, address, folder))
         };
         let (listener, address, folder) =
@@ -70,11 +74,9 @@ impl Listener {
     }
 }
 
-/// A socket's path may have about 100 bytes. Where the home's is longer, the socket gets a private temporary folder.
+/// Where the home's path is too long, the socket gets a private temporary folder.
 #[cfg(unix)]
 fn new_address(run_dir: &Path) -> io::Result<(String, Option<TempDir>)> {
-    let socket_in =
-        |folder: &Path| folder.join("owner.sock").to_str().filter(|path| path.len() < 100).map(String::from);
     if let Some(address) = socket_in(run_dir) {
         return Ok((address, None));
     }

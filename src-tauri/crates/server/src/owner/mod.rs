@@ -6,7 +6,10 @@
 mod client;
 mod listener;
 
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use belay_engine::Home;
 use interprocess::local_socket::{GenericFilePath, Name, ToFsName};
@@ -22,9 +25,14 @@ struct Message {
     request: Value,
 }
 
-/// Holds the socket's path while an engine runs.
+/// Holds the socket's path while an engine runs, unless the disk was too full for it.
 fn address_file(home: &Home) -> PathBuf {
     home.run_dir().join("owner.address")
+}
+
+/// Where the socket is on Unix, unless that path is too long for one: it may have about 100 bytes.
+fn socket_in(folder: &Path) -> Option<String> {
+    folder.join("owner.sock").to_str().filter(|path| cfg!(unix) && path.len() < 100).map(String::from)
 }
 
 fn socket_name(address: &str) -> io::Result<Name<'_>> {
