@@ -8,6 +8,7 @@ export type Calls = {
   wait_until_read: { request: WaitUntilRead; answer: RepoStatus };
   worktree_histories: { request: GetWorktreeHistories; answer: WorktreeHistories };
   remove_repo: { request: RemoveRepo; answer: Done };
+  relink: { request: Relink; answer: Relinked };
   set_paused: { request: SetPaused; answer: Done };
   timeline: { request: GetTimeline; answer: Timeline };
   saves: { request: GetSaves; answer: Timeline };
@@ -59,6 +60,8 @@ export type Calls = {
   import_shadowgit: { request: ImportShadowgit; answer: Imported };
   import_conversations: { request: ImportConversations; answer: Imported };
   import_otama: { request: ImportOtama; answer: Imported };
+  import_backup: { request: ImportBackup; answer: Imported };
+  backup: { request: Backup; answer: BackedUp };
   settings: { request: GetSettings; answer: Settings };
   check_settings: { request: CheckSettings; answer: SettingsCheck };
   save_settings: { request: SaveSettings; answer: Settings };
@@ -178,6 +181,43 @@ event: string, summary: string, detail: string, };
  * Waits a moment for the person. A request that its hook stops asking about leaves the queue.
  */
 export type AwaitGuard = { confirm_token: string, };
+
+export type BackedUp = { 
+/**
+ * This home's own folder inside the one that was named.
+ */
+copy: string, histories: number, 
+/**
+ * How many of those had something new.
+ */
+updated: number, 
+/**
+ * Whether it shares a file system with the home, and would be lost with it.
+ */
+is_beside_home: boolean, notes: Array<string>, };
+
+/**
+ * Brings the second copy of the histories and the database in a folder up to date, and answers when it is done.
+ */
+export type Backup = { 
+/**
+ * Absolute, or from `~`.
+ */
+folder: string, };
+
+export type BackupStatus = { folder: string, 
+/**
+ * The copy has all that was recorded by this time.
+ */
+last: Moment | null, 
+/**
+ * Whether the folder is `backup_to`.
+ */
+is_hourly: boolean, is_overdue: boolean, 
+/**
+ * Why the last hourly backup was not made.
+ */
+problem: string | null, notes: Array<string>, };
 
 export type Check = { subject: string, health: Health, detail: string, };
 
@@ -379,6 +419,19 @@ old_path: string | null, change: FileChange, body: DiffBody, added: number, remo
  * What the lines do not show, such as a changed mode, or that history does not hold the old content.
  */
 note: string | null, };
+
+/**
+ * A repository's folder that was moved lately, or may have been.
+ */
+export type FolderMove = { repo: string, from: string, to: string, 
+/**
+ * Whether the repository has followed. If not, a [`Relink`] to `to` makes it.
+ */
+is_followed: boolean, 
+/**
+ * For the person. A command has a sentence of its own, which the window leaves out.
+ */
+message: string, };
 
 /**
  * Deletes a session's prompts, notes and command output. Its snapshots stay.
@@ -610,7 +663,11 @@ export type HistoryConfig = { settle_ms: number, max_wait_seconds: number, group
 /**
  * How long a spare outlives its original. With 0, none is kept.
  */
-spare_days: number, max_spare_mb: number, exclude: Array<string>, include: Array<string>, };
+spare_days: number, max_spare_mb: number, 
+/**
+ * The folder in which a second copy is brought up to date every hour. If empty, none is.
+ */
+backup_to: string, exclude: Array<string>, include: Array<string>, };
 
 export type HookAnswer = { 
 /**
@@ -659,6 +716,15 @@ old_start: number, new_start: number,
  * A line that starts with `\` says that the one before it ends the file without a line feed.
  */
 lines: Array<string>, };
+
+/**
+ * Takes in the histories and the memory of every copy in a folder. What is here already stays.
+ */
+export type ImportBackup = { 
+/**
+ * Absolute, or from `~`.
+ */
+folder: string, };
 
 /**
  * Reads the past conversations about watched folders from one assistant's transcripts, or from all that Belay can read.
@@ -863,6 +929,17 @@ export type Purged = { snapshots_rewritten: number, notes: Array<string>, };
 export type Recalled = { answers: Array<RecalledIn>, };
 
 export type RecalledIn = { repo: string, text: string, };
+
+/**
+ * Points a repository, with its history and its memory, at its folder's new place.
+ */
+export type Relink = { repo: string, 
+/**
+ * Absolute, or from `~`.
+ */
+path: string, };
+
+export type Relinked = { repo: RepoStatus, notes: Array<string>, };
 
 export type RemoveClient = { name: string, };
 
@@ -1121,7 +1198,11 @@ spares_notice: string | null,
 /**
  * Whether this is the first start of a Belay that keeps spares, so that the person must be shown that notice.
  */
-spares_are_new: boolean, };
+spares_are_new: boolean, 
+/**
+ * Of `backup_to`, or else of the folder that was backed up to last.
+ */
+backup: BackupStatus | null, moves: Array<FolderMove>, };
 
 /**
  * Ends a running command or bisection, or withdraws an approval that has not been used.

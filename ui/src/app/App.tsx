@@ -11,6 +11,7 @@ import { AssistantsScreen } from "../assistants/AssistantsScreen";
 import { Button } from "../parts/controls";
 import { Empty, Notice, Notices, Problem } from "../parts/Notice";
 import { AddRepoButton } from "../repos/AddRepo";
+import { MoveNotices } from "../repos/MoveNotices";
 import type { Draft } from "../settings/draft";
 import { SettingsScreen } from "../settings/SettingsScreen";
 import { RepoScreen } from "../timeline/RepoScreen";
@@ -72,6 +73,7 @@ function Screens({ status }: { status: Status }) {
       />
       <main>
         {problems}
+        {!own && repo && <MoveNotices repo={repo} moves={status.moves} />}
         {own ?? (repo ? <RepoScreen key={repo.name} repo={repo} /> : <NoRepos />)}
       </main>
     </div>

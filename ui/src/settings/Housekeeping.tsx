@@ -93,6 +93,10 @@ const JOBS: Record<string, () => Promise<Finding[] | undefined>> = {
       result: health,
       ...rest,
     })),
+  "Import a backup…": async () => {
+    const folder = await shell.pickFolder("Choose the folder that was backed up to");
+    return folder ? findingsOf(await call("import_backup", { folder })) : undefined;
+  },
   "Import from ShadowGit": () => call("import_shadowgit", {}).then(findingsOf),
   "Import an otama.toml…": async () => {
     const file = await shell.pickFile("Choose an otama.toml");

@@ -50,6 +50,8 @@ export function SettingRow({ name, text, defaults, problems, onChange }: Props) 
           rows={Math.min(6, Math.max(2, text.split("\n").length))}
           onChange={(event) => onChange(event.target.value)}
         />
+      ) : typeof standard === "string" ? (
+        <input {...typed} onChange={(event) => onChange(event.target.value)} />
       ) : (
         <span className="row amount">
           <input {...typed} inputMode="numeric" onChange={(event) => onChange(event.target.value)} />

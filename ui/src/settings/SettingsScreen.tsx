@@ -10,6 +10,7 @@ import { Notice, Problem } from "../parts/Notice";
 import { applyDraft, type Draft, textOf, valueIn } from "./draft";
 import { FIELDS, type Key } from "./fields";
 import { DiskUse, General, Upkeep } from "./Housekeeping";
+import { SecondCopy } from "./SecondCopy";
 import { SettingRow } from "./SettingRow";
 
 const KEYS = Object.keys(FIELDS) as Key[];
@@ -73,6 +74,7 @@ function Loaded({ status, settings, draft, setDraft }: Props & { settings: Setti
       )}
       <General version={status.version} file={settings.file} />
       <DiskUse limitMb={settings.config.history.max_history_mb} />
+      <SecondCopy backup={status.backup} />
       {GROUPS.map((group) => (
         <Section key={group} title={group}>
           <ul className="box">

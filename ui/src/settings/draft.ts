@@ -1,7 +1,7 @@
 import type { Config, SettingProblem } from "../api/types";
 import type { Key } from "./fields";
 
-type Value = number | boolean | string[];
+type Value = number | boolean | string | string[];
 type Tables = Record<string, Record<string, Value>>;
 
 /** What has been typed, for the keys that were touched. The others follow the file, even if it changes meanwhile. */
@@ -25,6 +25,7 @@ export function applyDraft(base: Config, draft: Draft): { config: Config; proble
     const set = (value: Value) => Object.assign((config as Tables)[table] as object, { [name]: value });
     const current = valueIn(base, key);
     if (typeof current === "boolean") set(text === "true");
+    else if (typeof current === "string") set(text.trim());
     else if (Array.isArray(current))
       set(
         text

@@ -27,6 +27,11 @@ export const FIELDS: Record<Key, Field> = {
     label: "Always record",
     about: "Patterns to record although git ignores them, or they are named like secrets.",
   },
+  "history.backup_to": {
+    group: RECORDING,
+    label: "Back up every hour to",
+    about: "The full path of a folder on another disk. The second copy there is kept fresh while it is plugged in.",
+  },
   "history.settle_ms": {
     group: RECORDING,
     label: "Settling time",
