@@ -7,6 +7,7 @@ import { type Credentials, Folder, type Repo, World } from "../clients/belay.ts"
 import { type Answer, Assistant } from "../clients/mcp.ts";
 import { Chance } from "./chance.ts";
 import { blobId, expectRecorded, expectSound, lines, projectFiles } from "./history.ts";
+import { Backups, GuardRequests, Rescues, type Side } from "./sides.ts";
 
 /** Each home lives through this many kills, so that checking all of its history after each one stays quick. */
 const [HOMES, KILLS] = import.meta.env.MODE === "kills" ? [10, 100] : [1, 12];
@@ -19,6 +20,7 @@ const SET = Array.from({ length: 16 }, (_, number) => `set/${number < 8 ? "" : "
 const FIRST_TEXT = `${Array.from({ length: 1000 }, (_, line) => `line ${line}\n`).join("")}END\n`;
 const FILES = {
   ...Object.fromEntries(SET.map((path) => [path, FIRST_TEXT])),
+  ".gitignore": ".env\n",
   "checkpointed.txt": "",
   "saved.txt": "",
   "tally.sh": 'echo "$1" >> ../tally\n',
@@ -36,6 +38,7 @@ class Trial {
   private readonly events = new EventEmitter();
   private actionMs = 20;
   private step = 0;
+  private lives = 0;
   private unanswered: Action | undefined;
   private lastDone: Action | undefined;
 
@@ -45,6 +48,7 @@ class Trial {
     private readonly client: Credentials,
     private readonly chance: Chance,
     private readonly count: (what: string) => void,
+    private readonly sides: Side[],
   ) {}
 
   private get project(): Folder {
@@ -70,7 +74,10 @@ class Trial {
       repeat("an action", () => this.act(call)),
     ];
     if (this.chance.oneIn(3)) work.push(repeat("compaction", async () => void (await this.world.ok(["compact"]))));
-    const kill = this.moment().then(() => {
+    // One at a time, or the others would get no processor before the kill.
+    const side = this.sides[this.lives++ % this.sides.length] as Side;
+    work.push(repeat(side.name, () => side.work()));
+    const kill = this.moment(side).then(() => {
       const stopped = this.world.stop("SIGKILL");
       death.abort();
       return stopped;
@@ -81,8 +88,9 @@ class Trial {
     if (new Set(SET.map((path) => this.project.read(path))).size > 1) this.count("kills between two files of a write");
   }
 
-  /** An action is over in a moment, so some kills wait for one to begin, or to replace its first file. */
-  private async moment(): Promise<void> {
+  /** Work is over in a moment, so some kills wait for the side's or an action to begin, or for a first file. */
+  private async moment(side: Side): Promise<void> {
+    if (this.chance.oneIn(2)) return sleep(this.chance.below(await side.begun()));
     if (this.chance.oneIn(2)) return sleep(this.chance.below(LONGEST_LIFE_MS));
     if (this.chance.oneIn(3)) {
       for await (const { filename } of watch(this.project.at("set"))) if (filename?.endsWith(".txt")) return;
@@ -101,12 +109,14 @@ class Trial {
   /** Starts Belay, and holds it to its promises. */
   async revive(): Promise<Assistant> {
     await expectSound(this.world, this.watched);
+    for (const side of this.sides) await side.expectWhileStopped?.();
     await this.world.serve();
     const assistant = await Assistant.connect(this.world, { ...this.client, url: this.world.url });
     await this.expectActionsSettled(assistant);
     expect(projectFiles(this.world, this.watched)).toEqual(Object.keys(FILES).sort());
     await expectRecorded(this.world, this.watched);
     await this.expectCheckpointsKept();
+    for (const side of this.sides) await side.expectAfterStart();
     return assistant;
   }
 
@@ -200,13 +210,21 @@ for (let home = 1; home <= HOMES; home++) {
       counts[what] = (counts[what] ?? 0) + 1;
     };
     const chance = new Chance(`kills ${home}`);
-    const trial = new Trial(world, (await world.repos())[0] as Repo, await world.client("writer"), chance, count);
+    const watched = (await world.repos())[0] as Repo;
+    const backups = await Backups.start(world, watched, count);
+    const sides = [
+      backups,
+      await Rescues.start(world, project, count),
+      await GuardRequests.start(world, project, count),
+    ];
+    const trial = new Trial(world, watched, await world.client("writer"), chance, count, sides);
     await world.stop();
     for (let kill = 1; kill <= KILLS; kill++) {
       if (kill % 10 === 0) await trial.dieWhileStarting();
       else await trial.liveAndDie(await trial.revive());
     }
     await trial.revive();
+    await backups.expectImportable();
     console.log(`home ${home}: ${JSON.stringify(counts)}`);
   });
 }
