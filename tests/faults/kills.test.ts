@@ -113,10 +113,10 @@ class Trial {
     await this.world.serve();
     const assistant = await Assistant.connect(this.world, { ...this.client, url: this.world.url });
     await this.expectActionsSettled(assistant);
+    for (const side of this.sides) await side.expectAfterStart();
     expect(projectFiles(this.world, this.watched)).toEqual(Object.keys(FILES).sort());
     await expectRecorded(this.world, this.watched);
     await this.expectCheckpointsKept();
-    for (const side of this.sides) await side.expectAfterStart();
     return assistant;
   }
 

@@ -104,7 +104,16 @@ export class Rescues extends Side {
   }
 
   private get secret(): string {
-    return `KEY=${this.version}\n`.repeat(1000);
+    return `KEY=${this.version}\n`;
+  }
+
+  /** Nothing is lost while the secret is there, but that a change made during a command counts as its overwriting. */
+  private async look(): Promise<void> {
+    const { losses } = await this.world.json<{ losses: { by: string }[] }>(["rescue", "shop"]);
+    if (losses.length === 0) return;
+    expect(losses).toMatchObject([{ by: expect.stringContaining("writer") }]);
+    await this.world.ok(["rescue", "shop", "--all", "--dismiss"]);
+    this.count("changes of the secret during a command");
   }
 
   private rescue(): Promise<string> {
@@ -115,7 +124,7 @@ export class Rescues extends Side {
     this.version++;
     this.project.write({ ".env": this.secret });
     await this.aimedAt(async () => {
-      await this.world.ok(["rescue", "shop"]);
+      await this.look();
       rmSync(this.project.at(".env"));
       await this.rescue();
     });
@@ -125,10 +134,13 @@ export class Rescues extends Side {
 
   async expectAfterStart(): Promise<void> {
     if (!existsSync(this.project.at(".env"))) {
+      const lost = await this.world.ok(["rescue", "shop", "--earlier"]);
       await this.rescue();
+      expect(this.project.read(".env"), lost).toBe(this.secret);
       this.count("secrets rescued after a kill");
     }
     expect(this.project.read(".env")).toBe(this.secret);
+    await this.look();
   }
 }
 
@@ -136,6 +148,7 @@ export class Rescues extends Side {
 export class GuardRequests extends Side {
   readonly name = "a request of the guard";
   private token: string | undefined;
+  private reply = Promise.resolve("");
 
   private constructor(
     private readonly world: World,
@@ -155,8 +168,6 @@ export class GuardRequests extends Side {
     const { pending } = await this.world.json<{ pending: { tool: string; confirm_token: string }[] }>(["pending"]);
     return pending.find(({ tool }) => tool === "own_command")?.confirm_token;
   }
-
-  private reply: Promise<string> = Promise.resolve("");
 
   async work(): Promise<void> {
     const tool = { tool_name: "Bash", tool_input: { command: "rm -r ~/Documents" } };
