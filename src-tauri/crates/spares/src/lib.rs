@@ -19,6 +19,7 @@ mod disk;
 mod error;
 mod files;
 mod git;
+mod leftovers;
 mod loss;
 mod refresh;
 mod rescue;
@@ -70,7 +71,8 @@ impl Spares {
     pub fn open(folder: PathBuf, root: PathBuf, git: SparesGit) -> Result<Self> {
         let (catalog, damage) = Catalog::load(&folder)?;
         let (crowded, mirror, lacks) = Default::default();
-        Ok(Self { saved: catalog.clone(), folder, root, git, catalog, crowded, mirror, lacks, damage })
+        Ok(Self { saved: catalog.clone(), folder, root, git, catalog, crowded, mirror, lacks, damage }
+            .without_leftovers())
     }
 
     /// Oldest first, the quiet ones too.

@@ -2,6 +2,7 @@
 
 mod files;
 mod git;
+mod leftovers;
 mod privacy;
 mod tools;
 
