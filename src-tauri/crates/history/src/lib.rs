@@ -11,6 +11,7 @@
 //! the crew's. The watcher's thread takes only its routes, an inbox and the crew's, so it never waits for a recorder.
 
 mod allocator;
+mod copy;
 mod crew;
 mod error;
 mod folder;
@@ -33,6 +34,7 @@ mod watch;
 pub mod worktrees;
 
 pub use allocator::{give_back_memory, tune_allocator};
+pub use copy::{Copied, HistoryCopy, Scrutiny};
 pub use error::{Error, Result};
 pub use folder::read::is_binary;
 pub use folder::rules::is_dependency_folder;

@@ -20,6 +20,7 @@ mod disk;
 mod error;
 mod files;
 mod git;
+mod leftovers;
 mod loss;
 mod news;
 mod refresh;
@@ -73,7 +74,8 @@ impl Spares {
     pub fn open(folder: PathBuf, root: PathBuf, git: SparesGit) -> Result<Self> {
         let (catalog, damage) = Catalog::load(&folder)?;
         let (crowded, walked, mirror, lacks) = Default::default();
-        Ok(Self { saved: catalog.clone(), folder, root, git, catalog, crowded, walked, mirror, lacks, damage })
+        Ok(Self { saved: catalog.clone(), folder, root, git, catalog, crowded, walked, mirror, lacks, damage }
+            .without_leftovers())
     }
 
     /// Oldest first, the quiet ones too.

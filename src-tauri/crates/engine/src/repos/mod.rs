@@ -3,10 +3,12 @@
 mod admission;
 mod backlog;
 mod lookup;
+mod moves;
 mod repo;
 
 use std::{
     collections::HashSet,
+    ffi::OsString,
     path::PathBuf,
     sync::{Arc, atomic::Ordering},
     thread,
@@ -18,6 +20,7 @@ pub use backlog::Backlog;
 use belay_history::{Recorder, RecordingState, Setup, WatchMode, Watcher};
 use crossbeam_channel::{Receiver, Sender};
 pub use lookup::{NONE_AVAILABLE, real_path};
+pub use moves::no_folder;
 use parking_lot::{Mutex, RwLock};
 pub use repo::{Present, Repo, SparesStatus};
 
@@ -76,6 +79,11 @@ impl Repos {
             events,
             indexer,
         })
+    }
+
+    /// What is added to the environment of git, when it works on a history.
+    pub fn git_env(&self) -> &[(OsString, OsString)] {
+        &self.options.environment
     }
 
     /// Starts a repository's recorder. If that fails, its status says why.

@@ -1,4 +1,5 @@
 mod actions;
+mod backups;
 mod bisect;
 mod crowd;
 mod database;
@@ -6,6 +7,7 @@ mod generated;
 mod long_lines;
 mod manual;
 mod memory;
+mod moves;
 mod project_points;
 mod questions;
 mod reads;
