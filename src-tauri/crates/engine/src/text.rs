@@ -57,6 +57,13 @@ pub fn fingerprint<'a>(texts: impl IntoIterator<Item = &'a str>) -> i64 {
     i64::from_le_bytes(hash[..8].try_into().expect("a hash has 32 bytes"))
 }
 
+/// As in "a, b, c, d and 3 more".
+pub fn first_paths(paths: impl IntoIterator<Item = impl ToString, IntoIter: ExactSizeIterator>) -> String {
+    let mut paths = paths.into_iter();
+    let named: Vec<_> = paths.by_ref().take(4).map(|path| one_line(&path.to_string(), 200)).collect();
+    named.join(", ") + &if paths.len() > 0 { format!(" and {} more", paths.len()) } else { String::new() }
+}
+
 /// As in "1 file" and "3 files".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {

@@ -14,9 +14,6 @@ use crate::{Change, Credit, Kind, Result, Snapshot, SnapshotId, Store, Tips};
 /// The wall clock that dates snapshots.
 pub type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
-/// A burst of saves runs a few milliseconds ahead of the clock. More than this means that the clock was set back.
-const BURST: SignedDuration = SignedDuration::from_secs(2);
-
 #[derive(Clone, Debug, Default)]
 pub struct Checkpoint {
     pub title: String,
@@ -163,7 +160,7 @@ impl Ledger {
         let gap =
             SignedDuration::from_millis(if matches!(snapshot.kind, Kind::Group | Kind::Checkpoint) { 0 } else { 1 });
         snapshot.time = self.now().map_or(time, |now| time.max(now.time.checked_add(gap).unwrap_or(now.time)));
-        snapshot.clock = (snapshot.time.duration_since(time) > BURST).then_some(time);
+        snapshot.clock = (snapshot.time.duration_since(time) > Snapshot::MOST_AHEAD).then_some(time);
         let batch = Batch::new(&self.store);
         snapshot.id = SnapshotId(batch.put(ObjectType::Commit, &snapshot.encode())?);
         self.unflushed.extend(batch.write()?);

@@ -38,8 +38,7 @@ impl Index<'_> {
     }
 }
 
-/// In a burst, snapshots are dated up to this far ahead of the clock.
-const SLACK_MS: i64 = 2000;
+const SLACK_MS: i64 = belay_history::Snapshot::MOST_AHEAD.as_millis() as i64;
 
 /// What the clock said at each snapshot, and which of that to believe.
 struct Readings {

@@ -155,8 +155,10 @@ fn snapshot_before(repo: &Repo, since: Moment) -> Result<Option<String>> {
     for snapshot in store.back_from(now) {
         let snapshot = snapshot?;
         before = snapshot.id;
-        let Some(parent) =
-            snapshot.parents.first().filter(|_| Moment::from(snapshot.time) > since && !snapshot.kind.is_from_git())
+        let Some(parent) = snapshot
+            .parents
+            .first()
+            .filter(|_| Moment::from(snapshot.taken_at()) > since && !snapshot.kind.is_from_git())
         else {
             break;
         };

@@ -9,10 +9,8 @@ use crate::{
     Result,
     db::Actor,
     sessions::{Author, Means, Work, changes_in},
-    text::{counted, one_line},
+    text::{counted, first_paths, one_line},
 };
-
-const FILES_NAMED: usize = 4;
 
 #[derive(PartialEq)]
 enum Who {
@@ -127,7 +125,7 @@ impl Stint<'_> {
         let parts: Vec<_> = self
             .files
             .iter()
-            .map(|(how, files)| format!("{} {}", how.words(), some_of(&files.iter().collect())))
+            .map(|(how, files)| format!("{} {}", how.words(), first_paths(files.iter().collect::<BTreeSet<_>>())))
             .collect();
         Ok(format!("- {when} {who}: {}", parts.join("; ")))
     }
@@ -137,10 +135,4 @@ fn name(work: &Work) -> String {
     let claim = work.session.outcome.map(|outcome| format!(", says it {}", outcome.as_str()));
     let state = if work.end().is_none() { ", open".into() } else { claim.unwrap_or_default() };
     format!("{}, {} \"{}\"{state}", one_line(&work.session.client, 40), work.id(), one_line(work.asked(), 100))
-}
-
-pub(super) fn some_of(files: &BTreeSet<&RepoPath>) -> String {
-    let named: Vec<_> = files.iter().take(FILES_NAMED).map(|path| one_line(&path.to_string(), 200)).collect();
-    let more = files.len() - named.len();
-    named.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
 }

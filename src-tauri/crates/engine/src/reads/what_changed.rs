@@ -7,10 +7,16 @@ use belay_history::{Change, RepoPath};
 use super::{
     Edge, Patches, ReadCall, ReadTool, Reading,
     project_point::Unknown,
-    stints::{self, Stint, some_of},
+    stints::{self, Stint},
     view::View,
 };
-use crate::{Error, Result, api::Moment, schema::tool, sessions::snapshots_between, text::counted};
+use crate::{
+    Error, Result,
+    api::Moment,
+    schema::tool,
+    sessions::snapshots_between,
+    text::{counted, first_paths},
+};
 
 /// Reading more saves than this, one by one, would take many seconds. The net diff always covers the whole interval.
 const MOST_SAVES: usize = 5000;
@@ -104,7 +110,7 @@ impl ReadTool for WhatChanged {
             text += &format!("[The authors of the {unread} earliest saves are left out; set `until`.]\n");
         }
         if !undone.is_empty() {
-            text += &format!("Changed, then changed back: {}\n", some_of(&undone));
+            text += &format!("Changed, then changed back: {}\n", first_paths(&undone));
         }
         if unedited > 0 {
             let count = counted(unedited, "file");
@@ -113,7 +119,7 @@ impl ReadTool for WhatChanged {
             );
         }
         if !mixed.is_empty() {
-            text += &format!("The diff includes what git did to: {}\n", some_of(&mixed));
+            text += &format!("The diff includes what git did to: {}\n", first_paths(&mixed));
         }
         text += &patches.render(view.budget.after(&text), NARROWER);
         Ok(view.answer(text, patches.whole_file_bytes))

@@ -34,6 +34,23 @@ pub fn saves_after(store: &Store, since: Moment, now: SnapshotId) -> Result<Vec<
     Ok(saves)
 }
 
+/// Where among the snapshots' times the moment lies at which the clock said `reading`. It says `now` at present.
+/// That is `reading` itself unless the clock was set back, since their times only ever rise.
+pub fn time_among_snapshots(store: &Store, reading: Moment, now: Moment) -> Result<Moment> {
+    let Some(tips) = store.tips()? else { return Ok(reading) };
+    let mut later = now;
+    for snapshot in store.back_from(tips.now) {
+        let snapshot = snapshot?;
+        let taken = Moment::from(snapshot.taken_at());
+        let is_before_setting_back = taken.since(later) > Snapshot::MOST_AHEAD.unsigned_abs();
+        if taken <= reading || is_before_setting_back {
+            return Ok(reading.max(snapshot.time.into()));
+        }
+        later = taken;
+    }
+    Ok(reading)
+}
+
 /// What changed in the folder between the snapshot before `snapshot` and it. A file that only began or ceased to be
 /// recorded did not change.
 pub fn changes_in(store: &Store, snapshot: &Snapshot) -> Result<Vec<Change>> {

@@ -7,6 +7,7 @@ use belay_history::{Kind, Note, RepoPath, SnapshotId};
 
 use super::{
     FolderState, Ran, RecordedRun, SessionStore, as_stored,
+    changes::time_among_snapshots,
     claims::{EditedFiles, Ending},
     steps::{EDIT_LOOKBACK, Look, call_key},
 };
@@ -103,14 +104,27 @@ impl Hook<'_> {
 
     /// Stores every finished save.
     fn look(&self, note: Note) -> Result<Look> {
-        let now = FolderState::at(self.repo, self.repo.recorder()?.snapshot(note)?)?;
-        Ok(Look { now, late_since: self.late_since() })
+        self.look_that_found(self.repo.recorder()?.snapshot(note)?)
     }
 
     /// Stores the saves of an edit's files, and waits for no scan of the others.
     fn look_at(&self, files: &EditedFiles, note: Note) -> Result<Look> {
-        let now = FolderState::at(self.repo, self.repo.recorder()?.snapshot_of(files.keys(), note)?)?;
-        Ok(Look { now, late_since: self.late_since() })
+        self.look_that_found(self.repo.recorder()?.snapshot_of(files.keys(), note)?)
+    }
+
+    fn look_that_found(&self, snapshot: SnapshotId) -> Result<Look> {
+        let now = FolderState::at(self.repo, snapshot)?;
+        let Some(began) = self.late_since() else { return Ok(Look::in_time(now)) };
+        Ok(Look { now, late_since: Some(began), certain_until: self.among_snapshots(began)?.min(now.time) })
+    }
+
+    /// How far back to look for the work of a step whose start was not heard.
+    fn earliest_start(&self) -> Result<Moment> {
+        self.among_snapshots(self.began().minus(EDIT_LOOKBACK))
+    }
+
+    fn among_snapshots(&self, reading: Moment) -> Result<Moment> {
+        time_among_snapshots(&self.repo.store()?, reading, self.sessions.clock.now())
     }
 
     /// Goes on with the conversation's session, or takes over one that the same assistant started by `start_session`,
@@ -132,7 +146,7 @@ impl Hook<'_> {
 
     fn start_turn(&self, session: &Session, prompt: Option<&str>, started: Moment) -> Result<Turn> {
         let look = self.look(Note::default())?;
-        let start = look.now.back_to(&self.repo.store()?, look.certain_until())?;
+        let start = look.now.back_to(&self.repo.store()?, look.certain_until)?;
         let turn = self.sessions.start_turn(self.repo, session, prompt, started, start)?;
         self.sessions.update_credit(self.repo, Some(session)).map(|()| turn)
     }
@@ -212,8 +226,7 @@ impl Hook<'_> {
             _ if files.is_empty() => return Ok(None),
             Some(announced) => announced,
             None => {
-                let (AtWork { session, turn, is_new }, earliest) =
-                    (self.turn_at_work()?, self.began().minus(EDIT_LOOKBACK));
+                let (AtWork { session, turn, is_new }, earliest) = (self.turn_at_work()?, self.earliest_start()?);
                 let since = if is_new { earliest } else { earliest.max(turn.since) };
                 (session, (turn.actor(), since))
             }
@@ -255,7 +268,7 @@ impl Hook<'_> {
             (Some(session), Some(ended)) => (session.clone(), ended),
             _ => {
                 let AtWork { session, turn, is_new } = self.turn_at_work()?;
-                let since = if is_new { self.began().minus(EDIT_LOOKBACK) } else { turn.heard };
+                let since = if is_new { self.earliest_start()? } else { turn.heard };
                 let product = belay_assistants::named(&self.report.event.assistant);
                 let kind = if product.is_none_or(|it| it.announces_commands()) {
                     StepKind::Unclear

@@ -18,7 +18,7 @@ impl SessionStore {
         session: &Session,
         prompt: Option<&str>,
         asked: Moment,
-        Look { now, .. }: Look,
+        Look { now, certain_until, .. }: Look,
     ) -> Result<Option<Turn>> {
         let is_overtaken = self.last_step_began.lock().get(&session.number).is_some_and(|began| *began > asked);
         let Some(mut last) = self.db.last_turn(session.number, None)?.filter(|_| is_overtaken) else { return Ok(None) };
@@ -29,7 +29,7 @@ impl SessionStore {
             let turn = Turn { prompt: prompt.map(String::from), started: asked, ..last };
             return self.db.set_turn_prompt(&turn, PROMPT_UNSEEN).map(|()| Some(turn));
         }
-        let start = now.back_to(&repo.store()?, asked)?;
+        let start = now.back_to(&repo.store()?, certain_until)?;
         self.db.hand_work_on(&last, start.time, asked)?;
         self.settle_open_steps(repo, &last, start)?;
         // An end that was heard after the prompt is the new turn's.

@@ -32,12 +32,13 @@ pub(super) struct Look {
     pub now: FolderState,
     /// When the hook began, if its assistant had stopped waiting by the time of this look.
     pub late_since: Option<Moment>,
+    /// All that was saved up to this time was saved before the hook began.
+    pub certain_until: Moment,
 }
 
 impl Look {
-    /// All that was saved up to this time was saved before the hook began.
-    pub fn certain_until(self) -> Moment {
-        self.late_since.map_or(self.now.time, |began| began.min(self.now.time))
+    pub fn in_time(now: FolderState) -> Self {
+        Self { now, late_since: None, certain_until: now.time }
     }
 }
 
@@ -58,7 +59,7 @@ impl SessionStore {
         files: EditedFiles,
         look: Look,
     ) -> Result<()> {
-        let (actor, since) = (turn.actor(), look.certain_until());
+        let (actor, since) = (turn.actor(), look.certain_until);
         let mut announced = self.announced_edits.lock();
         announced.insert(0, AnnouncedEdit { actor, call: call.map(String::from), since, files });
         announced.truncate(MOST_ANNOUNCED_EDITS);
@@ -107,14 +108,14 @@ impl SessionStore {
     /// Until its end is heard, nothing that changes is put down to it for certain.
     pub(super) fn begin_command(&self, repo: &Repo, actor: Actor, call: i64, look: Look) -> Result<()> {
         let (kind, since) = (StepKind::Unclear, look.now.time);
-        self.db.add_step(repo.id, Step { actor, kind, since: look.certain_until(), until: since })?;
+        self.db.add_step(repo.id, Step { actor, kind, since: look.certain_until, until: since })?;
         // An earlier one that is still open was refused, most likely. If its end is heard after all, it is whole again.
-        self.db.cut_unfinished_steps_off(actor.session, look.certain_until())?;
+        self.db.cut_unfinished_steps_off(actor.session, look.certain_until)?;
         let last_end = look.late_since.map(|_| self.db.last_command_time(actor.session)).transpose()?.flatten();
         let is_over = look.late_since.is_some() && last_end >= look.late_since;
         let until = if is_over { since } else { self.clock.now().max(since).plus(LONGEST_UNHEARD_COMMAND) };
         self.db.add_unfinished_step(repo.id, Step { actor, kind, since, until }, call, look.now.snapshot)?;
-        self.stretch_turn(repo, actor, look.certain_until(), look.now)
+        self.stretch_turn(repo, actor, look.certain_until, look.now)
     }
 
     /// Ends a command whose start was heard, and gives its actor and the snapshot that it began on.
@@ -128,7 +129,7 @@ impl SessionStore {
     ) -> Result<Option<(Actor, SnapshotId)>> {
         let Some(begun) = self.db.unfinished_step(session, call)? else { return Ok(None) };
         let (actor, since, store) = (begun.actor, begun.since, repo.store()?);
-        let until = look.certain_until().max(since);
+        let until = look.certain_until.max(since);
         // A late hook's own look, or the next that anyone took, holds what the command wrote last. One look makes
         // several snapshots where git was at work.
         let later = saves_after(&store, until, look.now.snapshot)?;
@@ -234,8 +235,7 @@ impl SessionStore {
     /// Notes that Belay has started a program for an assistant. Gives what [`Self::note_program_ended`] takes.
     pub fn note_program_started(&self, repo: &Repo, actor: Actor, before: SnapshotId) -> Result<i64> {
         let (_one_at_a_time, call) = (repo.sessions_changing.lock(), call_key(&belay_gate::random_hex::<8>()));
-        self.begin_command(repo, actor, call, Look { now: FolderState::at(repo, before)?, late_since: None })
-            .map(|()| call)
+        self.begin_command(repo, actor, call, Look::in_time(FolderState::at(repo, before)?)).map(|()| call)
     }
 
     pub fn note_program_ended(
@@ -247,8 +247,7 @@ impl SessionStore {
         after: SnapshotId,
     ) -> Result<()> {
         let _one_at_a_time = repo.sessions_changing.lock();
-        self.end_command(repo, actor.session, call, line, Look { now: FolderState::at(repo, after)?, late_since: None })
-            .map(drop)
+        self.end_command(repo, actor.session, call, line, Look::in_time(FolderState::at(repo, after)?)).map(drop)
     }
 }
 

@@ -112,6 +112,9 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// A burst of saves runs a few milliseconds ahead of the clock. More than this means that the clock was set back.
+    pub const MOST_AHEAD: jiff::SignedDuration = jiff::SignedDuration::from_secs(2);
+
     /// A snapshot still to be stored, whose id means nothing yet.
     pub(crate) fn draft(kind: Kind, tree: Oid) -> Self {
         Self {

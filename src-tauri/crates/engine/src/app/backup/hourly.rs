@@ -50,7 +50,7 @@ pub fn keep_up_to_date(engine: &Engine) {
         let rest = if folder.is_some() { upkeep::pace(engine) } else { Duration::MAX };
         match engine.backups.bell.wait(&engine.threads, rest) {
             Some(Woken::ByRing) => failed_at = None,
-            Some(Woken::ByTime) => {}
+            Some(Woken::ByTime | Woken::Nudged) => {}
             None => return,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Day, LONGEST_ITEM, is_open, some_files};
+use super::{Day, LONGEST_ITEM, is_open};
 use crate::{
     Result,
     api::{Outcome, WorkingDay},
@@ -10,7 +10,7 @@ use crate::{
     reads::{Reads, TurnFacts},
     repos::Repo,
     sessions::Work,
-    text::one_line,
+    text::{first_paths, one_line},
 };
 
 /// Work is seldom taken back after so many later sessions.
@@ -112,7 +112,7 @@ fn told(session: &Session, task: &Task<'_>) -> String {
         Some(Outcome::Abandoned) => ", which gave up",
         Some(Outcome::Worked) | None => "",
     };
-    let files = if task.files.is_empty() { String::new() } else { format!(": {}", some_files(&task.files)) };
+    let files = if task.files.is_empty() { String::new() } else { format!(": {}", first_paths(&task.files)) };
     let said = task.said.map(|words| format!(". It said: \"{}\"", first_line(words))).unwrap_or_default();
     format!("{} (with {}{claim}{files}){said}", first_line(task.asked), session.client)
 }

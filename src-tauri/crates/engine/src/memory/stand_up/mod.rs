@@ -7,7 +7,7 @@ mod conversations;
 mod failures;
 mod own_work;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
 use belay_git::OwnCommit;
 use jiff::{ZonedDateTime, civil::Date};
@@ -23,7 +23,6 @@ use crate::{
 
 /// A list that is longer than this is not read out. The JSON has all of it.
 const MOST_ITEMS: usize = 12;
-const FILES_NAMED: usize = 4;
 const LONGEST_ITEM: usize = 140;
 
 /// From one local midnight up to the next.
@@ -157,10 +156,4 @@ fn lists(day: &WorkingDay) -> String {
 
 fn is_open(reads: &Reads, path: &str) -> bool {
     reads.settings.hidden().reason(path.as_bytes(), false).is_none()
-}
-
-fn some_files(files: &BTreeSet<String>) -> String {
-    let named: Vec<_> = files.iter().take(FILES_NAMED).map(|path| one_line(path, LONGEST_ITEM)).collect();
-    let more = files.len() - named.len();
-    named.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
 }

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use belay_history::{Kind, Version};
 
-use super::{Day, is_open, some_files};
+use super::{Day, is_open};
 use crate::{
     Result,
     api::{Moment, WorkingDay},
     reads::Reads,
     repos::Repo,
     sessions::{Author, changes_in, snapshots_between},
+    text::first_paths,
 };
 
 /// One file's day.
@@ -54,7 +55,8 @@ pub fn add(reads: &Reads, repo: &Repo, day: Day, imported: &BTreeSet<String>, ac
             (false, ..) => drop(edited.insert(path)),
         }
     }
-    let told = |files: &BTreeSet<String>| (!files.is_empty()).then(|| format!("My own edits to {}", some_files(files)));
+    let told =
+        |files: &BTreeSet<String>| (!files.is_empty()).then(|| format!("My own edits to {}", first_paths(files)));
     account.done.extend(told(&edited));
     account.taken_back.extend(told(&undone));
     Ok(())

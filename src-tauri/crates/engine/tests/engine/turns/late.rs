@@ -23,18 +23,23 @@ fn what_is_saved_after_a_command_whose_end_is_never_heard_is_not_undone() {
 
 #[test]
 fn a_command_whose_end_is_heard_late_keeps_only_what_was_saved_before_it_ended() {
-    let world = world_with(&[("a.ts", "old\n"), ("b.ts", "old\n")]);
-    let claude = world.conversation("claude-code", "one");
-    let [before, after] = claude.asked("Rename").command_hooks("sed -i s/old/new/ a.ts", 0, "");
-    claude.send(before).world.type_in("a.ts", "old", "new");
-    world.advance(1);
-    let after = HookReport { sent: Some(world.now().as_millisecond()), ..after };
-    world.advance(20);
-    world.type_in("b.ts", "old", "mine");
-    world.owner(after);
+    for seconds_ahead in [0, 24 * 3600] {
+        let world = world_with(&[("a.ts", "old\n"), ("b.ts", "old\n")]);
+        world.advance(seconds_ahead);
+        world.save("earlier.ts", "saved while the clock may have been ahead\n");
+        world.advance(-seconds_ahead);
+        let claude = world.conversation("claude-code", "one");
+        let [before, after] = claude.asked("Rename").command_hooks("sed -i s/old/new/ a.ts", 0, "");
+        claude.send(before).world.type_in("a.ts", "old", "new");
+        world.advance(1);
+        let after = HookReport { sent: Some(world.now().as_millisecond()), ..after };
+        world.advance(20);
+        world.type_in("b.ts", "old", "mine");
+        world.owner(after);
 
-    world.undo(&claude.session("Rename").id);
-    assert_eq!([world.project.read("a.ts"), world.project.read("b.ts")], ["old\n", "mine\n"]);
+        world.undo(&claude.session("Rename").id);
+        assert_eq!([world.project.read("a.ts"), world.project.read("b.ts")], ["old\n", "mine\n"]);
+    }
 }
 
 #[test]
