@@ -1,8 +1,8 @@
-use belay_engine::{Engine, Home, api::*};
+use belay_engine::api::*;
 use belay_testkit::files_under;
 
 use super::{KEY, mode, shop, shop_project};
-use crate::world::{REPO, World, assert_has};
+use crate::world::{World, assert_has};
 
 const PRUNE: &str = "git reflog expire --expire=now --all; git gc -q --prune=now";
 
@@ -207,8 +207,8 @@ fn on_another_drive_what_no_remote_has_comes_back() {
         .remove("video.bin")
         .commit("small");
     world.engine.stop();
-    world.options.home = Home::at(elsewhere.path());
-    world.engine = Engine::open(world.options.clone()).unwrap();
+    world.options.home = belay_engine::Home::at(elsewhere.path());
+    world.engine = belay_engine::Engine::open(world.options.clone()).unwrap();
     world.configure("[history]\nmax_spare_mb = 1\nmin_free_mb = 0");
     with_unpushed_work(&world);
     let world = world.watching();
@@ -221,5 +221,5 @@ fn on_another_drive_what_no_remote_has_comes_back() {
     world.rescue(&[]);
     assert_eq!(state(&world), before);
     world.shell("git fetch -q --unshallow; git show main~:video.bin > /dev/null");
-    world.owner(RemoveRepo { repo: REPO.into(), delete_history: true });
+    world.owner(RemoveRepo { repo: crate::world::REPO.into(), delete_history: true });
 }
