@@ -59,6 +59,7 @@ pub(super) fn of_edit(
         }
         let claim = |time, lines| Claim { actor, kind: ClaimKind::Edit, time, path: path.clone(), lines };
         let (edits, mut found) = (&files[&path], None);
+        let is_whole_file = edits.iter().any(|edit| edit.old_text.is_none());
         for (time, change) in changes.iter().rev().filter(|_| !edits.is_empty()) {
             let earlier: Vec<_> = known.iter().filter(|it| (it.time, &it.path) == (*time, &path)).collect();
             let is_taken = earlier.iter().any(|it| it.lines.is_none());
@@ -66,6 +67,10 @@ pub(super) fn of_edit(
             found = match explain(store, change, edits, &taken)? {
                 Explained::Wholly if !is_taken => Some(claim(*time, None)),
                 Explained::Partly(lines) if !is_taken => Some(claim(*time, Some(lines))),
+                // A whole file's text holds all that was saved before it too, so it would explain any earlier change.
+                _ if is_whole_file && !matches!(explain(store, change, edits, &HashSet::new())?, Explained::Not) => {
+                    None
+                }
                 _ => continue,
             };
             break;

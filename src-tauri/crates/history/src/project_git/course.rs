@@ -156,15 +156,16 @@ impl Course<'_> {
         }
         // The last merge is the only one whose result git keeps.
         let (seen, auto_merge) = (self.sight(at).seen, self.auto_merge.filter(|_| next.is_none()));
+        let is_nearer = |other| self.contents.distance(other, seen) < self.contents.distance(held, seen);
         let Merged::Clean(merged) = self.merge([base, held, theirs]) else {
             // A reset makes git forget that result, and leaves it in the file.
             let written = auto_merge.or(is_likely.then_some(seen));
             // A merge driver such as `union` leaves no markers.
-            let is_by_driver = auto_merge == Some(seen);
+            let is_by_driver = auto_merge.is_some_and(|it| it == seen || is_nearer(it));
             return written.filter(|it| is_by_driver || *it == theirs || self.has_new_markers(held, *it));
         };
-        let is_nearer = || self.contents.distance(merged, seen) < self.contents.distance(held, seen);
-        (seen != held && (merged == seen || auto_merge == Some(merged) || (is_likely && is_nearer()))).then_some(merged)
+        (seen != held && (merged == seen || auto_merge == Some(merged) || (is_likely && is_nearer(merged))))
+            .then_some(merged)
     }
 
     /// A file that git took away and brought back has git's line ends, whichever it had before.

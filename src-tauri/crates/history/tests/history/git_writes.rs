@@ -236,6 +236,18 @@ fn work_that_git_carries_along_is_not_swept() {
 }
 
 #[test]
+fn what_a_merge_driver_wrote_is_gits_although_it_is_edited_at_once() {
+    let repo = repo();
+    repo.write(".git/info/attributes", "* merge=union\n");
+    account(&repo, || git(edit(&repo, "a", 2, "mine"), "stash; switch feature"));
+    let work = || {
+        git(&repo, "stash pop");
+        edit(&repo, "a", 15, "more");
+    };
+    assert_eq!(account(&repo, work), ["stash a", "save a"]);
+}
+
+#[test]
 fn bringing_a_stash_back_is_gits() {
     for commands in ["stash pop", "stash apply", "stash pop; add -A; commit -m x", "stash branch x"] {
         let repo = repo();

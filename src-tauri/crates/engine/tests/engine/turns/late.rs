@@ -64,6 +64,23 @@ fn an_edit_is_known_by_its_text_when_its_hook_comes_in_the_next_turn_or_never() 
 }
 
 #[test]
+fn a_whole_file_that_is_reported_late_does_not_take_in_the_persons_earlier_lines() {
+    let world = world_with(&[("a.ts", "one\ntwo\nthree\n")]);
+    let claude = world.conversation("claude-code", "one");
+    claude.asked("Write").world.type_in("a.ts", "one", "mine");
+    let [before, late] = claude.edit_hooks("a.ts", None, "mine\ntwo\ntres\n");
+    claude.send(before).world.type_in("a.ts", "three", "tres");
+    world.advance(1);
+    let late = HookReport { sent: Some(world.now().as_millisecond()), ..late };
+    claude.says("Done.");
+    world.advance(20);
+    world.owner(late);
+
+    world.undo(&claude.session("Write").id);
+    assert_eq!(world.project.read("a.ts"), "mine\ntwo\nthree\n");
+}
+
+#[test]
 fn an_interrupted_turn_ends_where_it_was_last_heard() {
     let world = world_with(&[("a.ts", "old\n"), ("b.ts", "old\n")]);
     let claude = world.conversation("claude-code", "one");
