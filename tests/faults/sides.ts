@@ -149,6 +149,7 @@ export class GuardRequests extends Side {
   readonly name = "a request of the guard";
   private token: string | undefined;
   private reply = Promise.resolve("");
+  private unguarded = 0;
 
   private constructor(
     private readonly world: World,
@@ -177,16 +178,21 @@ export class GuardRequests extends Side {
     await this.aimedAt(() => this.reply);
   }
 
+  /** A kill before Belay's first answer has reached the hook is like a stopped Belay, and the hook logs that. */
   override async expectWhileStopped(): Promise<void> {
     const reply = await this.reply;
-    if (this.token) expect(reply, "a command that was waiting does not go ahead").toContain('"deny"');
+    const logs = readdirSync(this.world.store.at("logs")).map((name) => this.world.store.read(`logs/${name}`));
+    const before = this.unguarded;
+    this.unguarded = logs.join("").split("so the tool was not guarded").length - 1;
+    if (this.unguarded > before) this.count("kills before the guard's first answer");
+    else if (this.token) expect(reply, "a command that was waiting does not go ahead").toContain('"deny"');
   }
 
   async expectAfterStart(): Promise<void> {
     expect(await this.waiting()).toBeUndefined();
     if (!this.token) return;
     await this.world.fails(["approve", this.token]);
-    this.count("waiting commands denied by a kill");
+    this.count("waiting requests ended by a kill");
     this.token = undefined;
   }
 }

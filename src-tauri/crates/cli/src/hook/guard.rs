@@ -41,12 +41,13 @@ pub fn ask(home: &Home, client: &str, sender: &dyn Product, heard: &Heard, log: 
     };
     for report in heard.reports.iter().filter(is_before_tool) {
         let request = GuardTool { client: client.into(), report: report.clone(), is_question: heard.is_question };
-        let Some(mut answer) = call(home, request, HOOK_PATIENCE, log) else {
+        let unguarded = |cause| log.failure(format_args!("{cause}, so the tool was not guarded"));
+        let Some(mut answer) = call(home, request, HOOK_PATIENCE, unguarded) else {
             return if started.elapsed() < HOOK_PATIENCE { Outcome::Open } else { Outcome::Overdue };
         };
         let loss = if let GuardAnswer::Waiting { loss, .. } = &answer { loss.clone() } else { None };
         while let GuardAnswer::Waiting { confirm_token, .. } = answer {
-            let ask = || call(home, AwaitGuard { confirm_token }, PATIENCE_WHILE_WAITING, log);
+            let ask = || call(home, AwaitGuard { confirm_token }, PATIENCE_WHILE_WAITING, |it| log.failure(it));
             answer = (Instant::now() < deadline).then(ask).flatten().unwrap_or(GuardAnswer::Unanswered);
         }
         let refusal = |why: &str| {
@@ -65,7 +66,7 @@ pub fn ask(home: &Home, client: &str, sender: &dyn Product, heard: &Heard, log: 
     Outcome::Open
 }
 
-fn call<C>(home: &Home, request: C, patience: Duration, log: &Log) -> Option<GuardAnswer>
+fn call<C>(home: &Home, request: C, patience: Duration, on_failure: impl Fn(String)) -> Option<GuardAnswer>
 where
     C: Call<Answer = GuardAnswer> + Send + 'static,
 {
@@ -74,8 +75,8 @@ where
     match within(patience, ask) {
         Some(Ok(answer)) => return Some(answer),
         Some(Err(ConnectError::NotRunning)) => {}
-        Some(Err(error)) => log.failure(error.to_string().lines().next().unwrap_or_default()),
-        None => log.failure(format_args!("the guard did not answer within {patience:?}")),
+        Some(Err(error)) => on_failure(error.to_string().lines().next().unwrap_or_default().into()),
+        None => on_failure(format!("the guard did not answer within {patience:?}")),
     }
     None
 }

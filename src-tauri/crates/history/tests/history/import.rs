@@ -63,7 +63,7 @@ fn an_import_that_was_cut_short_carries_on() {
     recorder.resume();
     recorder.wait_until_read().unwrap_err();
     let imported = recorder.store().ids_since(None).unwrap().ids;
-    drop(recorder);
+    drop((recorder, watcher));
     let repo = Fixture::of(project, on_request());
     let ids = repo.store().ids_since(None).unwrap().ids;
     assert_eq!((imported.len(), ids.len(), ids.starts_with(&imported)), (2000, 2011, true));

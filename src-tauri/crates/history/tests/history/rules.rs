@@ -220,7 +220,7 @@ fn a_tracked_name_is_known_in_any_spelling_that_git_takes_for_it() {
     let project = holding(&["Dist/Caf\u{e9}.js", "Dist/other"]);
     project.write(".gitignore", "[Dd]ist\n").git(&["init", "-q"]);
     project.git(&["add", "-f", "Dist/Caf\u{e9}.js"]);
-    project.rename("Dist/Caf\u{e9}.js", "Dist/cafe\u{301}.js").rename("Dist", "dist");
+    project.rename("Dist/Caf\u{e9}.js", "Dist/cafe\u{301}.js").rename("Dist", "between").rename("between", "dist");
     project.git(&["config", "core.ignoreCase", "true"]);
     project.git(&["config", "core.precomposeUnicode", "false"]);
     let repo = Fixture::of(project, on_request());
