@@ -1,5 +1,5 @@
 // Pictures every screen of the real app, in both themes and two sizes, into target/screenshots.
-// Run it with `npm run screenshots`. It needs Debian's faketime and imagemagick.
+// Run it with `npm run screenshots`.
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
