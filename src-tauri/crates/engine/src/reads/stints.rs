@@ -122,11 +122,8 @@ impl Stint<'_> {
                 if actors.len() > 1 { format!("Belay cannot tell who, of {names}") } else { names }
             }
         };
-        let parts: Vec<_> = self
-            .files
-            .iter()
-            .map(|(how, files)| format!("{} {}", how.words(), first_paths(files.iter().collect::<BTreeSet<_>>())))
-            .collect();
+        let parts: Vec<_> =
+            self.files.iter().map(|(how, files)| format!("{} {}", how.words(), first_paths(files))).collect();
         Ok(format!("- {when} {who}: {}", parts.join("; ")))
     }
 }

@@ -71,7 +71,7 @@ pub fn note_erasure(engine: &Engine) -> Result<Vec<String>> {
 }
 
 /// As the database knows it. This does not touch the other disk, which may hang.
-fn full_path(engine: &Engine, given: &Path) -> Result<PathBuf> {
+pub fn full_path(engine: &Engine, given: &Path) -> Result<PathBuf> {
     let folder: PathBuf = expanded_path(engine, given).components().collect();
     if !folder.is_absolute() {
         return Err(Error::new(format!("{} is not a full path", given.display())).next("Give the folder's full path."));

@@ -18,7 +18,7 @@ use crate::{
     app::{
         Engine,
         backup::{self, CopyFolder},
-        moves, repos, settings,
+        moves, settings,
     },
     db::{KnownRepo, OtherDatabase, RepoRow},
     repos::no_folder,
@@ -29,10 +29,7 @@ use crate::{
 const UNFINISHED: &str = "importing.tmp";
 
 pub fn import(engine: &Engine, request: ImportBackup, caller: Caller) -> Result<Imported> {
-    let folder = repos::expanded_path(engine, &request.folder);
-    if !folder.is_absolute() {
-        return Err(Error::new(format!("{} is not a full path", folder.display())).next("Give the folder's full path."));
-    }
+    let folder = backup::full_path(engine, &request.folder)?;
     let _alone = engine.backups.alone();
     let mut copies = CopyFolder::all_in(&folder)?;
     copies.retain(|copy| copy.database().exists());
