@@ -24,7 +24,9 @@ pub struct Actor {
 pub enum StepKind {
     /// A command whose start and end were both heard in time.
     Command,
-    /// A command may have been running: one of its hooks came late, or has not come.
+    /// A command whose end has not been heard. It is still running, or more often was refused.
+    Unended,
+    /// A command may have been running: one of its hooks came late, or its start was not heard.
     Unclear,
     /// No hook can tell Belay what the assistant did.
     Unwatched,
@@ -69,7 +71,7 @@ pub struct Claim {
     pub kind: ClaimKind,
     pub time: Moment,
     pub path: RepoPath,
-    /// If only some of its lines are the step's, their hashes.
+    /// If only some of its lines are the step's, their hashes, once for each copy.
     pub lines: Option<Vec<u32>>,
 }
 

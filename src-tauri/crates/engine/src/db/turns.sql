@@ -22,7 +22,7 @@ CREATE TABLE turns (
 CREATE INDEX turns_by_end ON turns (repo, heard);
 CREATE INDEX running_turns ON turns (repo, session) WHERE ended IS NULL;
 
--- A stretch in which an assistant may have changed any file: `command`, `unclear` or `unwatched`.
+-- A stretch in which an assistant may have changed any file: `command`, `unended`, `unclear` or `unwatched`.
 CREATE TABLE steps (
     id INTEGER PRIMARY KEY,
     repo INTEGER NOT NULL,

@@ -85,11 +85,11 @@ struct Line {
     text: String,
 }
 
-/// Blank lines, braces and indentation say nothing about whose change is whose.
+/// Blank lines, braces and spacing say nothing about whose change is whose.
 fn telling_lines(path: i64, file: &FileLines) -> Vec<Line> {
     let mut deltas = BTreeMap::<String, i64>::new();
     for (line, delta) in file.lines.iter().filter(|(line, _)| line.contains(char::is_alphanumeric)) {
-        *deltas.entry(line.trim().into()).or_default() += delta;
+        *deltas.entry(line.split_whitespace().collect()).or_default() += delta;
     }
     deltas.retain(|_, delta| *delta != 0);
     if deltas.is_empty() || deltas.len() > MOST_LINES {

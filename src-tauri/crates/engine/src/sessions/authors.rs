@@ -9,7 +9,7 @@
 //! | that a step reported, or that Belay applied | that step's turn, line by line where the step wrote only some |
 //! | that the owner restored | the person |
 //! | inside one turn's command, while no other assistant's may have been running | that turn |
-//! | inside several commands, of which one names the file and the others write only what they name | that one's turn |
+//! | inside several commands, of which one names the file, and no other that has ended may write it | that one's turn |
 //! | inside any other step | unknown |
 //! | outside every step | the person |
 
@@ -51,7 +51,8 @@ pub enum Means {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Lines {
     All,
-    Only(HashSet<u32>),
+    /// Each with its number of copies.
+    Only(HashMap<u32, usize>),
     AllBut(HashSet<u32>),
 }
 
@@ -63,7 +64,7 @@ impl Lines {
     pub fn has(&self, line: &str, is_added: bool) -> bool {
         match self {
             Self::All => true,
-            Self::Only(lines) => lines.contains(&Self::hash(line, is_added)),
+            Self::Only(lines) => lines.contains_key(&Self::hash(line, is_added)),
             Self::AllBut(lines) => !lines.contains(&Self::hash(line, is_added)),
         }
     }
@@ -139,16 +140,21 @@ impl SnapshotAuthors<'_> {
     pub fn shares(&self, path: &RepoPath) -> Vec<Share> {
         let whole = |author| vec![Share { author, lines: Lines::All }];
         if self.snapshot.kind.is_from_git() {
-            let sweeper = self.sole_command().filter(|_| self.swept.contains(path));
+            let mut commands = self.steps.iter().filter(|step| step.kind == StepKind::Command).map(|step| step.actor);
+            let sweeper = commands.find(|actor| self.swept.contains(path) && self.may_have_swept(*actor));
             return whole(sweeper.map_or(Author::Git, |actor| Author::Assistant(actor, Means::Sweep)));
         }
-        let claims = self.claims.and_then(|claims| claims.get(path)).map_or(&[][..], Vec::as_slice);
-        let (named, claims): (Vec<_>, Vec<_>) = claims.iter().partition(|claim| claim.kind == ClaimKind::Named);
+        let claims = self.claims.and_then(|claims| claims.get(path)).into_iter().flatten();
+        let claims = claims.filter(|claim| claim.kind != ClaimKind::Sweep || self.may_have_swept(claim.actor));
+        let (named, claims): (Vec<_>, Vec<_>) = claims.partition(|claim| claim.kind == ClaimKind::Named);
         let (of_all, of_some): (Vec<_>, Vec<_>) = claims.into_iter().partition(|claim| claim.lines.is_none());
-        let (mut shares, mut taken) = (Vec::new(), HashSet::new());
+        let (mut shares, mut taken) = (Vec::new(), HashSet::<u32>::new());
         for claim in &of_some {
-            let own: HashSet<_> = claim.lines.iter().flatten().copied().filter(|line| !taken.contains(line)).collect();
-            taken.extend(&own);
+            let mut own = HashMap::new();
+            for line in claim.lines.iter().flatten().filter(|line| !taken.contains(*line)) {
+                *own.entry(*line).or_default() += 1;
+            }
+            taken.extend(own.keys());
             shares.extend((!own.is_empty()).then(|| Share { author: claimant(claim), lines: Lines::Only(own) }));
         }
         let suspects = |claims: &[&Claim]| claims.iter().map(|claim| (claim.actor, StepKind::Unclear)).collect();
@@ -166,11 +172,6 @@ impl SnapshotAuthors<'_> {
         };
         shares.push(Share { author, lines: if taken.is_empty() { Lines::All } else { Lines::AllBut(taken) } });
         shares
-    }
-
-    /// Whether a command put files back in it in a way that moves no ref, as `git checkout .` does.
-    pub fn has_sweep(&self) -> bool {
-        self.claims.into_iter().flat_map(HashMap::values).flatten().any(|claim| claim.kind == ClaimKind::Sweep)
     }
 
     /// Who made the snapshot, as far as one name can say it: of those who had a hand in it, an assistant comes first.
@@ -212,6 +213,11 @@ impl SnapshotAuthors<'_> {
         self.steps.iter().all(|step| step.actor == actor || is_whole_session(step)).then_some(actor)
     }
 
+    /// A sweep names whole folders, so what another assistant's command wrote at that time would be taken for its work.
+    fn may_have_swept(&self, actor: Actor) -> bool {
+        self.steps.iter().all(|step| step.actor == actor || step.kind == StepKind::Unended || is_whole_session(step))
+    }
+
     /// Everyone who was in a step. Of format 1's sessions, those whose hooks named the file are likelier than the rest.
     fn suspects(&self, path: Option<&RepoPath>) -> Vec<(Actor, StepKind)> {
         let reporters: Vec<_> =
@@ -225,7 +231,8 @@ impl SnapshotAuthors<'_> {
 
 /// An assistant with no hooks is not counted, as for a sole command.
 fn are_others_in_commands(suspects: &[(Actor, StepKind)], actor: Actor) -> bool {
-    suspects.iter().all(|(other, kind)| *other == actor || *kind == StepKind::Command || other.turn.is_none())
+    let is_command = |kind: &StepKind| matches!(kind, StepKind::Command | StepKind::Unended);
+    suspects.iter().all(|(other, kind)| *other == actor || is_command(kind) || other.turn.is_none())
 }
 
 fn claimant(claim: &Claim) -> Author {

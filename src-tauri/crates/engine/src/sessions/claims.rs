@@ -3,7 +3,10 @@
 //! An edit tool says what it replaced and wrote. That text is compared with history at once and then dropped: a claim
 //! keeps only the snapshot's time and, where someone else wrote in the same save, hashes of the step's lines.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    iter,
+};
 
 use belay_assistants::ReportedEdit;
 use belay_history::{Change, Kind, RepoPath, Snapshot, Store};
@@ -45,7 +48,8 @@ pub(super) fn of_edit(
     ending: Ending,
     known: &[Claim],
 ) -> Result<Vec<Claim>> {
-    let known: Vec<_> = known.iter().filter(|claim| claim.kind != ClaimKind::Named).collect();
+    // What a command names or sweeps is a guess at its files, and an edit's text is better evidence.
+    let known: Vec<_> = known.iter().filter(|claim| claim.kind == ClaimKind::Edit).collect();
     let mut by_path = BTreeMap::<_, Vec<(Moment, Change)>>::new();
     for save in saves.iter().filter(|save| !save.kind.is_from_git() && save.kind != Kind::Restore) {
         for change in changes_in(store, save)?.into_iter().filter(|change| files.contains_key(&change.path)) {
@@ -61,6 +65,10 @@ pub(super) fn of_edit(
         let (edits, mut found) = (&files[&path], None);
         let is_whole_file = edits.iter().any(|edit| edit.old_text.is_none());
         for (time, change) in changes.iter().rev().filter(|_| !edits.is_empty()) {
+            // A formatter's later work on the edit's lines would pass for the edit itself.
+            if ending == Ending::Unheard && is_only_respacing(store, change)? {
+                continue;
+            }
             let earlier: Vec<_> = known.iter().filter(|it| (it.time, &it.path) == (*time, &path)).collect();
             let is_taken = earlier.iter().any(|it| it.lines.is_none());
             let taken: HashSet<u32> = earlier.iter().flat_map(|it| it.lines.iter().flatten().copied()).collect();
@@ -90,9 +98,14 @@ pub(super) fn of_edit(
     Ok(claims)
 }
 
+fn is_only_respacing(store: &Store, change: &Change) -> Result<bool> {
+    let [old, new] = [text_of(store, change.old)?, text_of(store, change.new)?];
+    Ok(old.chars().filter(|c| !c.is_whitespace()).eq(new.chars().filter(|c| !c.is_whitespace())))
+}
+
 enum Explained {
     Not,
-    /// These lines, by their hashes.
+    /// These lines, by their hashes, once for each copy.
     Partly(Vec<u32>),
     Wholly,
 }
@@ -110,19 +123,26 @@ fn has_letters(line: &str) -> bool {
 /// The lines that an edit says it added, or removed.
 #[derive(Default)]
 struct Reported {
-    lines: HashSet<String>,
+    copies: HashMap<String, u64>,
     joined: String,
 }
 
 impl Reported {
-    fn add(&mut self, line: &str) {
+    /// An edit is noted both as it was told and as it plays on the file, so its copies are not summed.
+    fn add(&mut self, line: &str, copies: u64) {
         self.joined += &gist(line);
-        self.lines.insert(gist(line));
+        let known = self.copies.entry(gist(line)).or_default();
+        *known = copies.max(*known);
+    }
+
+    /// Of `changed` copies of a brace or a blank line, some may be another author's.
+    fn own_copies(&self, line: &str, changed: u64) -> u64 {
+        self.copies.get(&gist(line)).filter(|_| !has_letters(line)).map_or(changed, |told| changed.min(*told))
     }
 
     fn has(&self, line: &str) -> bool {
         let gist = gist(line);
-        self.lines.contains(&gist)
+        self.copies.contains_key(&gist)
             || (gist.len() >= SHORTEST_PIECE
                 && self.joined.len() <= MOST_BYTES_FOR_PIECES
                 && self.joined.contains(&gist))
@@ -136,7 +156,7 @@ fn explain(store: &Store, change: &Change, edits: &[ReportedEdit], taken: &HashS
     let (mut added, mut removed, mut expected) = (Reported::default(), Reported::default(), unix(&old));
     let mut note = |before: &str, after: &str| {
         for (line, delta) in lines_between(before, after) {
-            if delta > 0 { &mut added } else { &mut removed }.add(line);
+            if delta > 0 { &mut added } else { &mut removed }.add(line, delta.unsigned_abs());
         }
     };
     let mut is_played = true;
@@ -156,7 +176,8 @@ fn explain(store: &Store, change: &Change, edits: &[ReportedEdit], taken: &HashS
     }
     note(&old, &expected);
 
-    let is_reported = |(line, delta): &(&str, i64)| if *delta > 0 { added.has(line) } else { removed.has(line) };
+    let side = |delta: i64| if delta > 0 { &added } else { &removed };
+    let is_reported = |(line, delta): &(&str, i64)| side(*delta).has(line);
     let free =
         lines_between(&old, &new).into_iter().filter(|(line, delta)| !taken.contains(&Lines::hash(line, *delta > 0)));
     let (own, others): (Vec<_>, Vec<_>) = free.partition(is_reported);
@@ -172,11 +193,14 @@ fn explain(store: &Store, change: &Change, edits: &[ReportedEdit], taken: &HashS
     beside.retain(|(line, delta)| !taken.contains(&Lines::hash(line, *delta > 0)));
     let is_verbatim = is_played && !beside.iter().any(|(line, _)| has_letters(line));
     let has_company = others.iter().any(|(line, _)| has_letters(line)) || (is_verbatim && !beside.is_empty());
+    let hashes = |&(line, delta): &(&str, i64)| {
+        iter::repeat_n(Lines::hash(line, delta > 0), side(delta).own_copies(line, delta.unsigned_abs()) as usize)
+    };
     Ok(match (own.iter().any(is_evidence), has_company) {
         _ if expected != unix(&old) && expected == unix(&new) => Explained::Wholly,
         (false, _) => Explained::Not,
         (true, false) => Explained::Wholly,
-        (true, true) => Explained::Partly(own.iter().map(|(line, delta)| Lines::hash(line, *delta > 0)).collect()),
+        (true, true) => Explained::Partly(own.iter().flat_map(hashes).collect()),
     })
 }
 

@@ -107,14 +107,15 @@ impl SessionStore {
 
     /// Until its end is heard, nothing that changes is put down to it for certain.
     pub(super) fn begin_command(&self, repo: &Repo, actor: Actor, call: i64, look: Look) -> Result<()> {
-        let (kind, since) = (StepKind::Unclear, look.now.time);
-        self.db.add_step(repo.id, Step { actor, kind, since: look.certain_until, until: since })?;
+        let since = look.now.time;
+        self.db.add_step(repo.id, Step { actor, kind: StepKind::Unclear, since: look.certain_until, until: since })?;
         // An earlier one that is still open was refused, most likely. If its end is heard after all, it is whole again.
         self.db.cut_unfinished_steps_off(actor.session, look.certain_until)?;
         let last_end = look.late_since.map(|_| self.db.last_command_time(actor.session)).transpose()?.flatten();
         let is_over = look.late_since.is_some() && last_end >= look.late_since;
         let until = if is_over { since } else { self.clock.now().max(since).plus(LONGEST_UNHEARD_COMMAND) };
-        self.db.add_unfinished_step(repo.id, Step { actor, kind, since, until }, call, look.now.snapshot)?;
+        let step = Step { actor, kind: StepKind::Unended, since, until };
+        self.db.add_unfinished_step(repo.id, step, call, look.now.snapshot)?;
         self.stretch_turn(repo, actor, look.certain_until, look.now)
     }
 

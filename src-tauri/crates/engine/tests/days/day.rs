@@ -11,7 +11,7 @@ use crate::{
     runs::RUNNERS,
     score::{Fault, Score},
     stage::{SECOND, Stage, keep_folders_in_memory},
-    truth::{Actor, Change, Truth, Turn, TurnNumber, Way},
+    truth::{Actor, Change, Delta, Truth, Turn, TurnNumber, Way},
 };
 
 pub const FIRST_FILES: [&str; 3] = ["src/cart.rs", "src/orders.rs", "src/users.rs"];
@@ -237,7 +237,7 @@ impl Day {
             self.stage.note(format!("  {actor:?}, {way:?}: {path}{delta}"));
             self.stage.files_changed();
             let (time, during) = (self.stage.now(), self.running.clone());
-            self.truth.changes.push(Change { actor, way, path, delta, time, during });
+            self.truth.changes.push(Change { actor, way, path, delta, typed: Delta::default(), time, during });
         }
     }
 

@@ -28,6 +28,8 @@ struct Edit {
     /// None when the whole file is written.
     old_text: Option<String>,
     new_text: String,
+    /// The new lines in it.
+    typed: Vec<String>,
     /// The file as the model last read it.
     read: Option<String>,
     succeeded: bool,
@@ -100,8 +102,11 @@ impl Day {
         let mut path = self.some_file();
         let lines = self.truth.lines_of(&path);
         let at = self.dice.usize(..lines.len().max(1));
+        let mut typed = Vec::new();
         let mut quoted = |stroke| {
-            let (old, new) = self.pen.splice(stroke, &lines, at).quoted(&lines, self.dice.usize(..3))?;
+            let splice = self.pen.splice(stroke, &lines, at);
+            let (old, new) = splice.quoted(&lines, self.dice.usize(..3))?;
+            typed = splice.lines;
             Some((Some(old), new))
         };
         let (old_text, new_text) = match tool {
@@ -114,7 +119,9 @@ impl Day {
                 (Some(name.into()), self.pen.name())
             }
             Tool::WholeFile => {
-                (None, self.pen.splice(Stroke::Replace, &lines, at).applied_to(&lines) + &self.pen.file(1))
+                let (splice, ending) = (self.pen.splice(Stroke::Replace, &lines, at), self.pen.file(1));
+                typed = splice.lines.iter().cloned().chain(ending.lines().map(String::from)).collect();
+                (None, splice.applied_to(&lines) + &ending)
             }
             Tool::NewFile => {
                 let text;
@@ -122,7 +129,7 @@ impl Day {
                 (None, text)
             }
         };
-        Some(Edit { read: self.truth.files.get(&path).cloned(), path, old_text, new_text, succeeded: false })
+        Some(Edit { read: self.truth.files.get(&path).cloned(), path, old_text, new_text, typed, succeeded: false })
     }
 
     fn announce(&mut self, step: &Step) {
@@ -150,7 +157,11 @@ impl Day {
                     None => may_overwrite.then(|| edit.new_text.clone()),
                 };
                 if let Some(text) = text {
+                    let known = self.truth.changes.len();
                     self.write(actor, &edit.path, &text);
+                    for change in &mut self.truth.changes[known..] {
+                        change.typed = edit.typed.iter().map(|line| (line.clone(), 1)).collect();
+                    }
                     edit.succeeded = true;
                 }
             }

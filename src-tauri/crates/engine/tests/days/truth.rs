@@ -78,6 +78,8 @@ pub struct Change {
     pub way: Way,
     pub path: String,
     pub delta: Delta,
+    /// The lines of the text that an edit tool was given. It may write a blank line in one place and drop another.
+    pub typed: Delta,
     pub time: i64,
     /// The turns whose commands were running.
     pub during: Vec<TurnNumber>,

@@ -102,7 +102,9 @@ impl Day {
         let allowed: i64 = reversed.iter().filter(|it| may_go(it)).map(|change| change.delta.of(line).abs()).sum();
         if name_in(line).is_none() {
             // Braces and blank lines are all alike, so only their number can be checked.
-            return (count.abs() > allowed).then_some(Fault::TooManyRepeatedLines);
+            let beyond_net = |change: &Change| (change.typed.of(line) - change.delta.of(line).max(0)).max(0);
+            let typed: i64 = changes.iter().filter(|change| count < 0 && may_go(change)).map(beyond_net).sum();
+            return (count.abs() > allowed + typed).then_some(Fault::TooManyRepeatedLines);
         }
         let is_persons = |change: &Change| change.actor == Actor::Person && change.way == Way::Written;
         // A merge that keeps both sides may set a copy of a replaced line beside the new one, and that is another line.
@@ -122,7 +124,12 @@ impl Day {
         if allowed > 0 || (leaves_a_copy && has_respaced()) {
             return None;
         }
+        let has_written_it = |it: &Change| {
+            it.belongs_to(&target.turns) && it.way == Way::Written && it.delta.in_substance().of(&formatted(line)) > 0
+        };
         Some(match reversed.iter().rfind(|change| change.way == Way::Written).map(|change| change.actor) {
+            // The line is still the turn's, although another assistant's formatter has respaced it.
+            Some(Actor::Turn(_)) if count < 0 && self.truth.changes.iter().any(has_written_it) => return None,
             Some(Actor::Turn(turn)) if target.conversation.contains(&turn) => Fault::OtherTurnUndone,
             Some(Actor::Turn(_)) => Fault::OtherAssistantUndone,
             // A line that nobody wrote today was in the person's first commit.

@@ -61,14 +61,20 @@ impl Edited {
         }
     }
 
-    /// Takes in that these changes to its lines are now someone else's.
-    fn note_redone(&mut self, store: &Store, others: &HashSet<u32>) -> Result<()> {
+    /// The hashes of the lines that it adds and removes.
+    pub fn own_lines(&self, store: &Store) -> Result<HashSet<u32>> {
         let mut own = HashSet::new();
         for run in &self.runs {
             let changed = changed_lines(store, run.before, run.after)?.into_iter();
             let changed = changed.filter(|(line, delta)| run.lines.has(line, *delta > 0));
             own.extend(changed.map(|(line, delta)| Lines::hash(&line, delta > 0)));
         }
+        Ok(own)
+    }
+
+    /// Takes in that these changes to its lines are now someone else's.
+    fn note_redone(&mut self, store: &Store, others: &HashSet<u32>) -> Result<()> {
+        let own = self.own_lines(store)?;
         self.is_partly_redone = !own.is_disjoint(others);
         if self.is_partly_redone && own.is_subset(others) {
             self.runs.clear();
@@ -104,7 +110,7 @@ impl Edits {
             }
         }
         edits.files.values_mut().for_each(|file| file.runs.retain(|run| run.before != run.after));
-        for (path, lines) in redone::by_others(workspace, work, &edits.files.keys().collect())? {
+        for (path, lines) in redone::by_others(workspace, work, &edits.files)? {
             if let Some(file) = edits.files.get_mut(&path) {
                 file.note_redone(&workspace.recorder.store(), &lines)?;
             }

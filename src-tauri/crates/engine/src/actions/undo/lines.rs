@@ -11,23 +11,21 @@ use std::{
 
 use similar::{Algorithm, DiffTag};
 
-use crate::sessions::Lines;
-
 /// Past this a diff is still right, only not the shortest, which may make for a conflict.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A file's lines without their line feeds, so that one is the same line whether or not it is the last.
-fn split(text: &[u8]) -> Vec<&[u8]> {
+pub(super) fn split(text: &[u8]) -> Vec<&[u8]> {
     text.split_inclusive(|byte| *byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line)).collect()
 }
 
-fn join(lines: &[&[u8]], ends_with_line_feed: bool) -> Vec<u8> {
+pub(super) fn join(lines: &[&[u8]], ends_with_line_feed: bool) -> Vec<u8> {
     let mut text = lines.join(&b'\n');
     text.extend((ends_with_line_feed && !lines.is_empty()).then_some(b'\n'));
     text
 }
 
-fn ends_with_line_feed(text: &[u8]) -> bool {
+pub(super) fn ends_with_line_feed(text: &[u8]) -> bool {
     text.last().is_none_or(|byte| *byte == b'\n')
 }
 
@@ -37,7 +35,7 @@ fn bare<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
 }
 
 /// Each place where `new` differs from `old`: the lines removed, and the lines added.
-fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<(Range<usize>, Range<usize>)> {
+pub(super) fn hunks(old: &[&[u8]], new: &[&[u8]]) -> Vec<(Range<usize>, Range<usize>)> {
     let steps = similar::capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(Instant::now() + PATIENCE));
     let (mut hunks, mut reached) = (Vec::new(), (0, 0));
     let same = steps.iter().map(|step| step.as_tag_tuple()).filter(|(tag, ..)| *tag == DiffTag::Equal);
@@ -65,7 +63,7 @@ fn has_in_order(lines: &[&[u8]], wanted: &[&[u8]]) -> bool {
 }
 
 /// Braces and blank lines are alike everywhere, so by themselves they do not show that a change still stands.
-fn has_words(line: &[u8]) -> bool {
+pub(super) fn has_words(line: &[u8]) -> bool {
     line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
 }
 
@@ -127,23 +125,6 @@ pub(super) fn revert(before: &[u8], after: &[u8], present: &[u8]) -> Result<Vec<
     Ok(join(&lines, ends_with_line_feed(end_of)))
 }
 
-/// One side of a hunk, and for each line whether it is among `own`. Two authors may both have written a brace or a blank
-/// line, so a brace goes with the words before it, and a blank line with those after it.
-fn marked<'a>(lines: &[&'a [u8]], own: &Lines, is_added: bool) -> Vec<(&'a [u8], bool)> {
-    let is_own = |line: &[u8]| own.has(&crate::text::decode(line).unwrap_or_default(), is_added);
-    let worded: Vec<_> = (0..lines.len()).filter(|at| has_words(lines[*at])).collect();
-    let mark = |(at, line): (usize, &&'a [u8])| {
-        let (before, after) = worded.split_at(worded.partition_point(|other| *other <= at));
-        let leader = if line.trim_ascii().is_empty() {
-            after.first().or(before.last())
-        } else {
-            before.last().or(after.first())
-        };
-        (*line, is_own(line) && leader.is_none_or(|leader| is_own(lines[*leader])))
-    };
-    lines.iter().enumerate().map(mark).collect()
-}
-
 /// The place in `now` of a line that is to be put back, if the file had only one such and has one again already.
 fn already_back<'a>(wanted: &[&'a [u8]], [old, new]: [&[&'a [u8]]; 2], now: &[&'a [u8]]) -> Option<usize> {
     let mut copies: HashMap<&[u8], [usize; 2]> =
@@ -154,24 +135,6 @@ fn already_back<'a>(wanted: &[&'a [u8]], [old, new]: [&[&'a [u8]]; 2], now: &[&'
         }
     }
     now.iter().position(|line| copies.get(line) == Some(&[1, 0]))
-}
-
-/// `after` with only `own` of its changes from `before` taken back.
-pub(super) fn without(before: &[u8], after: &[u8], own: &Lines) -> Vec<u8> {
-    let ([old, new], mut lines, mut next) = ([before, after].map(split), Vec::new(), 0);
-    for (removed, added) in hunks(&old, &new) {
-        lines.extend(&new[next..added.start]);
-        next = added.end;
-        let (removed, added) = (marked(&old[removed], own, false), marked(&new[added], own, true));
-        // The removed lines go where the first added one was, or else after those that replaced their predecessors.
-        let predecessors = removed.iter().take_while(|(_, is_own)| !is_own).count();
-        let place = added.iter().position(|(_, is_own)| *is_own).unwrap_or(predecessors.min(added.len()));
-        lines.extend(added[..place].iter().map(|(line, _)| line));
-        lines.extend(removed.iter().filter(|(_, is_own)| *is_own).map(|(line, _)| line));
-        lines.extend(added[place..].iter().filter(|(_, is_own)| !is_own).map(|(line, _)| line));
-    }
-    lines.extend(&new[next..]);
-    join(&lines, ends_with_line_feed(after))
 }
 
 #[cfg(test)]
@@ -222,16 +185,6 @@ mod tests {
             assert!(reverted(before, after, present).unwrap_err().contains("brought back"), "{after}");
         }
         assert_eq!(reverted("a b c b ", "a c b ", "a c b b ").as_deref(), Ok("a b c b b "));
-    }
-
-    #[test]
-    fn of_two_blocks_in_one_save_each_keeps_its_brace_and_its_blank_line() {
-        let own = Lines::Only(["", "if own {", "}"].map(|line| Lines::hash(line, true)).into());
-        for between in ["", "b\n"] {
-            let after = format!("a\n\nif own {{\n}}\n{between}\nif mine {{\n}}\nz\n");
-            let left = without(format!("a\n{between}z\n").as_bytes(), after.as_bytes(), &own);
-            assert_eq!(String::from_utf8(left).unwrap(), format!("a\n{between}\nif mine {{\n}}\nz\n"));
-        }
     }
 
     proptest! {

@@ -4,7 +4,7 @@ use belay_gate::Text;
 pub(super) use belay_git::FileState as File;
 use belay_history::Mode;
 
-use super::lines;
+use super::{lines, shares};
 use crate::{api::Hunk, sessions::Lines, text};
 
 /// `present` without the change from `before` to `after`, or why that cannot be had. `None` is an absent file.
@@ -65,7 +65,7 @@ pub(super) fn without_hunks(before: &File, after: &File, hunks: &[&Hunk]) -> Res
 pub(super) fn without_lines(before: Option<File>, after: &Option<File>, own: &Lines) -> Result<Option<File>, String> {
     let Some(after) = after.as_ref().filter(|_| *own != Lines::All) else { return Ok(before) };
     let before = before.map(|before| before.bytes).unwrap_or_default();
-    let bytes = as_text([&after.bytes, &before], |[after, before]| Ok(lines::without(before, after, own)))?;
+    let bytes = as_text([&after.bytes, &before], |[after, before]| Ok(shares::without(before, after, own)))?;
     Ok(Some(File { mode: after.mode, bytes }))
 }
 

@@ -7,6 +7,7 @@ mod merge;
 mod patch;
 mod redone;
 mod reversal;
+mod shares;
 
 use std::collections::{HashMap, HashSet};
 

@@ -102,3 +102,65 @@ fn what_a_pop_brings_back_is_not_the_assistants_although_one_of_its_files_confli
     });
     assert_eq!([writers(&world, "persons"), writers(&world, "changed")], [[None, None], [None, None]]);
 }
+
+#[test]
+fn a_change_that_the_person_discarded_and_then_made_is_theirs() {
+    let world = world_with(&[("a.ts", CODE)]);
+    let codex = world.conversation("codex", "one");
+    let id = codex.asked("Go").edits("a.ts", "second", "other").says("Done.").session("Go").id;
+    world.project.git(&["checkout", "."]);
+    world.snapshot();
+    world.type_in("a.ts", "second", "other");
+    assert!(world.why_not_undone(&id).contains("nothing to undo"));
+}
+
+#[test]
+fn an_edit_whose_end_is_not_heard_does_not_take_a_formatters_work_for_its_own() {
+    let (world, untidy) = (world_with(&[("a.ts", CODE)]), "second( lost );");
+    let (codex, gemini) = (world.conversation("codex", "one"), world.conversation("gemini", "two"));
+    let [before, _] = codex.asked("Go").edit_hooks("a.ts", Some("second();"), untidy);
+    codex.send(before).world.type_in("a.ts", "second();", untidy);
+    gemini.asked("Tidy").runs("prettier -w .", |world| world.replace("a.ts", untidy, "second(lost);"));
+    codex.says("Done.");
+    assert_eq!(
+        [writers(&world, untidy), writers(&world, "second(lost)")],
+        [[Some("codex".into())], [Some("gemini".into())]]
+    );
+}
+
+#[test]
+fn a_command_that_names_its_file_is_credited_although_anothers_was_refused() {
+    let world = world_with(&[("a.ts", CODE)]);
+    let (codex, gemini) = (world.conversation("codex", "one"), world.conversation("gemini", "two"));
+    let [refused, _] = codex.asked("Go").command_hooks("npm test", 0, "");
+    codex.send(refused);
+    gemini.asked("Go").runs("sed -i s/second/added/ a.ts", |world| world.replace("a.ts", "second", "added"));
+    assert_eq!(writers(&world, "added"), [Some("gemini".into())]);
+}
+
+#[test]
+fn undoing_a_sweep_leaves_what_another_assistant_wrote_during_it() {
+    for is_command in [false, true] {
+        let world = world_with(&[("a.ts", CODE)]);
+        world.save("a.ts", &CODE.replace("first", "swept"));
+        let (codex, gemini) = (world.conversation("codex", "one"), world.conversation("gemini", "two"));
+        gemini.asked("Add");
+        let [before, after] = match is_command {
+            true => gemini.command_hooks("sed -i s/third/added/ a.ts", 0, ""),
+            false => gemini.edit_hooks("a.ts", Some("third"), "added"),
+        };
+        gemini.send(before);
+        codex.asked("Discard").runs("git checkout .", |world| {
+            world.project.git(&["checkout", "."]);
+            world.replace("a.ts", "third", "added");
+        });
+        gemini.send(after).says("Done.");
+        let id = codex.says("Done.").session("Discard").id;
+        if is_command {
+            assert!(world.why_not_undone(&id).contains("cannot tell"));
+        } else {
+            world.undo(&id);
+            assert_eq!(world.project.read("a.ts"), "swept();\nsecond();\nadded();\n");
+        }
+    }
+}

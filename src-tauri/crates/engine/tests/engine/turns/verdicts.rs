@@ -105,3 +105,16 @@ fn a_session_that_works_on_a_file_again_after_an_undo_is_no_longer_reverted() {
     codex.asked("Again").edits("a.ts", "start();\n", "start();\nanother(way);\n").says("Done.").ends();
     assert!(!is_reverted());
 }
+
+#[test]
+fn discarding_a_sessions_formatting_does_not_take_back_the_work_that_it_committed() {
+    let untidy: String = (1..=5).map(|number| format!("call( {number} );\n")).collect();
+    let world = world_with(&[("a.ts", &format!("start();\n{untidy}"))]);
+    let codex = world.conversation("codex", "one");
+    codex.asked("Add").edits("a.ts", "start();\n", "start();\nkept();\n").runs_git(&["commit", "-qam", "Add"]);
+    codex.runs("prettier -w .", |world| world.replace("a.ts", &untidy, &untidy.replace(' ', ""))).says("Done.").ends();
+    world.project.git(&["reset", "--hard"]);
+    world.snapshot();
+    world.recall("add");
+    assert!(!codex.session("Add").reverted);
+}
