@@ -85,11 +85,16 @@ struct Line {
     text: String,
 }
 
+/// A line as it is known whatever a formatter does to it.
+pub(super) fn unspaced(line: &str) -> String {
+    line.trim_start_matches('\u{feff}').split_whitespace().collect()
+}
+
 /// Blank lines, braces and spacing say nothing about whose change is whose.
 fn telling_lines(path: i64, file: &FileLines) -> Vec<Line> {
     let mut deltas = BTreeMap::<String, i64>::new();
     for (line, delta) in file.lines.iter().filter(|(line, _)| line.contains(char::is_alphanumeric)) {
-        *deltas.entry(line.split_whitespace().collect()).or_default() += delta;
+        *deltas.entry(unspaced(line)).or_default() += delta;
     }
     deltas.retain(|_, delta| *delta != 0);
     if deltas.is_empty() || deltas.len() > MOST_LINES {

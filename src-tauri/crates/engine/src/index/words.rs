@@ -67,3 +67,9 @@ pub(super) fn with_any(db: &Connection, words: &[&str], place: WordPlace, most: 
     );
     db.all(&sql, (place as i64, any_of(words), most), |row| Ok(WordMatch { number: row.get(0)?, among: row.get(1)? }))
 }
+
+/// How many different words it has in each place.
+pub(super) fn counts(db: &Connection, number: i64) -> Result<[u32; WordPlace::ALL.len()]> {
+    let counts: Vec<u32> = db.column("SELECT size FROM recall_sizes WHERE number = ? ORDER BY place", [number])?;
+    Ok(counts.try_into().unwrap_or_default())
+}

@@ -10,13 +10,12 @@ use regex::Regex;
 
 use super::{
     appearances::{PATIENCE, excerpt_line, pattern},
-    scoring::{Records, Weighting},
     wording::Detail,
 };
 use crate::{
     Result,
     api::Moment,
-    index::{Commit, Commits, WordMatch, WordPlace},
+    index::{Commit, Commits},
     masking::mask,
     reads::Reads,
     text::one_line,
@@ -28,24 +27,6 @@ pub const WAIT_FOR_COMMITS: Duration = Duration::from_secs(2);
 const CHECKED_AT_ONCE: usize = 20;
 /// Of one commit, the places that are told to hold a text.
 const MOST_PLACES: usize = 4;
-
-impl Records for Commits<'_> {
-    const PLACES: [Weighting; WordPlace::ALL.len()] = [
-        Weighting { weight: 1.0, usual_words: 12.0, damping: 0.5 },
-        Weighting { weight: 0.8, usual_words: 30.0, damping: 0.3 },
-        Weighting { weight: 0.5, usual_words: 4.0, damping: 0.5 },
-        Weighting { weight: 0.45, usual_words: 20.0, damping: 0.3 },
-    ];
-    const RELEVANT_SHARE: f64 = 0.6;
-
-    fn with_any(&self, terms: &[&str], place: WordPlace) -> Result<(Vec<WordMatch>, i64)> {
-        Ok((self.having_any(terms, place)?, 0))
-    }
-
-    fn count_from(&self, _: i64) -> Result<u64> {
-        self.count()
-    }
-}
 
 /// One line.
 pub fn heading(reads: &Reads, commit: &Commit) -> String {

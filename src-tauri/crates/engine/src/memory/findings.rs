@@ -112,7 +112,7 @@ impl Question<'_> {
             let mut held = self.reads.sessions_held_by(commits, &commit, self.family)?;
             held.retain(|session| sessions.is_none_or(|sessions| sessions.contains(session)));
             if held.is_empty() {
-                let paths = commits.paths_of(&commit)?;
+                let paths = commits.paths_of(commit.number)?;
                 scored.push((Finding::Commit(commit, paths), *score));
             }
             scored.extend(held.into_iter().map(|session| (Finding::Session(session), *score)));

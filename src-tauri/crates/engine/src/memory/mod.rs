@@ -3,6 +3,7 @@
 mod account;
 mod appearances;
 mod briefing;
+mod commit_ranking;
 mod commits;
 mod findings;
 mod hints;

@@ -128,6 +128,8 @@ impl Records for Sessions<'_> {
         Weighting { weight: 0.45, usual_words: 100.0, damping: 0.3 },
     ];
     const RELEVANT_SHARE: f64 = 0.3;
+    /// A long conversation has a few words of any question.
+    const RELIEF_PER_WORD: f64 = 0.0;
 
     fn with_any(&self, terms: &[&str], place: WordPlace) -> Result<(Vec<WordMatch>, i64)> {
         let (mut matches, mut complete_from) = (Vec::new(), 0);

@@ -97,7 +97,7 @@ fn commit_named(reads: &Reads, repo: &Repo, family: &[Arc<Repo>], query: &str) -
     }
     let found = reads.ask_commits(repo, WAIT_FOR_COMMITS, &mut Vec::new(), |all| {
         let Some(commit) = all.with_id(&id)? else { return Ok(None) };
-        let told = commits::told(reads, &commit, &all.paths_of(&commit)?, Detail::WHOLE);
+        let told = commits::told(reads, &commit, &all.paths_of(commit.number)?, Detail::WHOLE);
         Ok(Some((told, reads.sessions_held_by(all, &commit, family)?)))
     });
     let Some((mut told, sessions)) = found.flatten() else { return Ok(None) };

@@ -24,6 +24,10 @@ pub const MOST_WORDS: usize = 40;
 const FULL_WEIGHT: f64 = 0.7;
 /// A word that occurs nowhere may be a paraphrase, but a name seldom is.
 const UNKNOWN_NAME_WEIGHT: f64 = 2.0;
+/// However many of a question's words a record has, an answer covers this share of it.
+const LEAST_SHARE_OF_ANY: f64 = 0.2;
+/// So many of the best are ordered again, by their [`Records::merit`].
+const MOST_WEIGHED: usize = 50;
 
 /// How much a word counts in one place.
 #[derive(Clone, Copy)]
@@ -40,10 +44,17 @@ pub trait Records {
     const PLACES: [Weighting; WordPlace::ALL.len()];
     /// One that scores less than this share of the best one is about something else.
     const RELEVANT_SHARE: f64;
+    /// A long question is mostly retelling. So each word past two that a record has lowers the share that it must cover.
+    const RELIEF_PER_WORD: f64;
 
     /// Those that have any of these words in one place, and the number from which on none was passed over.
     fn with_any(&self, terms: &[&str], place: WordPlace) -> Result<(Vec<WordMatch>, i64)>;
     fn count_from(&self, number: i64) -> Result<u64>;
+
+    /// What orders the best few, where more than their words is known. `whole` is a record that has every word.
+    fn merit(&self, _number: i64, tally: &Tally, _whole: &Tally, _asked: &[QueryWord]) -> Result<f64> {
+        Ok(tally.score)
+    }
 }
 
 #[derive(Default)]
@@ -66,8 +77,11 @@ impl Ranking {
 
 /// What one record has of a question.
 #[derive(Default)]
-struct Tally {
-    score: f64,
+pub struct Tally {
+    pub score: f64,
+    /// How many of its words, with everyday ones counting less.
+    pub breadth: f64,
+    pub words_in_goal: u32,
     /// Those that say what it is about, and their rarity as far as the record has them.
     words: Vec<usize>,
     covered: f64,
@@ -75,8 +89,9 @@ struct Tally {
 
 /// The share of a question that an answer with so many of its `words` must cover. The more records there are, the more
 /// one has by chance.
-fn least_share(records: u64, words: usize) -> f64 {
-    (0.28 + 0.045 * (records as f64 / 30.0).ln()).clamp(if words > 1 { 0.28 } else { 0.36 }, 0.47)
+fn least_share<R: Records>(records: u64, words: usize) -> f64 {
+    let share = (0.28 + 0.045 * (records as f64 / 30.0).ln()).clamp(if words > 1 { 0.28 } else { 0.36 }, 0.47);
+    (share - R::RELIEF_PER_WORD * words.saturating_sub(2) as f64).max(LEAST_SHARE_OF_ANY)
 }
 
 /// Ranks all records, or only those `among` these. Gives none for a question with no word to go by.
@@ -92,14 +107,18 @@ pub fn rank<R: Records>(records: &R, question: &str, among: Option<&[i64]>) -> R
     for (at, word) in asked.iter().enumerate() {
         let (weights, rarity) = occurrences(records, word)?;
         let tells = only_common || !word.common;
+        let importance = if tells { 1.0 } else { COMMON_WEIGHT };
+        whole.score += rarity * importance;
         if tells {
             whole.covered += rarity * if word.is_name && weights.is_empty() { UNKNOWN_NAME_WEIGHT } else { 1.0 };
             whole.words.push(at);
             unknown.extend(weights.is_empty().then(|| word.word.clone()));
         }
-        for (number, weight) in weights {
+        for (number, Occurrence { weight, is_in_goal }) in weights {
             let tally = tallies.entry(number).or_default();
-            tally.score += rarity * weight * if tells { 1.0 } else { COMMON_WEIGHT };
+            tally.score += rarity * weight * importance;
+            tally.breadth += importance;
+            tally.words_in_goal += u32::from(is_in_goal);
             if tells {
                 tally.covered += rarity * (weight / FULL_WEIGHT).min(1.0);
                 tally.words.push(at);
@@ -108,14 +127,25 @@ pub fn rank<R: Records>(records: &R, question: &str, among: Option<&[i64]>) -> R
     }
     tallies.retain(|number, tally| !tally.words.is_empty() && among.is_none_or(|among| among.contains(number)));
     let found = best_first(tallies.iter().map(|(number, it)| (*number, it.score / whole.covered)), R::RELEVANT_SHARE);
+    let found = by_merit(found, |number| records.merit(number, &tallies[&number], &whole, &asked))?;
     let count = records.count_from(0)?;
     // An identifier may stand once in a long change, where it weighs little.
     let is_answer = |tally: &Tally| {
-        tally.covered >= whole.covered * least_share(count, tally.words.len()) || tally.words.len() == whole.words.len()
+        tally.covered >= whole.covered * least_share::<R>(count, tally.words.len())
+            || tally.words.len() == whole.words.len()
     };
     let fits = found.first().is_some_and(|(best, _)| is_answer(&tallies[best]));
     let nearest = found.iter().take(1).flat_map(|(best, _)| &tallies[best].words).map(|at| asked[*at].word.clone());
     Ok(Some(Ranking { nearest: nearest.collect(), found, fits, unknown }))
+}
+
+/// Orders the first of `found` again. The scores stay in their places, since they compare sessions with commits.
+fn by_merit(mut found: Vec<(i64, f64)>, merit: impl Fn(i64) -> Result<f64>) -> Result<Vec<(i64, f64)>> {
+    let weighed = found.iter().take(MOST_WEIGHED).map(|(number, _)| Ok((*number, merit(*number)?)));
+    let mut weighed = weighed.collect::<Result<Vec<_>>>()?;
+    weighed.sort_by(|a, b| b.1.total_cmp(&a.1));
+    found.iter_mut().zip(weighed).for_each(|(place, (number, _))| place.0 = number);
+    Ok(found)
 }
 
 /// Those that score at least `share` of the best. Of equals, the newer comes first.
@@ -127,8 +157,13 @@ pub fn best_first(scores: impl IntoIterator<Item = (i64, f64)>, share: f64) -> V
     ranked
 }
 
+struct Occurrence {
+    weight: f64,
+    is_in_goal: bool,
+}
+
 /// How strongly a word occurs in each record that has it, and how rare it is.
-fn occurrences<R: Records>(records: &R, word: &QueryWord) -> Result<(HashMap<i64, f64>, f64)> {
+fn occurrences<R: Records>(records: &R, word: &QueryWord) -> Result<(HashMap<i64, Occurrence>, f64)> {
     let spellings: Vec<&str> = word.spellings.iter().map(String::as_str).collect();
     let (mut by_place, mut complete_from) = (HashMap::<i64, [f64; WordPlace::ALL.len()]>::new(), 0);
     for (terms, strength) in [(&word.kindred, KINDRED_WEIGHT), (&spellings, 1.0)].iter().filter(|it| !it.0.is_empty()) {
@@ -143,11 +178,12 @@ fn occurrences<R: Records>(records: &R, word: &QueryWord) -> Result<(HashMap<i64
     }
     let combined = |weights: [f64; WordPlace::ALL.len()]| {
         let best = weights.into_iter().fold(0.0, f64::max);
-        best + (weights.iter().sum::<f64>() - best) * FURTHER_PLACE_WEIGHT
+        let weight = best + (weights.iter().sum::<f64>() - best) * FURTHER_PLACE_WEIGHT;
+        Occurrence { weight, is_in_goal: weights[WordPlace::Goal as usize] > 0.0 }
     };
     let weights: HashMap<_, _> = by_place.into_iter().map(|(number, weights)| (number, combined(weights))).collect();
     // A word that is only ever mentioned in passing stays rare.
-    let having: f64 = weights.iter().filter(|it| *it.0 >= complete_from).map(|it| it.1.min(1.0)).sum();
+    let having: f64 = weights.iter().filter(|it| *it.0 >= complete_from).map(|it| it.1.weight.min(1.0)).sum();
     let all = records.count_from(complete_from)?.max(1) as f64;
     Ok((weights, (1.0 + all / having.max(1.0)).ln()))
 }

@@ -8,7 +8,7 @@ use belay_history::RepoPath;
 use super::LineMark;
 use crate::{
     api::Moment,
-    index::{trigrams, words::WordsByPlace},
+    index::{attempts::unspaced, trigrams, words::WordsByPlace},
     masking::mask,
     text::{clip, one_line},
     vocabulary::words,
@@ -91,7 +91,7 @@ fn marks(file: &LoggedFile) -> Vec<LineMark> {
     let mark = |(line, is_added): (&str, bool)| LineMark {
         path: file.path.as_bytes().to_vec(),
         is_added,
-        hash: crc32fast::hash(line.trim_start_matches('\u{feff}').as_bytes()),
+        hash: crc32fast::hash(unspaced(line).as_bytes()),
     };
     lines.into_iter().map(mark).collect()
 }

@@ -77,9 +77,13 @@ impl Commits<'_> {
         self.db()?.first(&sql, [start], Commit::from_row)
     }
 
-    pub fn paths_of(&self, commit: &Commit) -> Result<Vec<RepoPath>> {
-        let paths: Vec<Vec<u8>> = self.db()?.column("SELECT path FROM paths WHERE number = ?", [commit.number])?;
+    pub fn paths_of(&self, number: i64) -> Result<Vec<RepoPath>> {
+        let paths: Vec<Vec<u8>> = self.db()?.column("SELECT path FROM paths WHERE number = ?", [number])?;
         Ok(paths.into_iter().filter_map(|path| RepoPath::new(path).ok()).collect())
+    }
+
+    pub fn word_counts(&self, number: i64) -> Result<[u32; WordPlace::ALL.len()]> {
+        words::counts(&*self.db()?, number)
     }
 
     pub fn having_any(&self, terms: &[&str], place: WordPlace) -> Result<Vec<WordMatch>> {

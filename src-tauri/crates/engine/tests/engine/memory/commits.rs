@@ -53,6 +53,22 @@ fn a_commit_is_found_by_its_message_its_paths_and_its_lines() {
 }
 
 #[test]
+fn a_question_that_retells_much_finds_the_change_before_the_notes_and_the_big_commit_with_its_words() {
+    let project = Project::with([("http.py", "tries = 1\n")]).committed();
+    let mend = commit(project.write("http.py", "tries = 5\n"), "Retry uploads when the proxy drops a socket");
+    commit(project.write("CHANGES.md", "Retry uploads when the proxy drops a socket.\n"), "Note the proxy retry");
+    let others: String = (0..300).map(|number| format!("name{number} = {number}\n")).collect();
+    let words = "Retry, uploads, proxy, socket and drops all move.";
+    commit(project.write("net.py", format!("{others}# {words}\n")), &format!("Rework uploads and sockets\n\n{words}"));
+    let world = World::on(project);
+    let first =
+        |question: &str| world.recalled(question).lines().find(|it| it.starts_with("commit ")).map(String::from);
+    let retold = "Customers behind the Frankfurt office's proxy grumbled that overnight uploads of scanned invoices \
+                  died with a dropped socket. Do we retry?";
+    assert_has(&first(retold).unwrap(), &[&mend]);
+}
+
+#[test]
 fn secrets_and_excluded_or_purged_files_are_in_no_answer_and_no_index() {
     let (world, _) = with_a_past();
     for word in ["quagga", "okapi", "swordfish"] {
