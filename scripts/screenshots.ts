@@ -1,6 +1,6 @@
 // Pictures every screen of the real app, in both themes and two sizes, into target/screenshots.
 // Run it with `npm run screenshots`.
-import { readFileSync, rmSync } from "node:fs";
+import { cpSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "vitest";
@@ -125,4 +125,17 @@ test.each(LOOKS)("a few days in, $theme $size", async (look) => {
   await shoot("guard");
   await page.click("Deny");
   await reply;
+
+  const [copy, bin] = [world.home.at("work/api"), new Folder(world.home.at("bin/deep"))];
+  cpSync(project.path, copy, { recursive: true });
+  renameSync(project.path, bin.at(repo));
+  await world.ok(["add", copy]);
+  await page.click(repo, "nav");
+  await page.shows("looks like it");
+  await shoot("moved");
+
+  world.store.write({ "config.toml": `[history]\nbackup_to = ${JSON.stringify(world.home.at("disk"))}\n` });
+  await page.click("Settings", "nav");
+  await page.shows("overdue", ".second-copy");
+  await shoot("second-copy");
 });

@@ -3,7 +3,9 @@ import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import type { World } from "../clients/belay.ts";
 import type { Agent } from "./agent.ts";
+import { codexServer } from "./codex-server.ts";
 import { claudeCode } from "./products/claude-code.ts";
+import { codex } from "./products/codex.ts";
 import { PRODUCTS } from "./products/index.ts";
 import { repo, Scene } from "./scene.ts";
 
@@ -53,4 +55,25 @@ test("with `all`, Claude Code's own question is answered in Belay", async () => 
   };
   await assistant.converse(project, "Raise the timeout", script, { asking: true });
   expect(project.read("src/login.ts")).toContain("60");
+});
+
+test("with `all`, Codex's own questions are answered in Belay, and a denial's reason reaches its model", async () => {
+  const scene = await Scene.start();
+  const { world, project } = scene;
+  const assistant = await scene.connect(codex, "--guard", "all");
+  const server = await codexServer(assistant, project);
+  await server.trustHooks();
+  const script = async (agent: Agent) => {
+    const refused = agent.edit("notes.md", "Nothing yet.", "Something.");
+    await world.ok(["deny", (await asked(world)).confirm_token, "--reason", "Leave my notes alone"]);
+    expect(await refused).toContain("Leave my notes alone");
+
+    const told = agent.edit("README.md", "Half a minute.", "A minute.");
+    const { confirm_token, tool } = await asked(world);
+    expect(tool).toBe("own_edit");
+    await world.ok(["approve", confirm_token]);
+    return told;
+  };
+  await Promise.all([server.turn("Update the docs"), assistant.play(project, "Update the docs", script)]);
+  expect([project.read("notes.md"), project.read("README.md")]).toEqual(["Nothing yet.\n", "A minute.\n"]);
 });

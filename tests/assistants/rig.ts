@@ -47,6 +47,11 @@ export class RealAssistant {
     return child;
   }
 
+  /** Plays the model for a turn that the test starts by itself. */
+  play(folder: Folder, prompt: string, script: Script): Promise<void> {
+    return new Agent(this.product, this.model, new AbortController().signal, prompt, folder.path).play(script);
+  }
+
   /** Starts the assistant in a folder with a prompt, plays the model by the script, and waits for a clean exit. */
   async converse(folder: Folder, prompt: string, script: Script, options: Options = {}): Promise<Conversation> {
     const ended = new AbortController();

@@ -58,16 +58,18 @@ export function Decision({ request, previewShown, leftOut, onDecided }: Props) {
             onChange={setMinutes}
           />
         )}
-        <button type="submit" disabled={busy}>
-          Deny
-        </button>
-        <Button
-          className="primary"
-          disabled={!active}
-          onClick={() => approve.mutateAsync(approval).then(onDecided, () => {})}
-        >
-          Approve
-        </Button>
+        <div className="row">
+          <button type="submit" disabled={busy}>
+            Deny
+          </button>
+          <Button
+            className="primary"
+            disabled={!active}
+            onClick={() => approve.mutateAsync(approval).then(onDecided, () => {})}
+          >
+            Approve
+          </Button>
+        </div>
       </div>
     </Form>
   );

@@ -45,7 +45,7 @@ pub use ledger::{Checkpoint, Checkpointed, Clock};
 pub use path::{InvalidPath, RepoPath};
 pub use reason::Reason;
 pub use recorder::status::{Event, RecordingState, Status};
-pub use recorder::{Note, Recorder, Setup, WriteGuard};
+pub use recorder::{LeftOutEdition, Note, Recorder, Setup, WriteGuard};
 pub use restore::{LeftAlone, RestorePlan};
 pub use settings::Settings;
 pub use store::Store;

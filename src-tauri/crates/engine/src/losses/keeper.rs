@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use belay_gate::Digest;
-use belay_history::{BlobId, Hidden, Reason, give_back_memory, is_dependency_folder};
+use belay_history::{BlobId, Hidden, LeftOutEdition, Reason, give_back_memory, is_dependency_folder};
 use belay_spares::{Candidates, Cause, Look, Refresh, Rules, Spares};
 
 use super::{Losses, pace::LastLook, steps::RunningStep, wording};
@@ -30,11 +30,37 @@ pub(super) struct Keeper {
     pub intact: Moment,
     pub last_look: Option<LastLook>,
     pub failure: Option<String>,
+    candidates: Option<(LeftOutEdition, Candidates)>,
 }
 
 impl Keeper {
     pub fn new(spares: Spares, now: Moment) -> Self {
-        Self { spares, running: Vec::new(), untold: Vec::new(), intact: now, last_look: None, failure: None }
+        Self {
+            spares,
+            running: Vec::new(),
+            untold: Vec::new(),
+            intact: now,
+            last_look: None,
+            failure: None,
+            candidates: None,
+        }
+    }
+
+    /// They are gathered anew only when what history leaves out has changed.
+    fn candidates(&mut self, repo: &Repo) -> Option<Candidates> {
+        let recorder = repo.recorder().ok()?;
+        let edition = recorder.left_out_edition()?;
+        if self.candidates.as_ref().is_none_or(|(known, _)| *known != edition) {
+            let mut candidates = Candidates::default();
+            let is_known = recorder.visit_left_out(b"", |path, reason| match reason {
+                Reason::Secret => candidates.add_secret(path),
+                Reason::Ignored | Reason::TooLarge => candidates.add(path),
+                Reason::GitData => candidates.add_repository(path),
+                _ => {}
+            });
+            self.candidates = is_known.then_some((edition, candidates));
+        }
+        self.candidates.as_ref().map(|(_, candidates)| candidates.clone())
     }
 }
 
@@ -52,9 +78,10 @@ impl Losses {
         let since = if cause.is_some() || repo.root.is_dir() { keeper.intact } else { keeper.intact.minus(DELETING) };
         let outcome = self.with_refresh(repo, look, cause, since, |refresh| match repo.is_paused() {
             true => Ok(keeper.spares.tend(refresh.rules, refresh.now).map(|()| None)?),
-            false => Ok(keeper
-                .spares
-                .refresh((config.history.spare_days > 0).then(|| candidates(repo)).flatten(), refresh)?),
+            false => {
+                let candidates = (config.history.spare_days > 0).then(|| keeper.candidates(repo)).flatten();
+                Ok(keeper.spares.refresh(candidates, refresh)?)
+            }
         });
         let took = began.elapsed();
         let usual = keeper.last_look.as_ref().map_or(Duration::ZERO, |last| last.took.min(took));
@@ -135,17 +162,6 @@ impl Losses {
 
 fn not_kept(cause: &str) -> String {
     format!("Spares are not up to date: {cause}")
-}
-
-fn candidates(repo: &Repo) -> Option<Candidates> {
-    let mut candidates = Candidates::default();
-    let is_known = repo.recorder().ok()?.visit_left_out(|path, reason| match reason {
-        Reason::Secret => candidates.add_secret(path),
-        Reason::Ignored | Reason::TooLarge => candidates.add(path),
-        Reason::GitData => candidates.add_repository(path),
-        _ => {}
-    });
-    is_known.then_some(candidates)
 }
 
 /// Goes back over the snapshots after `since` that did nothing but delete files, and that no checkout made.

@@ -11,7 +11,7 @@ mod wording;
 use std::{collections::HashMap, fs, io, path::PathBuf, sync::Arc, time::Duration};
 
 use belay_gate::Permit;
-use belay_history::RepoPath;
+use belay_history::{RecordingState, RepoPath};
 pub use belay_spares::{Cause, Means};
 use belay_spares::{Item, Look, Loss, RescuePlan, Spares, SparesGit};
 use keeper::Keeper;
@@ -125,7 +125,9 @@ impl Losses {
     pub fn keep_scanning(&self, threads: &Threads) {
         for round in 0.. {
             let repos = self.repos.all();
-            for repo in repos.iter().take_while(|_| !threads.is_stopping()) {
+            // Until a folder has been read, nothing says what needs a spare, and a look would only slow the reading.
+            let is_read = |repo: &&Arc<Repo>| !repo.recorder().is_ok_and(|it| it.state() == RecordingState::Reading);
+            for repo in repos.iter().filter(is_read).take_while(|_| !threads.is_stopping()) {
                 let slot = self.keepers.lock().get(&repo.id).cloned();
                 let is_due = |keeper: &mut Option<Keeper>| {
                     keeper.as_mut().is_none_or(|it| self.is_look_due(repo, it, repos.len()))

@@ -34,7 +34,7 @@ impl Losses {
                 tops.push((target.clone(), reason.clone()));
             }
         };
-        if !repo.recorder().is_ok_and(|recorder| recorder.visit_left_out(visit)) {
+        if !repo.recorder().is_ok_and(|recorder| recorder.visit_left_out(&target, visit)) {
             return whole(path);
         }
         let found = self.with(repo, |keeper| {

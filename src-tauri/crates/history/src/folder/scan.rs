@@ -83,6 +83,16 @@ impl Scan {
         self.reasons.contains_key(path)
     }
 
+    fn has_same_left_out(&self) -> bool {
+        self.reasons_before.len() == self.reasons.len()
+            && self.reasons_before.iter().all(|path| self.reasons.contains_key(path))
+    }
+
+    /// Whether what it leaves out, and why, is as the index has it.
+    pub fn has_same_reasons(&self, index: &Index) -> bool {
+        self.has_same_left_out() && self.reasons.iter().all(|(path, reason)| index.left_out.get(path) == Some(reason))
+    }
+
     /// Takes the changed files out of this scan, to be looked at again later.
     pub fn postpone(&mut self) -> BTreeSet<Vec<u8>> {
         let paths: BTreeSet<_> = self.changes.drain(..).map(|change| change.path.as_bytes().to_vec()).collect();
@@ -229,10 +239,10 @@ pub(crate) fn count_lines(text: &[u8]) -> u64 {
 impl Index {
     /// Takes in a scan whose snapshot is stored. Says whether anything in the index changed.
     pub fn apply(&mut self, scan: Scan) -> bool {
-        let has_same_reasons = scan.reasons_before.len() == scan.reasons.len()
-            && scan.reasons_before.iter().all(|path| scan.reasons.contains_key(path));
-        let is_same =
-            has_same_reasons && scan.updates.is_empty() && scan.folders.is_empty() && scan.gone_folders.is_empty();
+        let is_same = scan.has_same_left_out()
+            && scan.updates.is_empty()
+            && scan.folders.is_empty()
+            && scan.gone_folders.is_empty();
         scan.gone_folders.iter().for_each(|path| drop(self.folders.remove(path)));
         // A change moves all later names in its folder, so removals go from the end and additions from the start.
         let removals = scan.updates.iter().rev().filter(|(_, known)| known.is_none());

@@ -11,6 +11,8 @@ mod upkeep;
 mod worker;
 mod writer;
 
+pub use left_out::LeftOutEdition;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -9,6 +9,7 @@ use std::time::Instant;
 use git2::Oid;
 
 use super::Shared;
+use super::left_out::{MOST_LISTED, Overview};
 use crate::folder::index::Index;
 use crate::folder::project::Project;
 use crate::folder::rules::Policy;
@@ -19,9 +20,7 @@ use crate::path::os_path;
 use crate::project_git::Position;
 use crate::store::batch::Batch;
 use crate::watch::Subscription;
-use crate::{Error, Reason, RecordingState, RepoPath, Result, Settings, Snapshot, Store, Version, parallel};
-
-const MOST_LISTED: usize = 1000;
+use crate::{Error, Reason, RecordingState, Result, Settings, Snapshot, Store, Version, parallel};
 
 pub(super) struct Tracker {
     pub index: Index,
@@ -41,6 +40,7 @@ pub(super) struct Tracker {
     /// Where other file systems are mounted inside the folder.
     pub mounts: BTreeSet<Vec<u8>>,
     pub policy: Policy,
+    pub left_out: Overview,
     projects: Projects,
     must_rewatch: bool,
     /// Until the first scan, which spares itself the listing of unchanged folders. All later ones list them.
@@ -94,6 +94,7 @@ impl Tracker {
             subscribed_at: Instant::now(),
             mounts: BTreeSet::new(),
             policy: policy(store, settings)?,
+            left_out: Overview::new(),
             projects: Projects::default(),
             must_rewatch: true,
             is_starting: true,
@@ -129,7 +130,7 @@ impl Tracker {
         if self.tree != tree {
             match tree.and_then(|tree| store.diff(self.tree, tree).ok()) {
                 Some(changes) => self.index.follow(&changes),
-                None => self.index = Index::load(store, tree)?,
+                None => (self.index, self.left_out) = (Index::load(store, tree)?, Overview::new()),
             }
             (self.tree, self.is_saved) = (tree, false);
             self.distrust_watches();
@@ -237,6 +238,9 @@ impl Tracker {
             subscription.unwatch(&scan.gone_folders);
         }
         self.fresh.extend(std::mem::take(&mut scan.fresh));
+        if !scan.has_same_reasons(&self.index) {
+            self.left_out = Overview::new();
+        }
         self.is_saved &= !self.index.apply(scan) && self.tree == tree;
         (self.tree, self.restaged) = (tree, HashSet::new());
     }
@@ -253,18 +257,6 @@ impl Tracker {
     pub fn nested_projects(&self, root: &std::path::Path) -> Vec<Vec<u8>> {
         let holds_its_data = |path: &&Vec<u8>| !path.is_empty() && root.join(os_path(path)).join(".git").is_dir();
         self.projects.lock().keys().filter(holds_its_data).cloned().collect()
-    }
-
-    pub fn left_out(&self) -> Vec<(RepoPath, Reason)> {
-        let is_listed = |reason: &Reason| !matches!(reason, Reason::Ignored | Reason::EditorFile);
-        let mut listed: Vec<_> = self.index.left_out.iter().filter(|(_, reason)| is_listed(reason)).collect();
-        listed
-            .sort_by_key(|(_, reason)| !matches!(reason, Reason::Unreadable(_) | Reason::TooLarge | Reason::Worktree));
-        listed
-            .into_iter()
-            .take(MOST_LISTED)
-            .map(|(path, reason)| (RepoPath::trusted(path.clone()), reason.clone()))
-            .collect()
     }
 
     pub fn warnings(&mut self) -> Vec<String> {

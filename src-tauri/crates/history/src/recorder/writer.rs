@@ -300,7 +300,7 @@ impl Writer {
             format!("{count} files appeared at once in {folder}/. If they are generated, ignore or exclude them.")
         });
         let warnings = tracker.warnings().into_iter().chain(flood).chain(self.notices.iter().cloned()).collect();
-        let left_out = tracker.left_out();
+        let left_out = tracker.left_out.listed(&tracker.index).to_vec();
         self.shared.update_status(|status| {
             status.state =
                 if tracker.subscription.is_ok() { RecordingState::Watching } else { RecordingState::Polling };

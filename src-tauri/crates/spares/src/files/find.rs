@@ -35,7 +35,7 @@ pub enum Lack {
 }
 
 /// The files and folders that history leaves out and that may get spares.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Candidates {
     secrets: Vec<Vec<u8>>,
     /// By their ending: how many there are, and the first of them.

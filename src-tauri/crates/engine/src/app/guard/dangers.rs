@@ -25,7 +25,7 @@ const LAST_GRACE: Duration = Duration::from_millis(500);
 /// In a project's own settings, this key switches off the person's hooks too.
 const HOOKS_SWITCH: &str = "disableAllHooks";
 
-/// Each look goes through all that a repository leaves out, so for `rm *.o` one look at its root is quicker.
+/// Each look reads the settings and takes two locks, so for `rm *.o` one look at the repository's root is quicker.
 const MOST_NARROW_LOOKS: usize = 8;
 
 /// What history and the spares hold.

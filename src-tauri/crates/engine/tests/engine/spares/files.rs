@@ -48,6 +48,16 @@ fn a_scripts_overwrite_comes_back_and_the_rescue_can_be_taken_back() {
 }
 
 #[test]
+fn a_secret_that_is_made_between_two_commands_has_a_spare_by_the_second() {
+    let world = shop();
+    world.assistant_runs("true");
+    world.project.write("deploy/id_rsa", "a new key");
+    assert_has(&world.assistant_runs("rm deploy/id_rsa"), &["1 secret file"]);
+    world.rescue(&[]);
+    assert_eq!(world.project.read("deploy/id_rsa"), "a new key");
+}
+
+#[test]
 fn what_happens_inside_an_ignored_folder_is_noticed_with_no_event_and_no_hook() {
     let world = shop();
     for (file, text) in [("notes/new/idea.md", "a first idea"), ("notes/new/idea.md", "a better idea")] {
