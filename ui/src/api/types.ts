@@ -675,7 +675,7 @@ export type HookAnswer = {
  */
 briefing: string | null, };
 
-export type HookMoment = { "kind": "start" } | { "kind": "prompt", prompt: string, } | { "kind": "before_command", command: string, } | { "kind": "after_command", command: string, exit_code: number | null, failed: boolean, output: string, } | { "kind": "before_edit", paths: Array<string>, } | { "kind": "after_edit", paths: Array<string>, } | { "kind": "end_of_turn", closing_words: string | null, } | { "kind": "end" };
+export type HookMoment = { "kind": "start" } | { "kind": "prompt", prompt: string, } | { "kind": "woken" } | { "kind": "before_command", command: string, } | { "kind": "after_command", command: string, exit_code: number | null, failed: boolean, output: string, } | { "kind": "before_edit", paths: Array<string>, } | { "kind": "after_edit", paths: Array<string>, } | { "kind": "end_of_turn", closing_words: string | null, } | { "kind": "end" };
 
 /**
  * An event, with what the assistant said of the tool call that it is about.
@@ -685,6 +685,10 @@ export type HookReport = {
  * The assistant's id for the tool call, the same before and after it. Not every assistant gives one.
  */
 step: string | null, 
+/**
+ * The assistant's id for the prompt that it is answering. Few give one, and a subagent's is left out.
+ */
+prompt_id: string | null, 
 /**
  * What an edit tool replaced and wrote, in order. Empty where the assistant does not say, or says too much.
  */

@@ -38,7 +38,9 @@ pub(crate) fn read(
     own_words: fn(&str) -> &str,
     tool: impl FnOnce(&mut Heard, ToolCall<'_>) -> Result<(), Unreadable>,
 ) -> Result<Heard, Unreadable> {
-    let mut heard = begin(sender, input)?;
+    let (mut heard, is_subagent) = (begin(sender, input)?, input["agent_id"].is_string());
+    let prompt_id = ["prompt_id", "turn_id"].iter().find_map(|key| input[key].as_str());
+    heard.prompt_id = prompt_id.filter(|_| !is_subagent).map(String::from);
     match text(input, "hook_event_name")? {
         "PreToolUse" => tool(&mut heard, ToolCall::of(input, Stage::Before)?)?,
         "PermissionRequest" => {
@@ -47,7 +49,7 @@ pub(crate) fn read(
         }
         "PostToolUse" => tool(&mut heard, ToolCall::of(input, Stage::Done)?)?,
         "PostToolUseFailure" => tool(&mut heard, ToolCall::of(input, Stage::Failed)?)?,
-        _ if input["agent_id"].is_string() => {}
+        _ if is_subagent => {}
         "SessionStart" => heard.briefing = Briefing::Now,
         "UserPromptSubmit" => heard.prompt(own_words(text(input, "prompt")?)),
         "Stop" => heard.end_of_turn(input["last_assistant_message"].as_str()),

@@ -30,6 +30,7 @@ pub struct Heard {
     pub(crate) briefing: Briefing,
     /// Tells the prompt in `reports` from the conversation's others, where several hooks may find the same one.
     pub(crate) prompt_number: Option<usize>,
+    pub(crate) prompt_id: Option<String>,
     /// Its commands are for PowerShell.
     pub(crate) is_powershell: bool,
     /// The assistant is asking the person about the tool in `reports`, which an earlier hook has reported.
@@ -46,6 +47,7 @@ impl Heard {
             start: HookEvent { assistant, conversation, folders, moment: HookMoment::Start },
             briefing: Briefing::NotHere,
             prompt_number: None,
+            prompt_id: None,
             is_powershell: cfg!(windows),
             is_question: false,
             reports: Vec::new(),
@@ -59,13 +61,16 @@ impl Heard {
             is_powershell: self.is_powershell,
             ..ShellSetting::default()
         });
-        self.reports.push(HookReport { step: step.map(str::to_owned), edits, shell, ..event.into() });
+        let (step, prompt_id) = (step.map(str::to_owned), self.prompt_id.clone());
+        self.reports.push(HookReport { step, prompt_id, edits, shell, ..event.into() });
     }
 
     /// Takes the person's own words. Where there are none, there was no prompt.
     pub(crate) fn prompt(&mut self, words: &str) {
         if !words.trim().is_empty() {
             self.add(HookMoment::Prompt { prompt: words.into() }, None, Vec::new());
+        } else if self.prompt_id.is_some() {
+            self.add(HookMoment::Woken, None, Vec::new());
         }
     }
 

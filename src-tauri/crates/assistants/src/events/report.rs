@@ -26,6 +26,8 @@ pub enum HookMoment {
     Prompt {
         prompt: String,
     },
+    /// The assistant's own program has woken it, as at the end of a background task, and its last turn goes on.
+    Woken,
     BeforeCommand {
         command: String,
     },
@@ -61,6 +63,9 @@ pub struct HookReport {
     /// The assistant's id for the tool call, the same before and after it. Not every assistant gives one.
     #[serde(default)]
     pub step: Option<String>,
+    /// The assistant's id for the prompt that it is answering. Few give one, and a subagent's is left out.
+    #[serde(default)]
+    pub prompt_id: Option<String>,
     /// What an edit tool replaced and wrote, in order. Empty where the assistant does not say, or says too much.
     #[serde(default)]
     pub edits: Vec<ReportedEdit>,
@@ -74,7 +79,7 @@ pub struct HookReport {
 
 impl From<HookEvent> for HookReport {
     fn from(event: HookEvent) -> Self {
-        Self { event, step: None, edits: Vec::new(), sent: None, shell: None }
+        Self { event, step: None, prompt_id: None, edits: Vec::new(), sent: None, shell: None }
     }
 }
 

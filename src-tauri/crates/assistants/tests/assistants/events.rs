@@ -126,6 +126,18 @@ fn an_edit_that_failed_ends_its_step_and_names_no_file() {
 }
 
 #[test]
+fn every_hook_but_a_subagents_names_a_prompt_that_the_engine_has_heard_of() {
+    for assistant in ["claude-code", "codex"] {
+        let reports = Hooks::new().replay(assistant);
+        let (starts, others): (Vec<_>, Vec<_>) =
+            reports.iter().partition(|report| matches!(report.event.moment, Prompt { .. } | Woken));
+        let named: Vec<_> = others.iter().filter_map(|report| report.prompt_id.as_ref()).collect();
+        let is_heard = |id: &&String| starts.iter().any(|start| start.prompt_id.as_ref() == Some(id));
+        assert!(named.len() > 10 && named.iter().all(is_heard), "{assistant}: {named:?}");
+    }
+}
+
+#[test]
 fn what_an_assistant_or_a_hook_injects_is_no_prompt() {
     let quoting = "Why is <system-reminder>this</system-reminder> shown?";
     for (assistant, event, sent, own) in [

@@ -48,7 +48,7 @@ impl SessionStore {
         let began = hook.began();
         let with_news = |(session, happened)| (session, Some(happened));
         let heard = match &report.event.moment {
-            HookMoment::Start => None,
+            HookMoment::Start | HookMoment::Woken => None,
             HookMoment::Prompt { prompt } => Some(with_news(hook.prompt(prompt)?)),
             HookMoment::BeforeEdit { paths } => Some((hook.before_edit(paths)?, None)),
             HookMoment::AfterEdit { paths } => hook.after_edit(paths)?.map(with_news),
@@ -64,6 +64,9 @@ impl SessionStore {
                 return hook.end().map(|()| None);
             }
         };
+        if hook.late_since().is_none() || matches!(report.event.moment, HookMoment::Prompt { .. }) {
+            self.prompt_ids.note(report);
+        }
         let Some((session, happened)) = heard else { return Ok(None) };
         if !matches!(report.event.moment, HookMoment::Prompt { .. } | HookMoment::EndOfTurn { .. }) {
             let mut last_began = self.last_step_began.lock();
@@ -171,18 +174,24 @@ impl Hook<'_> {
         Ok((session, Happened::Prompt(turn)))
     }
 
+    fn follows_unheard_prompt(&self, last: &Turn) -> bool {
+        self.late_since().is_none() && self.sessions.prompt_ids.is_past(self.report, last)
+    }
+
     /// The turn that a tool call belongs to. Work that follows a turn's end with no new prompt, as a background task's
-    /// does, is still that turn's. Work that no prompt led to gets a turn of its own.
+    /// does, is still that turn's. Work whose prompt was not heard gets a turn of its own.
     fn turn_at_work(&self) -> Result<AtWork> {
         let (db, late_since) = (&self.sessions.db, self.late_since());
         let last_in = |session: &Session| db.last_turn(session.number, late_since);
         let own = self.known.as_ref().map(last_in).transpose()?.flatten();
+        let is_current = own.as_ref().is_some_and(|own| !self.follows_unheard_prompt(own));
         // The prompt is heard in the folder where the assistant was started, and it may work in another.
         let others = self.elsewhere.iter().map(last_in).collect::<Result<Vec<_>>>()?.into_iter().flatten();
         let newer = others
             .filter(|other| own.as_ref().is_none_or(|own| other.started > own.started))
+            .filter(|other| !self.follows_unheard_prompt(other))
             .max_by_key(|other| other.started);
-        match (&self.known, own, newer) {
+        match (&self.known, own.filter(|_| is_current), newer) {
             (Some(session), Some(turn), None) if late_since.is_some() || turn.ended.is_none() => {
                 Ok(AtWork { session: session.clone(), turn, is_new: false })
             }
@@ -305,7 +314,7 @@ impl Hook<'_> {
                 .last_turn(other.number, None)
                 .is_ok_and(|it| it.is_some_and(|it| it.started > turn.started))
         };
-        if turn.ended.is_some() && self.elsewhere.iter().any(is_later) {
+        if self.follows_unheard_prompt(&turn) || (turn.ended.is_some() && self.elsewhere.iter().any(is_later)) {
             return Ok(None);
         }
         self.sessions.end_turn(self.repo, session, turn, closing_words, self.look(Note::default())?.now)?;

@@ -10,6 +10,7 @@ mod expiry;
 mod files;
 mod imported;
 mod late_prompts;
+mod prompt_ids;
 mod steps;
 pub mod tools;
 mod turns;
@@ -74,6 +75,7 @@ pub struct SessionStore {
     announced_edits: Mutex<Vec<steps::AnnouncedEdit>>,
     /// By the session's number, until its next prompt.
     last_step_began: Mutex<HashMap<i64, Moment>>,
+    prompt_ids: prompt_ids::PromptIds,
 }
 
 impl SessionStore {
@@ -93,6 +95,7 @@ impl SessionStore {
             expiring: Mutex::default(),
             announced_edits: Mutex::default(),
             last_step_began: Mutex::default(),
+            prompt_ids: prompt_ids::PromptIds::default(),
         }
     }
 

@@ -243,7 +243,9 @@ impl Day {
 
     pub fn report(&self, turn: TurnNumber, moment: HookMoment) -> HookReport {
         let Turn { assistant, conversation, .. } = &self.truth.turns[turn];
-        self.stage.report(assistant, conversation, moment)
+        // Claude Code and Codex both name the prompt in every hook of its turn.
+        let prompt_id = (moment != HookMoment::Start).then(|| format!("prompt-{turn}"));
+        HookReport { prompt_id, ..self.stage.report(assistant, conversation, moment) }
     }
 
     fn tell(&mut self, turn: TurnNumber, moment: HookMoment) -> Delivery {

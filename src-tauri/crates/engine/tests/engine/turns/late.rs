@@ -144,3 +144,29 @@ fn a_brace_that_the_person_deletes_in_the_same_save_as_an_edit_stays_deleted() {
     world.undo(&claude.send(after).session("Change").id);
     assert_eq!(world.project.read("a.ts"), "old\nmiddle\n");
 }
+
+#[test]
+fn work_whose_prompt_was_missed_gets_a_turn_of_its_own_but_a_background_tasks_end_does_not() {
+    let world = world_with(&[("a.ts", "one\ntwo\nthree\n")]);
+    let claude = world.conversation("claude-code", "one");
+    let send = |id: &str, report| _ = claude.send(HookReport { prompt_id: Some(id.into()), ..report });
+    let works = |id: &str, old: &str| {
+        let [before, after] = claude.edit_hooks("a.ts", Some(old), &old.to_uppercase());
+        send(id, before);
+        world.replace("a.ts", old, &old.to_uppercase());
+        send(id, after);
+        send(id, claude.report(EndOfTurn { closing_words: Some(format!("Did {old}.")) }));
+    };
+    send("first", claude.report(Prompt { prompt: "Shout".into() }));
+    works("first", "one");
+    send("notice", claude.report(Woken));
+    works("notice", "two");
+    send("missed, with no work", claude.report(EndOfTurn { closing_words: Some("Hello.".into()) }));
+    works("missed", "three");
+
+    let turns = claude.session("Shout").turns;
+    let told: Vec<_> = turns.iter().map(|turn| (turn.prompt.as_deref(), turn.closing_words.as_deref())).collect();
+    assert_eq!(told, [(Some("Shout"), Some("Did two.")), (None, Some("Did three."))]);
+    world.undo(&turns[1].id);
+    assert_eq!(world.project.read("a.ts"), "ONE\nTWO\nthree\n");
+}
