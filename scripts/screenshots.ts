@@ -134,8 +134,10 @@ test.each(LOOKS)("a few days in, $theme $size", async (look) => {
   await page.shows("looks like it");
   await shoot("moved");
 
-  world.store.write({ "config.toml": `[history]\nbackup_to = ${JSON.stringify(world.home.at("disk"))}\n` });
   await page.click("Settings", "nav");
+  await page.click("Discard");
+  await page.fill("Back up every hour to", world.home.at("disk"));
+  await page.click("Save");
   await page.shows("overdue", ".second-copy");
   await shoot("second-copy");
 });

@@ -21,6 +21,7 @@ export function RepoHead({ repo, onAbout }: { repo: RepoStatus; onAbout: () => v
   const size = stats.data?.repos.find((each) => each.name === name)?.disk_bytes;
   const pause = useCallAction("set_paused");
   const explanation = repo.archived ? "This worktree was removed. Its history stays readable." : EXPLANATIONS[state];
+  const cause = state === "offline" ? null : repo.problem;
   const unprotected = !repo.archived && (state === "failing" || state === "offline");
   return (
     <>
@@ -52,7 +53,7 @@ export function RepoHead({ repo, onAbout }: { repo: RepoStatus; onAbout: () => v
         </div>
       )}
       {explanation && (
-        <Notice tone={unprotected ? "bad" : "info"}>{[explanation, repo.problem].filter(Boolean).join("\n")}</Notice>
+        <Notice tone={unprotected ? "bad" : "info"}>{[explanation, cause].filter(Boolean).join("\n")}</Notice>
       )}
       <Notices tone="warn" texts={repo.warnings} />
       <Problem error={pause.error} />

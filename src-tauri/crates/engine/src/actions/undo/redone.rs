@@ -56,20 +56,20 @@ pub(super) fn by_others(
             }
             let Some(file) = followed.get_mut(&change.path) else { continue };
             let lines = lines_come_or_gone(&store, &change)?;
+            for (line, is_added) in lines.iter().filter(|_| !is_by_git_or_restore) {
+                let hash = Lines::hash(line, *is_added);
+                let was_taken_back = file.taken_back.remove(&hash);
+                if shares.iter().any(|share| share.lines.has(line, *is_added)) {
+                    file.redone.remove(&hash);
+                } else if was_taken_back {
+                    file.redone.insert(hash);
+                }
+            }
+            // One save can do both, where the work itself made a change and swept it away.
             if is_by_git_or_restore || (shares.is_empty() && file.is_put_back_by(&store, edited, &lines)?) {
                 for (line, is_added) in lines {
                     file.taken_back.remove(&Lines::hash(&line, is_added));
                     file.taken_back.insert(Lines::hash(&line, !is_added));
-                }
-                continue;
-            }
-            for (line, is_added) in lines {
-                let hash = Lines::hash(&line, is_added);
-                let was_taken_back = file.taken_back.remove(&hash);
-                if shares.iter().any(|share| share.lines.has(&line, is_added)) {
-                    file.redone.remove(&hash);
-                } else if was_taken_back {
-                    file.redone.insert(hash);
                 }
             }
         }

@@ -115,6 +115,15 @@ fn a_change_that_the_person_discarded_and_then_made_is_theirs() {
 }
 
 #[test]
+fn a_change_that_a_turn_made_and_discarded_and_that_the_person_then_made_is_theirs() {
+    let world = world_with(&[("a.ts", CODE)]);
+    let codex = world.conversation("codex", "one");
+    codex.asked("Go").edits("a.ts", "second", "other").runs_git(&["reset", "--hard"]).says("Done.");
+    world.type_in("a.ts", "second", "other");
+    assert!(world.why_not_undone(&codex.session("Go").id).contains("the same changes"));
+}
+
+#[test]
 fn an_edit_whose_end_is_not_heard_does_not_take_a_formatters_work_for_its_own() {
     let (world, untidy) = (world_with(&[("a.ts", CODE)]), "second( lost );");
     let (codex, gemini) = (world.conversation("codex", "one"), world.conversation("gemini", "two"));
