@@ -103,7 +103,7 @@ impl Day {
         if name_in(line).is_none() {
             // Braces and blank lines are all alike, so only their number can be checked.
             let beyond_net = |change: &Change| (change.typed.of(line) - change.delta.of(line).max(0)).max(0);
-            let typed: i64 = changes.iter().filter(|change| count < 0 && may_go(change)).map(beyond_net).sum();
+            let typed: i64 = changes.iter().filter(|change| may_go(change)).map(beyond_net).sum();
             return (count.abs() > allowed + typed).then_some(Fault::TooManyRepeatedLines);
         }
         let is_persons = |change: &Change| change.actor == Actor::Person && change.way == Way::Written;

@@ -21,8 +21,8 @@ pub const MOST_FILES: usize = 1_000_000;
 
 /// What a scan needs from whoever runs it.
 pub(crate) trait Observer: Sync {
-    /// Starts watching folders. They are listed only afterwards, so no change falls between the two.
-    fn watch(&self, folders: &[&[u8]]);
+    /// Starts watching folders. Those at this depth are listed only afterwards, so no change falls between the two.
+    fn watch(&self, depth: usize, folders: &[&[u8]]);
     /// Hears how many files have been read. An error ends the scan.
     fn progress(&self, done: u64, total: u64) -> Result<()>;
 }
@@ -206,6 +206,7 @@ fn find(walk: &Walk, paths: &BTreeSet<Vec<u8>>, rewatch: bool, observer: &dyn Ob
         reach = Reach::All { rewatch };
     }
     let mut level = vec![Task { path: Vec::new(), reach, above: None }];
+    let mut depth = 0;
     while !level.is_empty() {
         let is_unwatched = |task: &&Task| {
             matches!(task.reach, Reach::All { rewatch: true })
@@ -214,9 +215,10 @@ fn find(walk: &Walk, paths: &BTreeSet<Vec<u8>>, rewatch: bool, observer: &dyn Ob
                 // An event named it, but a scan of all around it came first.
                 || (!task.path.is_empty() && with_folders(&task.path).any(|path| paths.contains(path)))
         };
-        observer.watch(&level.iter().filter(is_unwatched).map(|task| task.path.as_slice()).collect::<Vec<_>>());
+        observer.watch(depth, &level.iter().filter(is_unwatched).map(|task| task.path.as_slice()).collect::<Vec<_>>());
         let visits = parallel::map(&level, |task| walk.visit(task));
         level.clear();
+        depth += 1;
         for visit in visits {
             let (findings, tasks) = visit?;
             found.absorb(findings);

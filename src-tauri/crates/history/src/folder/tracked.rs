@@ -66,6 +66,11 @@ impl Tracked {
         digests
     }
 
+    /// Does now what the first lookup would, which most scans make at their very start, on one core.
+    pub fn prepare_lookups(&self) {
+        self.digests.get_or_init(|| self.digests());
+    }
+
     /// True for a file or a submodule.
     pub fn has(&self, path: &[u8]) -> bool {
         self.digests.get_or_init(|| self.digests()).binary_search(&self.spelling.digest(path)).is_ok()

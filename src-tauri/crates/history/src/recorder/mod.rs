@@ -8,6 +8,7 @@ mod schedule;
 pub(crate) mod status;
 mod tracker;
 mod upkeep;
+mod watching;
 mod worker;
 mod writer;
 

@@ -2,25 +2,25 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Instant;
 
 use git2::Oid;
 
 use super::Shared;
 use super::left_out::{MOST_LISTED, Overview};
+use super::watching::{Watching, middle_depth, split_at_depth};
 use crate::folder::index::Index;
 use crate::folder::project::Project;
 use crate::folder::rules::Policy;
-use crate::folder::scan::{Observer, Scan};
+use crate::folder::scan::Scan;
 use crate::folder::stamp::identity;
 use crate::folder::walk::{Projects, Walk};
 use crate::path::os_path;
 use crate::project_git::Position;
 use crate::store::batch::Batch;
 use crate::watch::Subscription;
-use crate::{Error, Reason, RecordingState, Result, Settings, Snapshot, Store, Version, parallel};
+use crate::{Error, Reason, Result, Settings, Snapshot, Store, Version, parallel};
 
 pub(super) struct Tracker {
     pub index: Index,
@@ -43,6 +43,8 @@ pub(super) struct Tracker {
     pub left_out: Overview,
     projects: Projects,
     must_rewatch: bool,
+    /// Until the first scan.
+    unwatched_from_depth: Option<usize>,
     /// Until the first scan, which spares itself the listing of unchanged folders. All later ones list them.
     is_starting: bool,
     root_identity: Option<(u64, u64)>,
@@ -56,12 +58,13 @@ impl Tracker {
         let (root, env) = (&shared.root, &shared.git_env);
         let ask_git = || -> Result<_> {
             let (project, mut position) = (Project::read(root, b"", env)?, Position::load(&shared.store, now)?);
+            project.tracked().prepare_lookups();
             position.refresh(root, project.dirs(), env).map(|()| (project, position))
         };
         let (asked, tracker) = parallel::both(ask_git, || -> Result<_> {
             let mut tracker = Self::new(&shared.store, now, settings)?;
             tracker.check_root(shared)?;
-            tracker.watch_known_folders(shared);
+            tracker.watch_shallow_folders(shared);
             Ok(tracker)
         });
         let (mut tracker, (project, position)) = (tracker?, asked?);
@@ -70,13 +73,13 @@ impl Tracker {
         Ok(tracker)
     }
 
-    /// The first scan then has only the new ones to watch.
-    fn watch_known_folders(&mut self, shared: &Shared) {
-        let observer = Watching::new(shared, &self.subscription, 0);
-        observer.watch(&self.index.folders.keys().map(Vec::as_slice).collect::<Vec<_>>());
+    /// The first scan then has only the deep and the new ones to watch.
+    fn watch_shallow_folders(&mut self, shared: &Shared) {
+        let (observer, depth) = (Watching::new(shared, &self.subscription, 0), middle_depth(&self.index));
+        observer.add(&split_at_depth(&self.index, depth).0);
         match observer.refusal.into_inner() {
             Some(refusal) => self.subscription = Err(refusal),
-            None => self.must_rewatch = false,
+            None => (self.must_rewatch, self.unwatched_from_depth) = (false, Some(depth)),
         }
     }
 
@@ -97,6 +100,7 @@ impl Tracker {
             left_out: Overview::new(),
             projects: Projects::default(),
             must_rewatch: true,
+            unwatched_from_depth: None,
             is_starting: true,
             root_identity: None,
             fresh: BTreeSet::new(),
@@ -214,8 +218,15 @@ impl Tracker {
         let may_recall = std::mem::take(&mut self.is_starting) && self.subscription.is_ok();
         let walk = Walk { root, env, index, policy, projects, store, may_recall };
         let known = if self.must_rewatch { 0 } else { self.index.folders.len() };
-        let observer = Watching::new(shared, &self.subscription, known);
-        let scan = Scan::run(&walk, &self.dirty, self.must_rewatch, batch, &observer);
+        let mut observer = Watching::new(shared, &self.subscription, known);
+        let run = |observer: &Watching| Scan::run(&walk, &self.dirty, self.must_rewatch, batch, observer);
+        let scan = match self.unwatched_from_depth.take().filter(|_| !self.must_rewatch) {
+            Some(depth) => {
+                observer = observer.with_deep_folders(index, depth);
+                parallel::both(|| observer.watch_deep_folders(), || run(&observer)).1
+            }
+            None => run(&observer),
+        };
         if let Some(refusal) = observer.refusal.into_inner() {
             self.subscription = Err(refusal);
         }
@@ -278,38 +289,4 @@ impl Tracker {
 
 fn policy(store: &Store, settings: &Settings) -> Result<Policy> {
     Ok(Policy::new(settings, store.purged(&settings.include)?))
-}
-
-struct Watching<'a> {
-    shared: &'a Shared,
-    subscription: Option<&'a Subscription>,
-    folders: AtomicUsize,
-    refusal: OnceLock<String>,
-}
-
-impl<'a> Watching<'a> {
-    fn new(shared: &'a Shared, subscription: &'a Result<Subscription, String>, folders: usize) -> Self {
-        Self { shared, subscription: subscription.as_ref().ok(), folders: folders.into(), refusal: OnceLock::new() }
-    }
-}
-
-impl Observer for Watching<'_> {
-    fn watch(&self, folders: &[&[u8]]) {
-        let total = self.folders.fetch_add(folders.len(), Ordering::Relaxed) + folders.len();
-        if let Some(subscription) = self.subscription.filter(|_| !folders.is_empty() && self.refusal.get().is_none())
-            && let Err(refusal) = subscription.watch(folders, total)
-        {
-            self.refusal.set(refusal).ok();
-        }
-    }
-
-    fn progress(&self, done: u64, total: u64) -> Result<()> {
-        /// Often enough for a smooth bar.
-        const EVERY: u64 = 512;
-        if !done.is_multiple_of(EVERY) || self.shared.status.lock().state != RecordingState::Reading {
-            return Ok(());
-        }
-        self.shared.update_status(|status| status.progress = Some((done, total)));
-        self.shared.may_go_on()
-    }
 }

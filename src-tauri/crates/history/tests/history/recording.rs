@@ -185,6 +185,17 @@ fn a_restart_with_nothing_changed_reads_no_file() {
     assert_eq!(repo.stored().subject, "Edit dir0/file0");
 }
 
+#[test]
+fn after_a_restart_folders_at_every_depth_are_watched() {
+    let paths = ["a", "one/a", "one/two/a", "one/two/three/a", "one/two/three/four/a"];
+    let mut repo = Fixture::of(Project::with(paths.map(|path| (path, "1"))), eager());
+    repo.restart_after(|_| {});
+    for path in paths {
+        repo.write(path, "2");
+        repo.wait_for_text(path, "2");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn an_edit_that_keeps_the_size_and_the_modified_time_is_seen() {
