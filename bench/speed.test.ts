@@ -15,7 +15,9 @@ import { openFiles, processorMs, quantile, readMb, residentMb, sample, threads, 
 const IS_FULL = import.meta.env.MODE === "speed";
 const LINUX = process.env.LINUX_TREE ?? "";
 const TREES = IS_FULL ? { fs: join(LINUX, "fs"), linux: LINUX } : { source: join(ROOT, "src-tauri") };
-const [FIRSTS, SAVES, QUERIES, RESTARTS] = IS_FULL ? [3, 21, 11, 7] : [1, 6, 1, 1];
+const [FIRSTS, SAVES, QUERIES, RESTARTS] = IS_FULL ? [3, 21, 11, 21] : [1, 6, 1, 1];
+/** Of a hook before a command. doover takes seconds, and gets fewer. */
+const [GUARDED_RUNS, DOOVER_RUNS] = IS_FULL ? [63, 5] : [6, 1];
 const [SETTLE_MS, IDLE_MS] = IS_FULL ? [10_000, 30_000] : [0, 100];
 /** Linux has files of 24 MB, and every tool is to store the same files. */
 const CONFIG = "[history]\nmax_file_mb = 100\nmin_free_mb = 0\n";
@@ -104,7 +106,6 @@ async function measureGit(trial: Trial): Promise<void> {
   trial.flush();
   trial.note(ROWS.save, "git", await sample(SAVES, commit, trial.edit));
   trial.note(ROWS.diff, "git", await sample(QUERIES, () => trial.git("diff", "HEAD~5")));
-  trial.note(ROWS.restart, "git", await sample(RESTARTS, () => trial.git("status")));
 }
 
 async function measureMcpServerGit(trial: Trial): Promise<void> {
@@ -213,7 +214,15 @@ async function measureBelay(trial: Trial): Promise<void> {
     read.push(readMb(world.pid));
   };
   await sleep(IS_FULL ? 1000 : 0);
-  trial.note(ROWS.restart, "Belay", await sample(RESTARTS, restart, () => world.stop()));
+  // The two take turns, so that a change in the machine's speed falls on both alike.
+  trial.git("commit", "-qam", "Save");
+  const statuses: number[] = [];
+  const stopThenStatus = async () => {
+    await world.stop();
+    statuses.push(...(await sample(1, () => trial.git("status"))));
+  };
+  trial.note(ROWS.restart, "Belay", await sample(RESTARTS, restart, stopThenStatus));
+  trial.note(ROWS.restart, "git", statuses);
   trial.note("read during a restart, MB", "Belay", read);
   await world.stop();
 }
@@ -348,12 +357,12 @@ test.each(Object.entries(TREES))("%s, built: before a command", async (name, sou
         const after = tool === "doover" ? ["hook", "post"] : args;
         if (call > 0 && tool !== "cc-safety-net") await world.exec(program, after, event("PostToolUse", command));
         call++;
-        trial.edit(run);
+        trial.edit(run % SAVES);
       };
       trial.note(
         `before \`${command}\`, ms`,
         tool,
-        await sample(tool === "doover" ? RESTARTS : SAVES, before, prepare),
+        await sample(tool === "doover" ? DOOVER_RUNS : GUARDED_RUNS, before, prepare),
       );
     }
     if (tool !== "Belay") continue;

@@ -40,6 +40,14 @@ impl Index {
         durable::rename(file, &path)
     }
 
+    /// Allocates it afresh. After a large scan it lies among what that has freed, and keeps those pages in use.
+    pub fn repack(&mut self) {
+        let bytes = self.encode(Oid::ZERO_SHA1);
+        let reasons: Vec<_> = std::mem::take(self).left_out.into_values().collect();
+        (_, *self) = decode(&bytes).expect("it was just encoded");
+        self.left_out.values_mut().zip(reasons).for_each(|(place, reason)| *place = reason);
+    }
+
     fn encode(&self, tree: Oid) -> Vec<u8> {
         fn count(bytes: &mut Vec<u8>, count: usize) {
             bytes.extend((count as u32).to_le_bytes());
@@ -102,10 +110,9 @@ fn decode(bytes: &[u8]) -> Option<(Oid, Index)> {
         }
         folder.shrink_to_fit();
     }
-    for _ in 0..reader.count()? {
-        // The first scan finds the real reasons.
-        index.left_out.insert(reader.text()?.to_vec(), Reason::Ignored);
-    }
+    // The first scan finds the real reasons.
+    let left_out = (0..reader.count()?).map(|_| Some((reader.text()?.to_vec(), Reason::Ignored)));
+    index.left_out = left_out.collect::<Option<_>>()?;
     // An earlier Belay's cache ends before these.
     index.folders.values_mut().for_each(|folder| folder.listing = reader.array().map_or(0, u64::from_le_bytes));
     Some((tree, index))

@@ -1,10 +1,12 @@
 //! Whether a path is recorded.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use parking_lot::Mutex;
 
 use super::project::Project;
 use super::stamp::{mix, mix_bytes};
@@ -14,6 +16,8 @@ use crate::{Hidden, Reason, RepoPath, Settings};
 
 /// Raise this when a built-in rule changes, so that files admitted earlier are judged again.
 const EDITION: u64 = 1;
+/// Enough for the ignore files above one save.
+const MOST_KEPT_COMPILED: usize = 4;
 const DEPENDENCY_FOLDERS: &[&[u8]] = &[
     b"node_modules",
     b"bower_components",
@@ -57,7 +61,7 @@ pub(crate) struct IgnoreFile {
     /// For a file above the root, the way from it down to the root.
     pub lead_in: Vec<u8>,
     ignores_case: bool,
-    compiled: Arc<OnceLock<Gitignore>>,
+    compiled: Arc<OnceLock<Arc<Gitignore>>>,
 }
 
 impl IgnoreFile {
@@ -71,10 +75,23 @@ impl IgnoreFile {
         if self.text.is_empty() || path.is_empty() {
             return None;
         }
-        match self.compiled.get_or_init(|| self.compile()).matched(os_path(path), is_dir) {
+        match self.compiled.get_or_init(|| self.recall_or_compile()).matched(os_path(path), is_dir) {
             Match::None => None,
             found => Some(found.is_ignore()),
         }
+    }
+
+    /// Each save has its folders judged, and compiling a long file again would be a fifth of that save's time.
+    fn recall_or_compile(&self) -> Arc<Gitignore> {
+        static LATEST: Mutex<VecDeque<IgnoreFile>> = Mutex::new(VecDeque::new());
+        let is_same = |other: &&Self| other.text == self.text && other.ignores_case == self.ignores_case;
+        let known = LATEST.lock().iter().find(is_same).and_then(|other| other.compiled.get().cloned());
+        known.unwrap_or_else(|| {
+            let (compiled, mut latest) = (Arc::new(self.compile()), LATEST.lock());
+            latest.push_front(self.clone());
+            latest.truncate(MOST_KEPT_COMPILED);
+            compiled
+        })
     }
 
     fn compile(&self) -> Gitignore {

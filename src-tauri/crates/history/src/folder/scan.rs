@@ -256,7 +256,12 @@ impl Index {
             folder.shrink_to_fit();
         }
         scan.reasons_before.iter().for_each(|path| drop(self.left_out.remove(path)));
-        self.left_out.extend(scan.reasons);
+        if self.left_out.is_empty() {
+            // A map that was collected at once takes half the room of one that grew.
+            self.left_out = scan.reasons;
+        } else {
+            self.left_out.extend(scan.reasons);
+        }
         !is_same
     }
 }

@@ -43,11 +43,10 @@ impl Stamp {
     /// Of the file or link `name`, without going through the path to its folder again.
     #[cfg(target_os = "linux")]
     pub fn in_folder(folder: &File, name: &[u8]) -> Option<Self> {
-        use rustix::fs::{AtFlags, StatxFlags, statx};
-        let found = statx(folder, name, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::BASIC_STATS).ok()?;
-        let (modified, changed) = (found.stx_mtime, found.stx_ctime);
-        let times = [modified.tv_sec, modified.tv_nsec.into(), changed.tv_sec, changed.tv_nsec.into()];
-        Some(Self::of_inode(found.stx_size, times, found.stx_ino, found.stx_mode.into()))
+        let found = rustix::fs::statat(folder, name, rustix::fs::AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        let [modified, changed] = [found.st_mtime_nsec, found.st_ctime_nsec].map(|nanoseconds| nanoseconds as i64);
+        let times = [found.st_mtime, modified, found.st_ctime, changed];
+        Some(Self::of_inode(found.st_size.cast_unsigned(), times, found.st_ino, found.st_mode))
     }
 
     #[cfg(not(target_os = "linux"))]

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::schedule::{SLOW_SCAN, TICK, after, has_slept, main_line_wait, next_poll, next_tick, settled_at};
-use super::writer::Writer;
+use super::writer::{FLOOD, Writer};
 use super::{Look, Note, Shared};
 use crate::RecordingState;
 
@@ -119,6 +119,9 @@ impl Writer {
             self.tracker.take_if(|tracker| tracker.set_settings(&self.shared.store, &self.settings).is_err());
         }
         if was_reading {
+            if self.shared.status.lock().files_read >= FLOOD as u64 {
+                self.tracker.iter_mut().for_each(|tracker| tracker.index.repack());
+            }
             self.give_memory_back();
         }
     }

@@ -18,7 +18,7 @@ use crate::{Change, Credit, Error, Event, Kind, RecordingState, Result, Settings
 /// Deleting this many files at once, or half of all, pins the state before.
 const MASS_DELETION: usize = 20;
 /// This many new files at once are more likely a build folder than someone's work.
-const FLOOD: usize = 1000;
+pub(super) const FLOOD: usize = 1000;
 const RECORDER_PANICKED: &str = "Recording ran into a bug in Belay, and was started again. The log has more.";
 const WATCHER_PANICKED: &str = "The file watcher ran into a bug in Belay, and was started again. The log has more.";
 

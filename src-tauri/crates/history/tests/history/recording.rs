@@ -186,6 +186,16 @@ fn a_restart_with_nothing_changed_reads_no_file() {
 }
 
 #[test]
+fn after_a_large_first_snapshot_what_is_left_out_keeps_its_reason_and_saves_go_on() {
+    let files = (0..1000).map(|n| (format!("dir{}/file{n}", n % 5), "1"));
+    let repo = Fixture::with(files.chain([(".env".to_owned(), "1"), ("node_modules/a".to_owned(), "1")]));
+    repo.write("dir0/file0", "2").write("id_rsa", "1");
+    assert_eq!(repo.save().subject, "Edit dir0/file0");
+    let expected = [(".env", Reason::Secret), ("id_rsa", Reason::Secret), ("node_modules", Reason::Dependencies)];
+    assert_eq!(repo.left_out(), expected.map(|(path, reason)| (path.to_owned(), reason)));
+}
+
+#[test]
 fn after_a_restart_folders_at_every_depth_are_watched() {
     let paths = ["a", "one/a", "one/two/a", "one/two/three/a", "one/two/three/four/a"];
     let mut repo = Fixture::of(Project::with(paths.map(|path| (path, "1"))), eager());
