@@ -74,6 +74,8 @@ pub(super) fn of_edit(
             let taken: HashSet<u32> = earlier.iter().flat_map(|it| it.lines.iter().flatten().copied()).collect();
             found = match explain(store, change, edits, &taken)? {
                 Explained::Wholly if !is_taken => Some(claim(*time, None)),
+                // Whoever rewrites a line removes it too, so that is no sign that a refused deletion was made.
+                Explained::Partly(_) if ending == Ending::Unheard && !edits.iter().any(adds_words) => continue,
                 Explained::Partly(lines) if !is_taken => Some(claim(*time, Some(lines))),
                 // A whole file's text holds all that was saved before it too, so it would explain any earlier change.
                 _ if is_whole_file && !matches!(explain(store, change, edits, &HashSet::new())?, Explained::Not) => {
@@ -96,6 +98,11 @@ pub(super) fn of_edit(
         claims.extend(found);
     }
     Ok(claims)
+}
+
+fn adds_words(edit: &ReportedEdit) -> bool {
+    let changed = lines_between(edit.old_text.as_deref().unwrap_or_default(), &edit.new_text);
+    changed.iter().any(|(line, delta)| *delta > 0 && has_letters(line))
 }
 
 fn is_only_respacing(store: &Store, change: &Change) -> Result<bool> {

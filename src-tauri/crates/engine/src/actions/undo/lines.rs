@@ -113,8 +113,10 @@ pub(super) fn revert(before: &[u8], after: &[u8], present: &[u8]) -> Result<Vec<
     if let Some(at) = already_back(&bare(&inserted.concat()), [&bare(&old), &new_bare], &now_bare) {
         return Err(format!("later work has brought back what it removed, at line {}", at + 1));
     }
-    let dropped = now.iter().zip(&is_dropped).filter_map(|(line, is_dropped)| is_dropped.then_some(line));
-    if had_words && !dropped.chain(inserted.iter().flatten()).any(|line| has_words(line)) {
+    let dropped: Vec<_> =
+        now.iter().zip(&is_dropped).filter_map(|(line, is_dropped)| is_dropped.then_some(*line)).collect();
+    leave_deleted(&mut inserted, [&old, &new, &dropped]);
+    if had_words && !dropped.iter().chain(inserted.iter().flatten()).any(|line| has_words(line)) {
         return Ok(present.into());
     }
     let mut lines = Vec::with_capacity(now.len());
@@ -123,6 +125,23 @@ pub(super) fn revert(before: &[u8], after: &[u8], present: &[u8]) -> Result<Vec<
     }
     let end_of = if ends_with_line_feed(present) == ends_with_line_feed(after) { before } else { present };
     Ok(join(&lines, ends_with_line_feed(end_of)))
+}
+
+/// A line that the change only moved, and that has been deleted since, is not put back in its old place.
+fn leave_deleted<'a>(inserted: &mut [Vec<&'a [u8]>], [old, new, dropped]: [&[&'a [u8]]; 3]) {
+    let mut owed: HashMap<&[u8], i64> = bare(&inserted.concat()).into_iter().map(|line| (line, 0)).collect();
+    for (lines, step) in [(old, 1), (new, -1), (dropped, 1)] {
+        bare(lines).into_iter().for_each(|line| _ = owed.entry(line).and_modify(|owed| *owed += step));
+    }
+    for lines in inserted {
+        let mut kept = Vec::new();
+        for (line, bare) in lines.iter().zip(bare(lines)) {
+            let owed = owed.entry(bare).or_default();
+            kept.extend((*owed > 0 || !has_words(line)).then_some(*line));
+            *owed -= 1;
+        }
+        *lines = kept;
+    }
 }
 
 /// The place in `now` of a line that is to be put back, if the file had only one such and has one again already.
@@ -177,6 +196,12 @@ mod tests {
         {
             assert!(reverted(before, after, present).is_err(), "{before}| {after}| {present}");
         }
+    }
+
+    #[test]
+    fn a_line_that_was_only_moved_and_has_been_deleted_since_stays_deleted() {
+        assert_eq!(reverted("m a b c ", "a b c m ", "a b c ").as_deref(), Ok("a b c "));
+        assert_eq!(reverted("m a b c ", "a b c m ", "a b c m z ").as_deref(), Ok("m a b c z "));
     }
 
     #[test]

@@ -124,6 +124,15 @@ fn a_change_that_a_turn_made_and_discarded_and_that_the_person_then_made_is_thei
 }
 
 #[test]
+fn a_deletion_that_was_refused_does_not_take_the_persons_rewriting_of_that_line_for_its_own() {
+    let world = world_with(&[("a.ts", CODE)]);
+    let codex = world.conversation("codex", "one");
+    let [refused, _] = codex.asked("Go").edit_hooks("a.ts", Some("second();\n"), "");
+    codex.send(refused).world.type_in("a.ts", "second", "mine");
+    assert!(world.why_not_undone(&codex.says("Done.").session("Go").id).contains("nothing to undo"));
+}
+
+#[test]
 fn an_edit_whose_end_is_not_heard_does_not_take_a_formatters_work_for_its_own() {
     let (world, untidy) = (world_with(&[("a.ts", CODE)]), "second( lost );");
     let (codex, gemini) = (world.conversation("codex", "one"), world.conversation("gemini", "two"));
