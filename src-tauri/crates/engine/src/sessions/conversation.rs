@@ -314,7 +314,7 @@ impl Hook<'_> {
                 .last_turn(other.number, None)
                 .is_ok_and(|it| it.is_some_and(|it| it.started > turn.started))
         };
-        if self.follows_unheard_prompt(&turn) || (turn.ended.is_some() && self.elsewhere.iter().any(is_later)) {
+        if turn.ended.is_some() && (self.follows_unheard_prompt(&turn) || self.elsewhere.iter().any(is_later)) {
             return Ok(None);
         }
         self.sessions.end_turn(self.repo, session, turn, closing_words, self.look(Note::default())?.now)?;
