@@ -180,6 +180,7 @@ fn tests_that_passed_earlier_are_told_where_and_a_new_test_is_not() {
 fn a_prompt_is_told_what_others_changed_since_the_last_turn() {
     let world = shop();
     world.configure("[history]\nsettle_ms = 600000\nmax_wait_seconds = 600\ninclude = [\".env\"]");
+    world.snapshot();
     let (mine, other) = (world.conversation("claude-code", "mine"), world.conversation("codex", "other"));
     assert_eq!(mine.told_at_prompt("One"), None);
     assert_eq!(mine.edits(HTTP, "30", "31").says("Done.").told_at_prompt("Two"), None);

@@ -30,6 +30,8 @@ fn numbered(line: impl Fn(usize) -> Option<&'static str>) -> String {
 fn world_with(files: &[(&str, &str)]) -> World {
     let world = World::on(Project::with(files.iter().copied()).committed());
     world.configure("[history]\nsettle_ms = 600000\nmax_wait_seconds = 600");
+    // New settings start a scan, which would otherwise meet the test's first write half done.
+    world.snapshot();
     world
 }
 
