@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-#[cfg(unix)]
-use belay_history::Reason;
-use belay_history::{Error, Kind, Note, Recorder, Settings, Setup, State};
+use belay_history::{Error, Kind, Note, Reason, Recorder, Settings, Setup, State};
 use belay_testkit::{Project, noise, wait_for};
 
 use crate::fixture::{Fixture, assert_now_is_the_folder, eager, on_request, path, session, setup};
