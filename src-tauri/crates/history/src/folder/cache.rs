@@ -1,5 +1,5 @@
-//! The index on disk, so that a restart reads no file again. It is only a cache: stale, it is brought up to date
-//! from the trees, and damaged, it is dropped.
+//! What a restart need not find out again: the index, and the paths that the project's git tracks. Both are only
+//! caches. A stale index is brought up to date from the trees; stale paths and any damaged file are dropped.
 
 use std::io::Write;
 
@@ -13,6 +13,8 @@ use crate::{BlobId, Mode, Reason, Result, Store, Version};
 
 pub(crate) const FILE: &str = "stat-cache";
 const MAGIC: &[u8] = b"belay stat cache 1\n";
+const TRACKED_FILE: &str = "tracked-cache";
+const TRACKED_MAGIC: &[u8] = b"belay tracked cache 1\n";
 const MODES: [Mode; 3] = [Mode::File, Mode::Executable, Mode::Link];
 
 impl Index {
@@ -35,9 +37,7 @@ impl Index {
     }
 
     pub fn save(&self, store: &Store, tree: Oid) -> Result<()> {
-        let (path, mut file) = (store.own_file(FILE), durable::temporary_in(&store.own_file(""))?);
-        file.write_all(&self.encode(tree)).during("write", &path)?;
-        durable::rename(file, &path)
+        write(store, FILE, &self.encode(tree))
     }
 
     /// Allocates it afresh. After a large scan it lies among what that has freed, and keeps those pages in use.
@@ -72,9 +72,34 @@ impl Index {
         count(&mut bytes, self.left_out.len());
         self.left_out.keys().for_each(|path| text(&mut bytes, path));
         self.folders.values().for_each(|folder| bytes.extend(folder.listing.to_le_bytes()));
-        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        bytes
+        sealed(bytes)
     }
+}
+
+/// The packed paths that were saved under this digest of git's index.
+pub(super) fn load_tracked(store: &Store, digest: u64) -> Option<Vec<u8>> {
+    let bytes = std::fs::read(store.own_file(TRACKED_FILE)).ok()?;
+    Some(unsealed(&bytes)?.strip_prefix(TRACKED_MAGIC)?.strip_prefix(&digest.to_le_bytes())?.to_vec())
+}
+
+pub(super) fn save_tracked(store: &Store, digest: u64, packed: &[u8]) -> Result<()> {
+    write(store, TRACKED_FILE, &sealed([TRACKED_MAGIC, &digest.to_le_bytes(), packed].concat()))
+}
+
+fn write(store: &Store, name: &str, bytes: &[u8]) -> Result<()> {
+    let (path, mut file) = (store.own_file(name), durable::temporary_in(&store.own_file(""))?);
+    file.write_all(bytes).during("write", &path)?;
+    durable::rename(file, &path)
+}
+
+fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+fn unsealed(bytes: &[u8]) -> Option<&[u8]> {
+    let (bytes, crc) = bytes.split_last_chunk()?;
+    (crc32fast::hash(bytes).to_le_bytes() == *crc).then_some(bytes)
 }
 
 struct Reader<'a>(&'a [u8]);
@@ -95,8 +120,7 @@ impl<'a> Reader<'a> {
 }
 
 fn decode(bytes: &[u8]) -> Option<(Oid, Index)> {
-    let (bytes, _) = bytes.split_last_chunk().filter(|(bytes, crc)| crc32fast::hash(bytes).to_le_bytes() == **crc)?;
-    let mut reader = Reader(bytes.strip_prefix(MAGIC)?);
+    let mut reader = Reader(unsealed(bytes)?.strip_prefix(MAGIC)?);
     let tree = Oid::from_bytes(&reader.array::<20>()?).ok()?;
     let mut index = Index { device: u64::from_le_bytes(reader.array()?), ..Index::default() };
     for _ in 0..reader.count()? {

@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::cache;
 use super::rules::IgnoreFile;
 use super::spelling::Spelling;
-use super::stamp::Stamp;
+use super::stamp::{Stamp, mix_bytes};
 use super::tracked::Tracked;
 use super::without_git::{self, Setting};
-use crate::Result;
 use crate::error::During;
 use crate::path::{join, os_path, with_folders};
 use crate::system_git::{Git, answer};
+use crate::{Result, Store};
 
 const SETTINGS: &str = r"^core\.(excludesfile|ignorecase|precomposeunicode)$";
 
@@ -66,11 +67,41 @@ pub(crate) struct Project {
 impl Project {
     /// `path` is where `folder` lies within the watched root. It fails if git gives no answer at all.
     pub fn read(folder: &Path, path: &[u8], env: &Env) -> Result<Self> {
+        let mut project = Self::without_tracked(folder, path, env)?;
+        project.read_tracked(folder, env)?;
+        Ok(project)
+    }
+
+    /// The root's repository at a start. If git's index is the one that was [saved](Self::save), it is not read.
+    pub fn resume(root: &Path, env: &Env, store: &Store) -> Result<Self> {
+        let (mut project, mut index) = (Self::without_tracked(root, b"", env)?, Sources::default());
+        if let Some(dirs) = &project.dirs {
+            index.add(dirs.own.join("index"));
+        }
+        match project.digest_of(&index).and_then(|digest| cache::load_tracked(store, digest)) {
+            Some(packed) => (project.tracked, project.index) = (Tracked::from_packed(packed, project.spelling), index),
+            None => drop(project.read_tracked(root, env)?),
+        }
+        Ok(project)
+    }
+
+    /// Keeps the tracked paths for the next start.
+    pub fn save(&self, store: &Store) -> Result<()> {
+        let digest = self.digest_of(&self.index).filter(|_| self.unread_index.is_none());
+        digest.map_or(Ok(()), |digest| cache::save_tracked(store, digest, self.tracked.packed()))
+    }
+
+    /// Of all that the tracked paths depend on. There is none if git has no index.
+    fn digest_of(&self, index: &Sources) -> Option<u64> {
+        let (_, stamp) = index.0.first().filter(|(_, stamp)| *stamp != Stamp::UNKNOWN)?;
+        Some(mix_bytes(stamp.0, &self.prefix))
+    }
+
+    fn without_tracked(folder: &Path, path: &[u8], env: &Env) -> Result<Self> {
         let mut project = Self { has_dot_git: folder.join(".git").exists(), ..Self::default() };
         project.find_repository(folder, env)?;
         project.read_settings(folder, path, env)?;
         project.read_ignores_above(folder)?;
-        project.read_tracked(folder, env)?;
         Ok(project)
     }
 

@@ -52,6 +52,9 @@ const NAMED_CLASSES: &[(&str, &str)] = &[
     ("[:blank:]", " \t"),
 ];
 
+/// Each save has its folders judged, and compiling a long file again would be a fifth of that save's time.
+static LATEST_COMPILED: Mutex<VecDeque<IgnoreFile>> = Mutex::new(VecDeque::new());
+
 /// One file of ignore patterns. It is compiled only when a path needs judging, which a known file does not.
 #[derive(Clone)]
 pub(crate) struct IgnoreFile {
@@ -61,13 +64,15 @@ pub(crate) struct IgnoreFile {
     /// For a file above the root, the way from it down to the root.
     pub lead_in: Vec<u8>,
     ignores_case: bool,
-    compiled: Arc<OnceLock<Arc<Gitignore>>>,
+    compiled: Arc<OnceLock<Gitignore>>,
 }
 
 impl IgnoreFile {
     pub fn new(text: Vec<u8>, folder: &[u8], ignores_case: bool) -> Self {
         let skip = if folder.is_empty() { 0 } else { folder.len() + 1 };
-        Self { text, skip, lead_in: Vec::new(), ignores_case, compiled: Arc::default() }
+        let is_same = |other: &&Self| other.text == text && other.ignores_case == ignores_case;
+        let compiled = LATEST_COMPILED.lock().iter().find(is_same).map(|other| other.compiled.clone());
+        Self { text, skip, lead_in: Vec::new(), ignores_case, compiled: compiled.unwrap_or_default() }
     }
 
     /// Whether it ignores or readmits a path relative to its own folder; `None` if it says nothing.
@@ -75,23 +80,17 @@ impl IgnoreFile {
         if self.text.is_empty() || path.is_empty() {
             return None;
         }
-        match self.compiled.get_or_init(|| self.recall_or_compile()).matched(os_path(path), is_dir) {
+        match self.compiled.get_or_init(|| self.compile_and_keep()).matched(os_path(path), is_dir) {
             Match::None => None,
             found => Some(found.is_ignore()),
         }
     }
 
-    /// Each save has its folders judged, and compiling a long file again would be a fifth of that save's time.
-    fn recall_or_compile(&self) -> Arc<Gitignore> {
-        static LATEST: Mutex<VecDeque<IgnoreFile>> = Mutex::new(VecDeque::new());
-        let is_same = |other: &&Self| other.text == self.text && other.ignores_case == self.ignores_case;
-        let known = LATEST.lock().iter().find(is_same).and_then(|other| other.compiled.get().cloned());
-        known.unwrap_or_else(|| {
-            let (compiled, mut latest) = (Arc::new(self.compile()), LATEST.lock());
-            latest.push_front(self.clone());
-            latest.truncate(MOST_KEPT_COMPILED);
-            compiled
-        })
+    fn compile_and_keep(&self) -> Gitignore {
+        let (compiled, mut latest) = (self.compile(), LATEST_COMPILED.lock());
+        latest.push_front(self.clone());
+        latest.truncate(MOST_KEPT_COMPILED);
+        compiled
     }
 
     fn compile(&self) -> Gitignore {

@@ -48,7 +48,16 @@ impl Tracked {
             path.clone_into(&mut previous);
         }
         packed.shrink_to_fit();
+        Self::from_packed(packed, spelling)
+    }
+
+    /// From what [`Self::packed`] gave.
+    pub fn from_packed(packed: Vec<u8>, spelling: Spelling) -> Self {
         Self { packed, spelling, digests: OnceLock::new() }
+    }
+
+    pub fn packed(&self) -> &[u8] {
+        &self.packed
     }
 
     fn cursor(&self) -> Cursor<'_> {

@@ -57,7 +57,8 @@ impl Tracker {
     pub fn start(shared: &Shared, now: Option<&Snapshot>, settings: &Settings) -> Result<Self> {
         let (root, env) = (&shared.root, &shared.git_env);
         let ask_git = || -> Result<_> {
-            let (project, mut position) = (Project::read(root, b"", env)?, Position::load(&shared.store, now)?);
+            let (project, mut position) =
+                (Project::resume(root, env, &shared.store)?, Position::load(&shared.store, now)?);
             project.tracked().prepare_lookups();
             position.refresh(root, project.dirs(), env).map(|()| (project, position))
         };
@@ -261,6 +262,14 @@ impl Tracker {
             let saved = self.index.save(store, tree);
             self.is_saved =
                 saved.inspect_err(|error| tracing::warn!(%error, "the next start will read more files")).is_ok();
+        }
+    }
+
+    /// Saves all that makes the next start quick.
+    pub fn close(mut self, store: &Store) {
+        self.save(store);
+        if let Some(Err(error)) = self.projects.get_mut().get(&b""[..]).map(|project| project.save(store)) {
+            tracing::warn!(%error, "the next start will ask git what it tracks");
         }
     }
 

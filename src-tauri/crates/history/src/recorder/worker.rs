@@ -118,10 +118,9 @@ impl Writer {
             self.settings = self.shared.controls.lock().settings.clone();
             self.tracker.take_if(|tracker| tracker.set_settings(&self.shared.store, &self.settings).is_err());
         }
-        if was_reading {
-            if self.shared.status.lock().files_read >= FLOOD as u64 {
-                self.tracker.iter_mut().for_each(|tracker| tracker.index.repack());
-            }
+        // After a restart that read little, a call may be waiting, and the first tick gives the memory back.
+        if was_reading && self.shared.status.lock().files_read >= FLOOD as u64 {
+            self.tracker.iter_mut().for_each(|tracker| tracker.index.repack());
             self.give_memory_back();
         }
     }
@@ -182,8 +181,8 @@ impl Writer {
             tracker.recheck_fresh();
             self.record(Look::Barrier, &Note::default(), |_| Ok(())).ok();
         }
-        if let Some(mut tracker) = self.tracker.take() {
-            tracker.save(&self.shared.store);
+        if let Some(tracker) = self.tracker.take() {
+            tracker.close(&self.shared.store);
         }
         self.give_memory_back();
     }

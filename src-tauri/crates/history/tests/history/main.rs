@@ -11,6 +11,7 @@ mod panics;
 mod project_git;
 mod random;
 mod recording;
+mod restarts;
 mod restore;
 mod rules;
 mod size;
