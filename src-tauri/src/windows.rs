@@ -1,7 +1,7 @@
 //! The main window and the approval prompt. A webview costs more memory than all the rest of Belay,
 //! so each is made when it is needed and destroyed when it is closed.
 
-use std::thread;
+use std::{thread, time::Duration};
 
 use belay_engine::api::GetPending;
 use parking_lot::Mutex;
@@ -18,6 +18,8 @@ const PROMPT: &str = "prompt";
 const PROMPT_WIDTH: f64 = 440.0;
 const PROMPT_HEIGHTS: std::ops::RangeInclusive<f64> = 120.0..=560.0;
 const PROMPT_MARGIN: f64 = 16.0;
+/// WebKit is still taking a webview apart when its window is reported gone.
+const TEARDOWN: Duration = Duration::from_secs(1);
 
 /// Makes "is it open? then open it" one step.
 static OPENING: Mutex<()> = Mutex::new(());
@@ -118,7 +120,7 @@ pub fn close_prompt(app: &AppHandle, seen: &[String]) -> belay_engine::Result<()
         });
         log_failure("close the prompt", prompt.destroy());
         // Until it is gone, the next request would take it for an open prompt.
-        wait.recv_timeout(std::time::Duration::from_secs(5)).ok();
+        wait.recv_timeout(Duration::from_secs(5)).ok();
     }
     Ok(())
 }
@@ -163,7 +165,15 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
             api.prevent_close();
             log_failure("minimise the window", window.minimize());
         }
-        WindowEvent::Destroyed if window.label() == MAIN => show_in_dock(window.app_handle(), false),
+        WindowEvent::Destroyed => {
+            if window.label() == MAIN {
+                show_in_dock(window.app_handle(), false);
+            }
+            thread::spawn(|| {
+                thread::sleep(TEARDOWN);
+                belay_engine::give_back_memory();
+            });
+        }
         _ => {}
     }
 }

@@ -34,8 +34,23 @@ export const ON_EACH_VIEW = { staleTime: 0, refetchOnWindowFocus: false } as con
 
 export const useStartsAtLogin = () => useQuery({ queryKey: ["starts_at_login"], queryFn: shell.startsAtLogin });
 
+/** The history's size on disk. Measuring it at every save would hold up the new row, so only a view or an action does. */
+export function useDiskBytes(repo: string, enabled: boolean) {
+  const queryFn = async () => (await call("stats", { repo })).repos.find(({ name }) => name === repo) ?? null;
+  return useQuery({ queryKey: ["disk_bytes", repo], queryFn, enabled, ...ON_EACH_VIEW }).data?.disk_bytes;
+}
+
 /** What an action of the person's can change with no event to say so. */
-const CHANGED_BY_ACTIONS: CallName[] = ["status", "stats", "assistants", "clients", "grants", "settings", "pending"];
+const CHANGED_BY_ACTIONS: (CallName | "disk_bytes")[] = [
+  "status",
+  "stats",
+  "disk_bytes",
+  "assistants",
+  "clients",
+  "grants",
+  "settings",
+  "pending",
+];
 
 /** Something that the person does. It counts as running until the screen shows its effect. */
 export function useAction<Input = void, Result = unknown>(perform: (input: Input) => Promise<Result>) {
@@ -58,7 +73,8 @@ function changedBy(event: Event): QueryKey[] {
     case "timeline": {
       const names = ["timeline", "sessions", "activity", "search", "last_pass", "running_diff"];
       const ofRepo = names.map((name) => [name, { repo: event.repo }]);
-      return [["status"], ["stats"], ["activity", { repo: null }], ...ofRepo];
+      // They are asked for in this order, and the new row is what the person waits for.
+      return [...ofRepo, ["status"], ["stats"], ["activity", { repo: null }]];
     }
     case "request":
     case "requests":

@@ -1,6 +1,5 @@
-import { useQuery } from "@tanstack/react-query";
 import { Info } from "lucide-react";
-import { callQuery, ON_EACH_VIEW, useCallAction } from "../api/queries";
+import { useCallAction, useDiskBytes } from "../api/queries";
 import type { RepoStatus } from "../api/types";
 import { bytes, facts, number } from "../format/amounts";
 import { Button, IconButton } from "../parts/controls";
@@ -17,8 +16,7 @@ const EXPLANATIONS: Partial<Record<RepoStatus["state"], string>> = {
 
 export function RepoHead({ repo, onAbout }: { repo: RepoStatus; onAbout: () => void }) {
   const { name, state, progress, left_out } = repo;
-  const stats = useQuery({ ...callQuery("stats", { repo: name }), ...ON_EACH_VIEW, enabled: state !== "reading" });
-  const size = stats.data?.repos.find((each) => each.name === name)?.disk_bytes;
+  const size = useDiskBytes(name, state !== "reading");
   const pause = useCallAction("set_paused");
   const explanation = repo.archived ? "This worktree was removed. Its history stays readable." : EXPLANATIONS[state];
   const cause = state === "offline" ? null : repo.problem;

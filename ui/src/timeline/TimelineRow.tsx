@@ -1,4 +1,5 @@
 import { ChevronDown, ChevronRight, LifeBuoy } from "lucide-react";
+import { memo } from "react";
 import { count, facts } from "../format/amounts";
 import { clock, day } from "../format/time";
 import { Counts } from "../parts/figures";
@@ -9,8 +10,10 @@ import { heightOf, isSingleSave, type Row } from "./rows";
 
 export const rowId = (key: string) => `row-${key}`;
 
-/** The tree around it handles its clicks and keys. */
-export function TimelineRow({ row, top, selected }: { row: Row; top: number; selected: boolean }) {
+type Props = { row: Row; top: number; selected: boolean };
+
+/** The tree around it handles its clicks and keys. Scrolling draws only the rows that come into view. */
+export const TimelineRow = memo(function TimelineRow({ row, top, selected }: Props) {
   const style = { top, height: heightOf(row) };
   if (row.kind === "day") {
     return (
@@ -44,7 +47,7 @@ export function TimelineRow({ row, top, selected }: { row: Row; top: number; sel
       {row.kind === "loss" && <LossLines row={row} />}
     </div>
   );
-}
+});
 
 function Twisty({ open }: { open: boolean | undefined }) {
   return open !== undefined && <span className="twisty">{open ? <ChevronDown /> : <ChevronRight />}</span>;

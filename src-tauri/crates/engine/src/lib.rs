@@ -50,7 +50,7 @@ mod threads;
 mod vocabulary;
 
 pub use app::{Engine, connect, tools};
-pub use belay_history::{Clock, tune_allocator};
+pub use belay_history::{Clock, give_back_memory, tune_allocator};
 pub use db::Client;
 pub use error::{Error, Result};
 pub use home::Home;
