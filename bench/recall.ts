@@ -33,8 +33,11 @@ def best(question):
 print(json.dumps([best(question) for question in json.load(sys.stdin)]))
 `;
 
-function scored(questions: Question[], answers: string[][]): Record<string, string> {
-  const rows = questions.map(({ commits }, at) => ({ commits, found: answers[at] ?? [] }));
+/** The commits that an answer names, and whether it calls them matches. */
+type Answer = { found: string[]; isClear: boolean };
+
+function scored(questions: Question[], answers: Answer[]): Record<string, string> {
+  const rows = questions.map(({ commits }, at) => ({ commits, found: [] as string[], isClear: false, ...answers[at] }));
   const [real, absent] = [true, false].map((isReal) => rows.filter((row) => row.commits.length > 0 === isReal));
   const share = (among: typeof rows = [], holds: (row: (typeof rows)[number]) => boolean) =>
     `${among.filter(holds).length} of ${among.length}`;
@@ -45,6 +48,8 @@ function scored(questions: Question[], answers: string[][]): Record<string, stri
     "in the first three": share(real, within(3)),
     "nothing found, wrongly": share(real, ({ found }) => found.length === 0),
     "nothing found, rightly": share(absent, ({ found }) => found.length === 0),
+    "no clear match, with an answer": share(real, ({ found, isClear }) => found.length > 0 && !isClear),
+    "no clear match, with none": share(absent, ({ found, isClear }) => found.length > 0 && !isClear),
   };
 }
 
@@ -66,12 +71,12 @@ test.for(PROJECTS)("%s", async (path) => {
     await world.ok(["add", clone]);
     while ((await recall("first")).includes("still being built")) await sleep(100);
   });
-  const [answers, times]: [string[][], number[]] = [[], []];
+  const [answers, times]: [Answer[], number[]] = [[], []];
   for (const { asks, commits } of questions) {
     let text = "";
     times.push(await timed(async () => (text = await recall(asks))));
     const found = [...text.matchAll(/^commit (\w+)/gm)].map(([, id]) => id ?? "");
-    answers.push(found);
+    answers.push({ found, isClear: !text.includes("No clear match") });
     const isRight = found[0] ? commits.some((id) => id.startsWith(found[0]?.slice(0, 7) ?? "")) : commits.length === 0;
     if (process.env.BELAY_SHOW_MISSES && !isRight) console.log(`${asks} (${commits})\n${text}`);
   }
@@ -80,7 +85,10 @@ test.for(PROJECTS)("%s", async (path) => {
     const input = JSON.stringify(questions.map(({ asks }) => asks));
     const { code, stdout, stderr } = await world.exec("python3", ["-c", BM25, clone, ...flags], { input });
     expect(code, stderr).toBe(0);
-    return scored(questions, JSON.parse(stdout));
+    return scored(
+      questions,
+      JSON.parse(stdout).map((found: string[]) => ({ found, isClear: true })),
+    );
   };
   console.log(
     `${set.about}\nIndexed in ${(indexing / 1000).toFixed(1)} s; median answer ${quantile(times, 0.5).toFixed(0)} ms`,

@@ -24,6 +24,11 @@ pub fn clip_middle(text: &str, bytes: usize) -> Cow<'_, str> {
     format!("{}\n[…]\n{}", &text[..start], &text[end..]).into()
 }
 
+/// A text as it is known whatever a formatter does to its spacing.
+pub fn unspaced(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').split_whitespace().collect()
+}
+
 /// Someone's words on one line, so that they cannot pass for another line of an answer.
 pub fn one_line(text: &str, bytes: usize) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());

@@ -9,7 +9,12 @@ use belay_history::{Change, RepoPath};
 use rusqlite::Connection;
 
 use super::{Index, changes::path_id};
-use crate::{Result, db::Queries, text::clip, vocabulary};
+use crate::{
+    Result,
+    db::Queries,
+    text::{clip, unspaced},
+    vocabulary,
+};
 
 /// Past this a change is generated, and is followed as one whole.
 const MOST_LINES: usize = 2000;
@@ -83,11 +88,6 @@ struct Line {
     hash: u32,
     delta: i64,
     text: String,
-}
-
-/// A line as it is known whatever a formatter does to it.
-pub(super) fn unspaced(line: &str) -> String {
-    line.trim_start_matches('\u{feff}').split_whitespace().collect()
 }
 
 /// Blank lines, braces and spacing say nothing about whose change is whose.

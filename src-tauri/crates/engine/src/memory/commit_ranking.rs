@@ -25,6 +25,7 @@ impl Records for Commits<'_> {
     ];
     const RELEVANT_SHARE: f64 = 0.6;
     const RELIEF_PER_WORD: f64 = 0.15;
+    const CLEAR_MERIT: f64 = 6.5;
 
     fn with_any(&self, terms: &[&str], place: WordPlace) -> Result<(Vec<WordMatch>, i64)> {
         Ok((self.having_any(terms, place)?, 0))

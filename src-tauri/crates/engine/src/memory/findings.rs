@@ -36,6 +36,8 @@ impl Finding {
 pub struct Findings {
     /// Best first. A commit that holds a session's work is not among them: that session is.
     pub found: Vec<Finding>,
+    /// Otherwise they only come near.
+    pub is_clear: bool,
     /// Words of the question that occur nowhere.
     pub unknown: Vec<String>,
     /// The words of the question that the nearest session or commit has.
@@ -56,6 +58,7 @@ pub struct Question<'a> {
 /// What the project's commits add to an answer.
 struct FromCommits {
     scored: Vec<(Finding, f64)>,
+    is_clear: bool,
     unknown: Vec<String>,
     nearest: Vec<String>,
     more: bool,
@@ -63,7 +66,8 @@ struct FromCommits {
 
 /// For a path alone, where nothing scores: in the given order, and sessions before commits.
 fn unranked(numbers: Vec<i64>) -> Ranking {
-    Ranking { found: numbers.into_iter().map(|number| (number, 1.0)).collect(), fits: true, ..Ranking::default() }
+    let found = numbers.into_iter().map(|number| (number, 1.0)).collect();
+    Ranking { fits: true, is_clear: true, found, ..Ranking::default() }
 }
 
 impl Question<'_> {
@@ -71,7 +75,7 @@ impl Question<'_> {
     pub fn findings(&self, notes: &mut Vec<String>) -> Result<Option<Findings>> {
         let touching = self.path.map(|path| self.sessions_that_changed(path)).transpose()?;
         let ranking = ranking::rank(self.reads, self.family, self.query, touching.as_deref())?;
-        let Some(Ranking { found, fits, mut unknown, mut nearest }) =
+        let Some(Ranking { found, fits, mut is_clear, mut unknown, mut nearest }) =
             ranking.or_else(|| touching.clone().map(unranked))
         else {
             return Ok(None);
@@ -90,6 +94,7 @@ impl Question<'_> {
             unknown.retain(|word| from_commits.unknown.contains(word));
             scored.extend(from_commits.scored);
             more_commits = from_commits.more;
+            is_clear |= from_commits.is_clear;
         }
         scored.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut seen = std::collections::HashSet::new();
@@ -98,13 +103,14 @@ impl Question<'_> {
             Finding::Commit(..) => true,
         };
         let found = scored.into_iter().map(|(finding, _)| finding).filter(is_first_mention).collect();
-        Ok(Some(Findings { found, unknown, nearest, searched_commits, more_commits }))
+        Ok(Some(Findings { found, is_clear, unknown, nearest, searched_commits, more_commits }))
     }
 
     fn among_commits(&self, commits: &Commits<'_>, sessions: Option<&[i64]>) -> Result<FromCommits> {
         let touching = self.path.map(|path| commits.that_changed(path)).transpose()?;
         let ranking = scoring::rank(commits, self.query, touching.as_deref())?;
-        let Ranking { mut found, fits, unknown, nearest } = ranking.or(touching.map(unranked)).unwrap_or_default();
+        let Ranking { mut found, fits, is_clear, unknown, nearest } =
+            ranking.or(touching.map(unranked)).unwrap_or_default();
         found.retain(|_| fits);
         let mut scored = Vec::new();
         for (number, score) in found.iter().take(MOST_COMMITS) {
@@ -117,7 +123,7 @@ impl Question<'_> {
             }
             scored.extend(held.into_iter().map(|session| (Finding::Session(session), *score)));
         }
-        Ok(FromCommits { scored, unknown, nearest, more: found.len() > MOST_COMMITS })
+        Ok(FromCommits { scored, is_clear, unknown, nearest, more: found.len() > MOST_COMMITS })
     }
 
     /// Their numbers, newest first.

@@ -136,6 +136,10 @@ fn nothing(Question { repo, query, path, .. }: &Question<'_>, findings: &Finding
 }
 
 fn opening(repo: &Repo, findings: &Findings) -> String {
+    if !findings.is_clear {
+        let doubt = "What follows has only some of the words, and may be about something else.";
+        return format!("No clear match in {}. {doubt} {PREAMBLE}{}", repo.name, unmentioned(findings));
+    }
     let sessions = findings.found.iter().filter(|it| matches!(it, Finding::Session(_))).count();
     let commits = findings.found.len() - sessions;
     let counts = [(sessions, "matching session"), (commits, "matching commit")];

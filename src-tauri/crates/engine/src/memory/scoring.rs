@@ -46,6 +46,8 @@ pub trait Records {
     const RELEVANT_SHARE: f64;
     /// A long question is mostly retelling. So each word past two that a record has lowers the share that it must cover.
     const RELIEF_PER_WORD: f64;
+    /// An answer that lacks some of the words and has less [merit](Self::merit) than this may well be chance.
+    const CLEAR_MERIT: f64 = 0.0;
 
     /// Those that have any of these words in one place, and the number from which on none was passed over.
     fn with_any(&self, terms: &[&str], place: WordPlace) -> Result<(Vec<WordMatch>, i64)>;
@@ -63,6 +65,8 @@ pub struct Ranking {
     pub found: Vec<(i64, f64)>,
     /// Whether the best of them is an answer.
     pub fits: bool,
+    /// Whether it is one beyond much doubt.
+    pub is_clear: bool,
     /// Words of the question that occur in none.
     pub unknown: Vec<String>,
     /// Those that the best one has.
@@ -127,16 +131,16 @@ pub fn rank<R: Records>(records: &R, question: &str, among: Option<&[i64]>) -> R
     }
     tallies.retain(|number, tally| !tally.words.is_empty() && among.is_none_or(|among| among.contains(number)));
     let found = best_first(tallies.iter().map(|(number, it)| (*number, it.score / whole.covered)), R::RELEVANT_SHARE);
-    let found = by_merit(found, |number| records.merit(number, &tallies[&number], &whole, &asked))?;
-    let count = records.count_from(0)?;
+    let merit = |number| records.merit(number, &tallies[&number], &whole, &asked);
+    let found = by_merit(found, merit)?;
+    let Some(&(number, _)) = found.first() else { return Ok(Some(Ranking { unknown, ..Ranking::default() })) };
+    let (best, count) = (&tallies[&number], records.count_from(0)?);
     // An identifier may stand once in a long change, where it weighs little.
-    let is_answer = |tally: &Tally| {
-        tally.covered >= whole.covered * least_share::<R>(count, tally.words.len())
-            || tally.words.len() == whole.words.len()
-    };
-    let fits = found.first().is_some_and(|(best, _)| is_answer(&tallies[best]));
-    let nearest = found.iter().take(1).flat_map(|(best, _)| &tallies[best].words).map(|at| asked[*at].word.clone());
-    Ok(Some(Ranking { nearest: nearest.collect(), found, fits, unknown }))
+    let has_all = best.words.len() == whole.words.len();
+    let fits = has_all || best.covered >= whole.covered * least_share::<R>(count, best.words.len());
+    let is_clear = has_all || (fits && merit(number)? >= R::CLEAR_MERIT);
+    let nearest = best.words.iter().map(|at| asked[*at].word.clone()).collect();
+    Ok(Some(Ranking { found, fits, is_clear, unknown, nearest }))
 }
 
 /// Orders the first of `found` again. The scores stay in their places, since they compare sessions with commits.

@@ -20,6 +20,7 @@ use crate::{
     Result,
     api::Moment,
     db::{Actor, Claim, ClaimKind},
+    text::unspaced,
 };
 
 /// A formatter may split or join the lines that an edit wrote. A shorter piece could be found in them by chance.
@@ -106,8 +107,7 @@ fn adds_words(edit: &ReportedEdit) -> bool {
 }
 
 fn is_only_respacing(store: &Store, change: &Change) -> Result<bool> {
-    let [old, new] = [text_of(store, change.old)?, text_of(store, change.new)?];
-    Ok(old.chars().filter(|c| !c.is_whitespace()).eq(new.chars().filter(|c| !c.is_whitespace())))
+    Ok(unspaced(&text_of(store, change.old)?) == unspaced(&text_of(store, change.new)?))
 }
 
 enum Explained {

@@ -8,9 +8,9 @@ use belay_history::RepoPath;
 use super::LineMark;
 use crate::{
     api::Moment,
-    index::{attempts::unspaced, trigrams, words::WordsByPlace},
+    index::{trigrams, words::WordsByPlace},
     masking::mask,
-    text::{clip, one_line},
+    text::{clip, one_line, unspaced},
     vocabulary::words,
 };
 
