@@ -37,7 +37,8 @@ pub struct Findings {
     /// Best first. A commit that holds a session's work is not among them: that session is.
     pub found: Vec<Finding>,
     /// Otherwise they only come near.
-    pub is_clear: bool,
+    pub sessions_are_clear: bool,
+    pub commits_are_clear: bool,
     /// Words of the question that occur nowhere.
     pub unknown: Vec<String>,
     /// The words of the question that the nearest session or commit has.
@@ -75,7 +76,7 @@ impl Question<'_> {
     pub fn findings(&self, notes: &mut Vec<String>) -> Result<Option<Findings>> {
         let touching = self.path.map(|path| self.sessions_that_changed(path)).transpose()?;
         let ranking = ranking::rank(self.reads, self.family, self.query, touching.as_deref())?;
-        let Some(Ranking { found, fits, mut is_clear, mut unknown, mut nearest }) =
+        let Some(Ranking { found, fits, is_clear: sessions_are_clear, mut unknown, mut nearest }) =
             ranking.or_else(|| touching.clone().map(unranked))
         else {
             return Ok(None);
@@ -86,6 +87,7 @@ impl Question<'_> {
         let from_commits = |commits: &Commits<'_>| self.among_commits(commits, touching.as_deref());
         let from_commits = self.reads.ask_commits(self.repo, WAIT_FOR_COMMITS, notes, from_commits);
         let (searched_commits, mut more_commits) = (from_commits.is_some(), false);
+        let commits_are_clear = from_commits.as_ref().is_some_and(|it| it.is_clear);
         // Sessions that would be no answer alone still are, if they score more than a commit that is one.
         let best_commit = from_commits.iter().flat_map(|it| it.scored.first()).map(|(_, score)| *score).next();
         scored.retain(|(_, score)| fits || best_commit.is_some_and(|best| *score >= best));
@@ -94,7 +96,6 @@ impl Question<'_> {
             unknown.retain(|word| from_commits.unknown.contains(word));
             scored.extend(from_commits.scored);
             more_commits = from_commits.more;
-            is_clear |= from_commits.is_clear;
         }
         scored.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut seen = std::collections::HashSet::new();
@@ -103,7 +104,15 @@ impl Question<'_> {
             Finding::Commit(..) => true,
         };
         let found = scored.into_iter().map(|(finding, _)| finding).filter(is_first_mention).collect();
-        Ok(Some(Findings { found, is_clear, unknown, nearest, searched_commits, more_commits }))
+        Ok(Some(Findings {
+            found,
+            sessions_are_clear,
+            commits_are_clear,
+            unknown,
+            nearest,
+            searched_commits,
+            more_commits,
+        }))
     }
 
     fn among_commits(&self, commits: &Commits<'_>, sessions: Option<&[i64]>) -> Result<FromCommits> {

@@ -136,13 +136,16 @@ fn nothing(Question { repo, query, path, .. }: &Question<'_>, findings: &Finding
 }
 
 fn opening(repo: &Repo, findings: &Findings) -> String {
-    if !findings.is_clear {
+    if !findings.sessions_are_clear && !findings.commits_are_clear {
         let doubt = "What follows has only some of the words, and may be about something else.";
         return format!("No clear match in {}. {doubt} {PREAMBLE}{}", repo.name, unmentioned(findings));
     }
     let sessions = findings.found.iter().filter(|it| matches!(it, Finding::Session(_))).count();
     let commits = findings.found.len() - sessions;
-    let counts = [(sessions, "matching session"), (commits, "matching commit")];
+    let counts = [
+        (sessions, "matching session"),
+        (commits, if findings.commits_are_clear { "matching commit" } else { "possible commit" }),
+    ];
     let counts: Vec<_> = counts.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun)).collect();
     let more = if findings.more_commits { " Further commits match too." } else { "" };
     format!("{} in {}, best first.{more} {PREAMBLE}{}", counts.join(" and "), repo.name, unmentioned(findings))
