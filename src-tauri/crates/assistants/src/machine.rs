@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::{Error, Result};
@@ -62,6 +63,12 @@ impl Machine {
             belay_home: None,
             moved: BTreeMap::new(),
         }
+    }
+
+    /// Takes in the places that the variables of another environment name.
+    pub fn follow_moves<'a>(&mut self, variable: impl Fn(&str) -> Option<&'a OsStr>) {
+        let place = |name| Some((name, variable(name).map(PathBuf::from).filter(|path| path.is_absolute())?));
+        self.moved.extend(MOVING_VARIABLES.into_iter().filter_map(place));
     }
 
     /// Fails while Belay runs from a place that will be gone, and so must not be written into any settings. macOS runs

@@ -35,12 +35,14 @@ impl Options {
         })
     }
 
-    /// A desktop starts the app with a bare PATH. On a Mac that leads to Apple's git, or to a stub that offers to
-    /// install it, and not to the git that the person commits with.
-    pub(crate) fn with_the_persons_path(mut self) -> Self {
+    /// A desktop starts the app with a bare environment. On a Mac its PATH leads to Apple's git, or to a stub that offers
+    /// to install it. Nor does it say where the person's profile has moved git's settings, or an assistant's.
+    pub(crate) fn with_the_persons_environment(mut self) -> Self {
         if self.front == Front::Desktop {
-            let environment = Environment::from_iter(self.environment).with_login_path();
-            self.environment = environment.iter().map(|(name, value)| (name.into(), value.into())).collect();
+            let bare = Environment::from_iter(self.environment);
+            let login = bare.clone().with_login_shell();
+            self.machine.follow_moves(|name| login.get(name).filter(|value| bare.get(name) != Some(value)));
+            self.environment = login.iter().map(|(name, value)| (name.into(), value.into())).collect();
         }
         self
     }

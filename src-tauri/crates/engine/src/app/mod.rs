@@ -79,7 +79,7 @@ pub struct Engine {
 impl Engine {
     /// Takes the home, finishes what a crash interrupted, and starts recording.
     pub fn open(options: Options) -> Result<Self> {
-        let engine = Self::wire(options.with_the_persons_path())?;
+        let engine = Self::wire(options.with_the_persons_environment())?;
         engine.start().inspect_err(|_| engine.stop())?;
         tracing::info!(version = env!("CARGO_PKG_VERSION"), "started");
         Ok(engine)

@@ -310,3 +310,21 @@ fn the_app_packs_history_with_the_git_of_the_login_shell() {
     world.owner(Compact::default());
     assert_has(&fs::read_to_string(calls).unwrap(), &["pack-objects"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_app_finds_gits_and_an_assistants_settings_where_the_login_shell_has_them() {
+    let mut world = World::unwatched(Project::with([("a.txt", "1"), ("b.mine", "1")]), Front::Desktop);
+    let [ignored, config, codex] = ["ignored", "gitconfig", "codex"].map(|name| world.project.beside(name));
+    let moved = format!("GIT_CONFIG_GLOBAL='{}' CODEX_HOME='{}'", config.display(), codex.display());
+    world.project.write("../ignored", "*.mine\n").write("../codex/config.toml", "");
+    world.project.write("../gitconfig", format!("[core]\nexcludesFile = {}\n", ignored.display()));
+    world.project.write("../shell", format!("#!/bin/sh\n{moved} exec /bin/sh -c \"$4\"\n")).chmod("../shell", 0o755);
+    world.options.environment.push(("SHELL".into(), world.project.beside("shell").into()));
+    world.restart(|_| {});
+    let world = world.watching();
+    assert_eq!(world.history(&["ls-tree", "--name-only", "now"]).trim(), "a.txt");
+    world.engine.listening_on("http://127.0.0.1:1/mcp".into());
+    world.owner(Connect { assistant: "codex".into(), ..Connect::default() });
+    assert_has(&fs::read_to_string(codex.join("config.toml")).unwrap(), &["belay"]);
+}
