@@ -16,6 +16,7 @@ use crate::{
     Error,
     home::make_private_dir,
     losses::{Cause, Means, StepKey},
+    masking::mask,
     requests::{Answer, AnswerStatus, OWNER, OpenRequest, OrAnswer},
     text::{one_line, visible},
 };
@@ -161,7 +162,8 @@ fn between_snapshots(
         answer.summary = visible(&answer.summary);
         answer = answer.with("leftovers", listed(&written.leftovers));
     }
-    let subject = one_line(if writes_files { &answer.summary } else { request.summary() }.trim_end_matches('.'), 100);
+    let subject = mask(if writes_files { &answer.summary } else { request.summary() });
+    let subject = one_line(subject.trim_end_matches('.'), 100);
     let note = Note {
         // History words an edit by itself, from what changed.
         subject: (effect != Effect::Edit).then_some(subject),

@@ -53,7 +53,9 @@ pub(super) fn passwords(text: &str) -> Vec<Range<usize>> {
     for name in text.as_bytes().split(|byte| !is_in_name(byte)) {
         let (at, end) = (start, start + name.len());
         start = end + 1;
-        if name.is_empty() || !matches!(text.as_bytes().get(end), Some(b' ' | b'\t')) {
+        // A program's path may be in quotes.
+        let rest = end + usize::from(matches!(text.as_bytes().get(end), Some(b'"' | b'\'')));
+        if name.is_empty() || !matches!(text.as_bytes().get(rest), Some(b' ' | b'\t')) {
             continue;
         }
         let name = &text[at..end];
@@ -62,7 +64,7 @@ pub(super) fn passwords(text: &str) -> Vec<Range<usize>> {
         if rules.is_empty() && !has_other_use && !names_user {
             continue;
         }
-        let words = words_from(text, at);
+        let words = [vec![Word { start: at, text: name }], words_from(text, rest)].concat();
         if let Some(last) = words.last().filter(|_| has_other_use) {
             other_use_until = last.start + last.text.len();
         }
@@ -127,7 +129,7 @@ fn values<'a>(options: &str, words: &[Word<'a>]) -> impl Iterator<Item = Word<'a
     (0..words.len()).flat_map(move |at| options.split(' ').find_map(|option| value(at, option)))
 }
 
-/// The words of the command that begins at `start`.
+/// The words of a command, from `start` on.
 fn words_from(text: &str, start: usize) -> Vec<Word<'_>> {
     let bytes = &text.as_bytes()[..text.floor_char_boundary(start + LONGEST_COMMAND)];
     let (mut words, mut begun, mut at) = (Vec::new(), start, start);

@@ -30,11 +30,11 @@ static SHAPED: LazyLock<Regex> = LazyLock::new(|| {
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(concat!(
         r"(?<url>://[^\s:/@]*:)[^\s/]+@|(?:(?<sure>(?i-u:",
-        r#"(?:password|passwd|passphrase|secret|secret[_-]?(?:access[_-]?)?key|api[_-]?key)["']?[ \t]*[:=][ \t]*"#,
+        r#"(?:password|passwd|passphrase|secret|secret[_-]?(?:access[_-]?)?key|api[_-]?key)\\?["']?[ \t]*[:=][ \t]*"#,
         r"|(?:token|_pass|_pwd|_key)=|--(?:password|token|secret|api-key)[ =]|authorization: *(?:bearer|basic|token) +",
         r"))|(?<likely>(?i-u:",
-        r#"(?:token|[_ -]key|credentials?)["']?[ \t]*[:=][ \t]*|bearer +|(?:password|secret|token|key)(?: is| to)? "#,
-        r#")))(?<value>"[^"\n]+"|'[^'\n]+'|[^\s"'=]\S*)"#,
+        r#"(?:token|[_ -]key|credentials?)\\?["']?[ \t]*[:=][ \t]*|bearer +|(?:password|secret|token|key)(?: is| to)? "#,
+        r#")))(?<value>\\?"[^"\n]+"|'[^'\n]+'|[^\s"'=]\S*)"#,
     ))
     .expect("the pattern is valid")
 });

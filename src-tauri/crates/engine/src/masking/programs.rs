@@ -100,5 +100,8 @@ pub(super) fn rules_of(program: &str) -> &'static [Rule] {
         }
         rules
     });
-    RULES.get(program.strip_suffix(".exe").unwrap_or(program)).map_or(&[], Vec::as_slice)
+    // Windows takes any case. Without the ending, a word with a capital is likelier prose.
+    let on_windows = program.rsplit_once('.').filter(|(_, ending)| ending.eq_ignore_ascii_case("exe"));
+    let on_windows = on_windows.map(|(name, _)| name.to_ascii_lowercase());
+    RULES.get(on_windows.as_deref().unwrap_or(program)).map_or(&[], Vec::as_slice)
 }

@@ -11,6 +11,7 @@ fn keys_and_passwords_are_masked() {
         ("psql postgres://app:p@ss@db/main".into(), "p@ss"),
         ("DB_PASSWORD=swordfish npm test".into(), "swordfish"),
         ("{\"apiKey\": \"two words\"}".into(), "two words"),
+        (r#"python3 -c "post('u', {\"password\": \"two words\"})""#.into(), "words"),
         ("curl -H 'Authorization: Bearer abcdef'".into(), "abcdef"),
         ("my password is hunter22".into(), "hunter22"),
         ("set the key password=swordfish".into(), "swordfish"),
@@ -42,6 +43,8 @@ const WITH_PASSWORDS: &str = r#"curl -u admin:PW https://example.com/api
 curl -fsSu 'admin:PW' example.com
 curl --user=admin:PW example.com
 /usr/bin/curl.exe -uadmin:PW example.com
+"/usr/bin/curl" -u admin:PW example.com
+& 'C:\Program Files\MySQL\bin\MySQL.EXE' -u root -pPW
 mysql -u root -pPW shop < dump.sql
 mysqldump -h db -p'PW' shop
 docker exec db sh -c "mysql -uroot -pPW -e 'select 1'"

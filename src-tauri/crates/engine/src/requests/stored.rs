@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use belay_gate::{Call, Written};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{Answer, AnswerStatus, Requests};
 use crate::{
     Result,
     api::{Request, RequestState},
+    masking::mask,
 };
 
 /// How long a spent token repeats its result.
@@ -37,12 +39,29 @@ impl StoredRequest {
         let answer = answer.for_token(&request.confirm_token);
         // Whoever reads how it ended has its summary beside that.
         let output = answer.account().replacen(&format!(": {}", request.summary), ".", 1);
-        let exit_code = answer.details.get("exit_code").and_then(serde_json::Value::as_i64);
+        let exit_code = answer.details.get("exit_code").and_then(Value::as_i64);
         Self { call, request: Request { state, output, exit_code, warnings: answer.warnings(), ..request }, answer }
     }
 
     pub fn token(&self) -> &str {
         &self.request.confirm_token
+    }
+
+    /// A command and its output may hold a password. Only an answer that comes from memory still has it.
+    fn masked_json(&self) -> Result<String> {
+        let mut json = serde_json::to_value(self)?;
+        mask_texts(&mut json["request"]);
+        mask_texts(&mut json["answer"]);
+        Ok(json.to_string())
+    }
+}
+
+fn mask_texts(json: &mut Value) {
+    match json {
+        Value::String(text) => *text = mask(text),
+        Value::Array(items) => items.iter_mut().for_each(mask_texts),
+        Value::Object(fields) => fields.values_mut().for_each(mask_texts),
+        _ => {}
     }
 }
 
@@ -54,7 +73,7 @@ impl<A> Requests<A> {
     }
 
     pub(super) fn store(&self, stored: &StoredRequest, is_open: bool) -> Result<()> {
-        self.db.store_request(stored.token(), is_open, self.clock.now(), &serde_json::to_string(stored)?)
+        self.db.store_request(stored.token(), is_open, self.clock.now(), &stored.masked_json()?)
     }
 
     /// Audits how a request ended, and stores its answer.
@@ -89,7 +108,7 @@ impl<A> Requests<A> {
         if answer.status == AnswerStatus::Done {
             stored.answer = answer.clone().now(AnswerStatus::AlreadyDone);
             let amend = |json: String| self.db.amend_request(stored.token(), &json);
-            if let Err(error) = serde_json::to_string(stored).map_err(Into::into).and_then(amend) {
+            if let Err(error) = stored.masked_json().and_then(amend) {
                 tracing::warn!(%error, "could not mark a result as delivered");
             }
         }

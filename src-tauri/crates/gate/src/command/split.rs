@@ -56,14 +56,26 @@ pub fn split_command(line: &str) -> Result<Vec<String>, CommandError> {
 /// The words as one line for a person to read, which [`split_command`] takes apart into the same words.
 pub fn join_command(words: &[String]) -> String {
     let quote = |word: &String| {
-        let has_escape = word.contains(['"', '$', '`', '\n']) || word.contains(r"\\") || word.ends_with('\\');
         if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=+./:,@%~^".contains(c)) {
             word.clone()
-        } else if word.contains('\'') && !has_escape {
-            format!("\"{word}\"")
+        } else if word.contains('\'') && !(cfg!(windows) && word.ends_with('\\')) {
+            in_double_quotes(word)
         } else {
             format!("'{}'", word.replace('\'', r#"'"'"'"#))
         }
     };
     words.iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+/// With no more backslashes than it needs, as one would type a script that has single quotes in it.
+fn in_double_quotes(word: &str) -> String {
+    let (mut quoted, mut chars) = (String::from('"'), word.chars().peekable());
+    while let Some(c) = chars.next() {
+        let would_escape = c == '\\' && chars.peek().is_none_or(|next| "\"\\$`\n".contains(*next));
+        if c == '"' || (!cfg!(windows) && (would_escape || matches!(c, '$' | '`'))) {
+            quoted.push('\\');
+        }
+        quoted.push(c);
+    }
+    quoted + "\""
 }

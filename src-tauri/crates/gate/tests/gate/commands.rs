@@ -149,3 +149,9 @@ fn a_batch_file_is_refused_where_windows_would_run_it_elsewhere() {
     }
     policy.check("./build.cmd", r"C:\app".as_ref()).unwrap();
 }
+
+#[test]
+fn a_script_with_single_quotes_is_joined_as_it_would_be_typed() {
+    let typed = "python3 -c \"\nprint('a\\n')\nprint(\\\"b\\\")\"";
+    assert_eq!(belay_gate::join_command(&split_command(typed).unwrap()), typed);
+}

@@ -122,3 +122,14 @@ fn a_plain_git_clean_warns_of_what_history_leaves_out() {
     let asked = gate.ask(&gate.clicker, "run_command", json!({ "command": "git clean -fd" }));
     assert_says(&asked.answer["warnings"], "secret or excluded files");
 }
+
+#[test]
+fn a_commands_password_is_in_no_snapshot_and_not_in_the_database() {
+    let gate = with_shell(&[("a.txt", "1")]);
+    let command = r#"sh -c "echo 'password=swordfish'; echo 2 > a.txt" --password=swordfish"#;
+    assert_says(&gate.act("run_command", json!({ "command": command }))["output"], "password=swordfish");
+    let log = gate.history(&["log", "--all"]);
+    assert!(log.contains("[masked]") && !log.contains("swordfish"), "{log}");
+    let holding = belay_testkit::files_holding(gate.engine.home().data_dir(), "swordfish");
+    assert_eq!(holding, Vec::<PathBuf>::new());
+}
