@@ -7,8 +7,7 @@ const UNSHARE = ["--user", "--map-root-user", "--mount"];
 const canMount = spawnSync("unshare", [...UNSHARE, "mount", "-t", "tmpfs", "tmpfs", "/mnt"]).status === 0;
 if (!canMount) console.warn("SKIPPED: the tests of a full disk need `unshare` to mount a tmpfs, and it cannot here.");
 
-/** It prints what each command answered. $1 is the signal that ends the first run. */
-const SCRIPT = String.raw`
+const PRELUDE = `
   set -e
   start() {
     rm -f ready; mkfifo ready
@@ -16,6 +15,10 @@ const SCRIPT = String.raw`
     read line < ready
   }
   trap 'kill $server; wait' EXIT
+`;
+
+/** It prints what each command answered. $1 is the signal that ends the first run. */
+const SCRIPT = String.raw`${PRELUDE}
   mount -t tmpfs -o size=16m tmpfs "$BELAY_HOME"
   printf '[history]\nmin_free_mb = 1\npoll_seconds = 1\n' > "$BELAY_HOME/config.toml"
   start
@@ -47,4 +50,27 @@ test.skipIf(!canMount).for(["TERM", "KILL"])("after SIG%s Belay starts on a full
   const run = await world.exec("unshare", [...UNSHARE, "sh", "-c", SCRIPT, "sh", signal], { env: { BELAY } });
   expect(run.code, run.stdout + run.stderr).toBe(0);
   expect(run.stdout).toMatch(/FULL.*First snapshot.*charge\(45\).*charge\(30\).*FREED.*sound +Database/s);
+});
+
+/** The project is on that disk too, which is large enough for Belay to keep a reserve. */
+const IN_PLACE = String.raw`${PRELUDE}
+  mkdir disk
+  mount -t tmpfs -o size=64m tmpfs disk
+  export BELAY_HOME=$PWD/disk/home
+  mkdir disk/home disk/shop
+  printf '[history]\nmin_free_mb = 1\n' > disk/home/config.toml
+  seq 5000 > disk/shop/pay.js
+  start
+  "$BELAY" add disk/shop
+  until [ -s disk/home/run/reserve ]; do sleep 0.05; done
+  cat /dev/zero > disk/filler || true
+  : > disk/shop/pay.js
+  cat /dev/zero >> disk/filler || true
+  "$BELAY" restore shop --at "$("$BELAY" git shop rev-list --max-parents=0 now)" --yes
+  seq 5000 | cmp - disk/shop/pay.js
+`;
+
+test.skipIf(!canMount)("a file that a full disk truncated is restored in place", async () => {
+  const run = await new World().exec("unshare", [...UNSHARE, "sh", "-c", IN_PLACE], { env: { BELAY } });
+  expect(run.code, run.stdout + run.stderr).toBe(0);
 });

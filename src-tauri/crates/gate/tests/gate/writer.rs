@@ -226,3 +226,24 @@ fn modes_are_kept_and_links_are_written_as_links() {
     assert_eq!(fs::read_link(project.path("link")).unwrap(), Path::new("other"));
     assert!(!project.path("was-link").is_symlink());
 }
+
+/// As a virus scanner does, just after a file was saved.
+#[cfg(windows)]
+#[test]
+fn a_write_waits_for_a_program_that_holds_the_file() {
+    use std::os::windows::fs::OpenOptionsExt;
+    const SHARES_ONLY_READING: u32 = 1;
+    let project = Project::with([("a", "old")]);
+    let change = write(&project, "a");
+    let held = fs::File::options().read(true).share_mode(SHARES_ONLY_READING).open(project.path("a")).unwrap();
+    assert!(fs::remove_file(project.path("a")).is_err());
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            // Nothing shows from outside that the write has met the hold.
+            std::thread::sleep(std::time::Duration::from_millis(300));
+            drop(held);
+        });
+        apply(&project, &[change], &|| Ok(())).unwrap();
+    });
+    assert_eq!(project.read("a"), "new");
+}

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use belay_history::{Error, Kind, Note, Reason, Recorder, Settings, Setup, State};
+use belay_history::{Error, Kind, Note, Reason, Recorder, Settings, Setup, State, WatchMode};
 use belay_testkit::{Project, noise, wait_for};
 
 use crate::fixture::{Fixture, assert_now_is_the_folder, eager, on_request, path, session, setup};
@@ -196,11 +196,13 @@ fn after_a_large_first_snapshot_what_is_left_out_keeps_its_reason_and_saves_go_o
 #[test]
 fn after_a_restart_folders_at_every_depth_are_watched() {
     let paths = ["a", "one/a", "one/two/a", "one/two/three/a", "one/two/three/four/a"];
-    let mut repo = Fixture::of(Project::with(paths.map(|path| (path, "1"))), eager());
-    repo.restart_after(|_| {});
-    for path in paths {
-        repo.write(path, "2");
-        repo.wait_for_text(path, "2");
+    for mode in [WatchMode::default(), WatchMode::Tree] {
+        let mut repo = Fixture::in_mode(mode, Project::with(paths.map(|path| (path, "1"))), eager());
+        repo.restart_after(|_| {});
+        for path in paths {
+            repo.write(path, "2");
+            repo.wait_for_text(path, "2");
+        }
     }
 }
 
