@@ -38,4 +38,4 @@ pub use git::git_commands;
 pub use identity::{FailureIdentity, failure_identity};
 pub use runners::CheckKind;
 pub use verdict::{Judgement, Ran, judge, judge_in};
-pub use writes::written_files;
+pub use writes::{writes_then_checks, written_files};

@@ -28,6 +28,15 @@ pub fn written_files(line: &str) -> Option<Vec<String>> {
     (script.exact && files.iter().all(is_spelt_out)).then_some(files)
 }
 
+/// Whether it may write files before its last test, build or linter, and writes none afterwards. That check then ran on
+/// the files as the line left them.
+pub fn writes_then_checks(line: &str) -> bool {
+    let calls = calls(&parse(line));
+    let writes = |call: &Call| call.setting.view.file.is_some() || written_by(call).is_none_or(|it| !it.is_empty());
+    let check = calls.iter().rposition(|call| tool(&usual_spelling(&call.words)).is_some());
+    check.is_some_and(|at| calls[..at].iter().any(writes) && !calls[at + 1..].iter().any(writes))
+}
+
 /// As in sed's `s/a.*/b/g`, where a star is no glob.
 fn is_script(word: &str) -> bool {
     word.strip_prefix('s').is_some_and(|rest| rest.starts_with(['/', '|', '#']))

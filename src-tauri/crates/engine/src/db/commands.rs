@@ -156,9 +156,14 @@ impl Database {
         self.lock().first(&sql, (repo, check, command), |row| Ok(from_row(row)?.run))
     }
 
+    /// A part of the tests does not count where the whole has failed on the same files.
     pub fn last_passed_test(&self, repo: i64) -> Result<Option<CommandRun>> {
         let sql = format!(
-            "SELECT {COLUMNS} FROM commands WHERE repo = ? AND result = 'passed' AND kind = ? ORDER BY id DESC LIMIT 1"
+            "SELECT {COLUMNS} FROM commands WHERE repo = ?1 AND result = 'passed' AND kind = ?2 AND NOT EXISTS (
+                 SELECT 1 FROM commands AS whole
+                 WHERE whole.repo = ?1 AND whole.snapshot_time = commands.snapshot_time AND whole.result = 'failed'
+                   AND whole.snapshot = commands.snapshot AND instr(commands.check_key, whole.check_key || ' ') = 1
+             ) ORDER BY id DESC LIMIT 1"
         );
         self.lock().first(&sql, (repo, Named(CommandKind::Test)), |row| Ok(from_row(row)?.run))
     }

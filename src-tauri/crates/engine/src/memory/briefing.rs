@@ -17,6 +17,8 @@ use crate::{
 };
 
 const SESSIONS_READ: u32 = 8;
+/// Those of this branch are looked for among so many.
+const SESSIONS_LISTED: u32 = 40;
 /// The snapshot of each is read, to tell on which branch it ran.
 const CHECKS_READ: usize = 60;
 /// Of failing checks, and of attempts that were taken back.
@@ -42,7 +44,7 @@ pub fn briefing(
 ) -> Result<String> {
     let mut sessions = Vec::new();
     for member in family.iter().filter(|member| member.store().is_ok()) {
-        for session in reads.db.last_active_sessions(member.id, SESSIONS_READ)? {
+        for session in reads.db.last_active_sessions(member.id, SESSIONS_LISTED)? {
             let last = reads.db.last_turn(session.number, None)?;
             let end = member.store()?.snapshot(session.end_snapshot.unwrap_or(session.start_snapshot));
             let branch = reads.db.branch_of_session(session.number)?.or(end.ok().and_then(|snapshot| snapshot.branch));
@@ -112,7 +114,12 @@ fn still_failing(reads: &Reads, repo: &Repo, recent: &[Recent<'_>]) -> Result<Ve
         if failing.is_empty() { None } else { reads.indexes.of(repo).last_edit_before(Moment(i64::MAX))? };
     let told = |StoredCommand { run, failure, .. }: &StoredCommand| {
         let why = failure.as_deref().map(|line| format!(" with {:?}", one_line(line, 90))).unwrap_or_default();
-        let doubt = if last_edit > Some(run.time) { "; files have changed since that run" } else { "" };
+        let doubt = match last_edit > Some(run.time) {
+            // An imported run has no snapshot, and may be months old.
+            _ if run.snapshot.is_empty() => format!("; that was on {}", reads.clock.local(run.time)),
+            true => "; files have changed since that run".into(),
+            false => String::new(),
+        };
         format!("Still failing: `{}` failed{why}{doubt}", one_line(name(run), 40))
     };
     Ok(failing.into_iter().rev().take(MOST_OF_A_KIND).map(told).collect())

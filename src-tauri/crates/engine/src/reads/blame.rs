@@ -105,15 +105,14 @@ impl Blame<'_> {
             for share in authors.of(save).shares(&change.path) {
                 let is_gits = matches!(share.author, Author::Git | Author::Assistant(_, Means::Sweep));
                 let committers = is_gits.then(|| self.committers(save)).flatten().unwrap_or_default();
-                let name = self.name_of(&share.author)?;
+                // The saves that it gathered are gone, and with them the times by which authors are told.
+                let is_thinned = share.author == Author::Person && matches!(save.kind, Kind::Group | Kind::Checkpoint);
+                let name = if is_thinned { UNSEEN.into() } else { self.name_of(&share.author)? };
                 for (line, _) in lines.iter().filter(|(line, delta)| *delta > 0 && share.lines.has(line, true)) {
                     names.insert(line.trim().into(), committers.get(line.trim()).unwrap_or(&name).clone());
                 }
                 // A line that was only moved is in no list, so it has an author only if the commit has just one.
-                match names.entry(ANY_LINE.into()) {
-                    Entry::Occupied(mut known) if *known.get() != name => drop(known.insert(UNSEEN.into())),
-                    entry => drop(entry.or_insert(name)),
-                }
+                note_name(&mut names, ANY_LINE, name);
             }
         }
         Ok(names)
@@ -137,6 +136,16 @@ impl Blame<'_> {
         let content = origins.file(commit, path).ok()??;
         let text = text::decode(&content)?;
         let blamed = origins.blame(commit, path, 0..text.lines().count()).ok()?;
-        Some(text.lines().zip(blamed).map(|(line, it)| (line.trim().into(), one_line(&it.author, 30))).collect())
+        let mut names = Names::new();
+        text.lines().zip(blamed).for_each(|(line, it)| note_name(&mut names, line.trim(), one_line(&it.author, 30)));
+        Some(names)
+    }
+}
+
+/// Lines are known by their text, so one that several have written has no known author.
+fn note_name(names: &mut Names, line: &str, name: String) {
+    match names.entry(line.into()) {
+        Entry::Occupied(mut known) if *known.get() != name => drop(known.insert(UNSEEN.into())),
+        entry => drop(entry.or_insert(name)),
     }
 }

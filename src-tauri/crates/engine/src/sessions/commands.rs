@@ -1,6 +1,6 @@
 //! Commands and their results, each tied to the snapshot that it ran on.
 
-use belay_history::SnapshotId;
+use belay_history::{Hidden, RepoPath, SnapshotId};
 use belay_shell::{CheckKind, FailureIdentity, Verdict};
 
 use super::SessionStore;
@@ -89,7 +89,7 @@ fn judged(mut stored: StoredCommand, root: &str, ran: &belay_shell::Ran<'_>) -> 
 }
 
 /// A command as it is kept: masked, cut to size and judged. It is not yet tied to a turn or a snapshot.
-pub(super) fn stored_command(repo: &Repo, ran: &belay_shell::Ran<'_>, time: Moment) -> StoredCommand {
+pub(super) fn stored_command(repo: &Repo, hidden: &Hidden, ran: &belay_shell::Ran<'_>, time: Moment) -> StoredCommand {
     let run = CommandRun {
         command: as_stored(ran.line),
         result: CommandResult::Unknown,
@@ -100,14 +100,27 @@ pub(super) fn stored_command(repo: &Repo, ran: &belay_shell::Ran<'_>, time: Mome
         output: clip_middle(mask(ran.output).trim(), LONGEST_OUTPUT).into_owned(),
     };
     let stored = StoredCommand { run, kind: CommandKind::Other, failure: None, turn: None, snapshot_time: Moment(0) };
-    judged(stored, &repo.root.to_string_lossy(), ran)
+    let root = repo.root.to_string_lossy();
+    let mut stored = judged(stored, &root, ran);
+    if stored.kind == CommandKind::Other && names_hidden_path(ran.line, &root, hidden) {
+        (stored.run.output, stored.failure) = (String::new(), None);
+    }
+    stored
+}
+
+/// What `cat .env` or `diff .env .env.example` prints is the file, which no pattern can be trusted to mask.
+fn names_hidden_path(line: &str, root: &str, hidden: &Hidden) -> bool {
+    let line = line.replace(root, ".").replace('\\', "/");
+    let words = line.split(|c: char| c.is_whitespace() || "\"'`;|&<>()=:".contains(c));
+    let mut paths = words.filter_map(|word| RepoPath::new(word.trim_start_matches("./").trim_matches('/')).ok());
+    paths.any(|path| [false, true].into_iter().any(|is_dir| hidden.reason(path.as_bytes(), is_dir).is_some()))
 }
 
 impl SessionStore {
     pub fn record_command(&self, repo: &Repo, ran: Ran<'_>) -> Result<RecordedRun> {
         let Ran { actor, command, exit_code, failed, output, snapshot } = ran;
         let ran = belay_shell::Ran { line: command, exit_code, failed, output };
-        let mut stored = stored_command(repo, &ran, self.clock.now());
+        let mut stored = stored_command(repo, &self.settings.hidden(), &ran, self.clock.now());
         stored.run.snapshot = snapshot.to_string();
         stored.turn = actor.and_then(|actor| actor.turn);
         stored.snapshot_time = repo.store()?.snapshot(snapshot)?.time.into();
@@ -162,5 +175,18 @@ pub fn replaces(later: &StoredCommand, earlier: &StoredCommand) -> bool {
     let is_built = (later.kind, earlier.kind) == (CommandKind::Test, CommandKind::Build)
         && wide[0] == narrow[0]
         && matches!(wide[0], "cargo" | "go" | "dotnet" | "mvn" | "gradle");
-    wide == narrow || (later.run.result == CommandResult::Passed && (narrow.starts_with(&wide) || is_built))
+    wide == narrow || (later.run.result == CommandResult::Passed && (is_part(&narrow, &wide) || is_built))
+}
+
+/// Whether a check only adds arguments to another, or names paths in the folder that the other names last.
+fn is_part(narrow: &[&str], wide: &[&str]) -> bool {
+    let plain = |path: &'_ str| path.trim_end_matches("...").trim_start_matches("./").trim_end_matches('/').to_owned();
+    let is_in = |path: &str, folder: &str| {
+        let (path, folder) = (plain(path), plain(folder));
+        !path.starts_with('-') && (folder.is_empty() || path.starts_with(&format!("{folder}/")))
+    };
+    let is_in_folder = wide.split_last().is_some_and(|(folder, start)| {
+        narrow.strip_prefix(start).and_then(<[_]>::first).is_some_and(|path| !start.is_empty() && is_in(path, folder))
+    });
+    narrow.starts_with(wide) || is_in_folder
 }

@@ -97,7 +97,8 @@ impl SessionStore {
                     }
                     Deed::Ran { command, folder, exit_code, failed, output } => {
                         let ran = belay_shell::Ran { line: command, exit_code: *exit_code, failed: *failed, output };
-                        turn.commands.extend(inside(folder).map(|_| stored_command(repo, &ran, Moment(*time))));
+                        turn.commands
+                            .extend(inside(folder).map(|_| stored_command(repo, &hidden, &ran, Moment(*time))));
                     }
                 }
             }

@@ -81,3 +81,9 @@ fn a_bare_name_is_told_apart_from_the_projects_branch() {
     let plain = World::with(&[("a.txt", "a\n")]);
     assert!(!plain.text("what_changed", json!({ "since": "main" })).contains("project:"));
 }
+
+#[test]
+fn a_bisection_does_not_start_from_other_files_than_the_commits() {
+    let arguments = json!({ "command": "git status", "good": "project:main" });
+    assert_has(&on_a_feature_branch().failure("find_breaking_change", arguments), &["no snapshot holds exactly"]);
+}

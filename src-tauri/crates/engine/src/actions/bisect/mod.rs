@@ -65,11 +65,12 @@ impl WriteTool for FindBreakingChange {
             leaks::check(command, workspace.sandbox.root(), workspace.actions.environment())?;
             preview.cwd = format!("a scratch copy of {}", preview.cwd);
         }
+        let recorded = |text: &str, edge| reads.recorded_exactly(repo, reads.resolve(repo, text, edge)?);
         let good = match good {
-            Some(good) => reads.resolve(repo, &good, Edge::Start)?.recorded,
+            Some(good) => recorded(&good, Edge::Start)?,
             None => last_passed(workspace, &command, &commands[commands.len() - 1])?,
         };
-        let bad = bad.map_or(Ok(workspace.now), |bad| reads.resolve(repo, &bad, Edge::End).map(|it| it.recorded))?;
+        let bad = bad.map_or(Ok(workspace.now), |bad| recorded(&bad, Edge::End))?;
         let (states, _) = states(&store, good, bad)?;
         let [from, to] = [good, bad].map(|id| store.snapshot(id));
         let (from, to) = (from?, to?);

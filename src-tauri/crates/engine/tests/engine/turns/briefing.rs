@@ -59,3 +59,17 @@ fn a_failure_on_a_branch_that_the_conversation_has_left_is_not_this_branchs() {
     talk.runs_git(&["commit", "-qam", "Try"]).runs_git(&["switch", "main"]).says("Left.");
     assert!(!world.recall("").contains("Still failing"));
 }
+
+#[test]
+fn this_branchs_last_words_outlast_many_sessions_on_another() {
+    let world = world_with(&[("a.py", "a = 1\n")]);
+    world.conversation("codex", "first").asked("Begin").says("Next, the index.").ends();
+    world.project.git(&["switch", "-qc", "paint"]);
+    world.save("a.py", "a = 2\n");
+    for id in 0..9 {
+        world.conversation("codex", &id.to_string()).asked("Paint").says("Painted.").ends();
+    }
+    world.project.commit("Paint").git(&["switch", "-q", "main"]);
+    world.snapshot();
+    assert_has(&world.recall(""), &["Next, the index."]);
+}

@@ -100,3 +100,11 @@ fn blame_names_the_turn_the_person_and_the_projects_author() {
     let porcelain = world.text("git_command", json!({ "command": "blame --line-porcelain a.txt" }));
     assert_eq!(porcelain.lines().filter_map(|line| line.strip_prefix("author ")).collect::<Vec<_>>(), names);
 }
+
+#[test]
+fn blame_gives_no_author_to_a_line_that_several_committed() {
+    let project = belay_testkit::Project::with([("a.txt", "one\n}\n")]).committed();
+    project.write("a.txt", "one\n}\ntwo\n}\n").git(&["commit", "-qam", "More", "--author", "Other <o@example.com>"]);
+    let blamed = World::on(project).text("git_command", json!({ "command": "blame a.txt" }));
+    assert_eq!(Vec::from_iter(blamed.lines().map(|line| line.contains("(Other"))), [false, false, true, false]);
+}

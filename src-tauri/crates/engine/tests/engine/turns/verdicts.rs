@@ -73,6 +73,45 @@ fn a_sessions_result_is_that_of_its_tests_whatever_they_are_piped_into() {
 }
 
 #[test]
+fn the_last_pass_is_of_the_files_that_were_tested_and_not_of_a_part_of_a_failing_suite() {
+    let world = world_with(&[("a.py", "broken\n")]);
+    let claude = world.conversation("claude-code", "one");
+    let [before, after] = claude.asked("Fix it").command_hooks("sed -i s/broken/fixed/ a.py && pytest", 0, PASSING);
+    claude.send(before).world.replace("a.py", "broken", "fixed");
+    claude.send(after).edits("a.py", "fixed", "worse").sees("pytest", 1, FAILING).sees("pytest test_b.py", 0, PASSING);
+    world.apply(world.owner(PlanRestore { repo: REPO.into(), at: "last-pass".into(), paths: Vec::new() }));
+    assert_eq!(world.project.read("a.py"), "fixed\n");
+}
+
+#[test]
+fn a_pass_of_a_folder_makes_good_a_failure_in_it() {
+    for (narrow, wide, is_mended) in [
+        ("go test ./pkg/x", "go test ./...", true),
+        ("pytest tests/test_a.py", "pytest tests/", true),
+        ("pytest tests_slow/test_a.py", "pytest tests", false),
+        ("go test ./pkg/x", "go test .", false),
+    ] {
+        let world = world_with(&[("a.py", "0\n")]);
+        let claude = world.conversation("claude-code", "one");
+        let passing = if wide.starts_with("go") { "ok  \tshop\t0.01s\n" } else { PASSING };
+        claude.asked("Fix it").sees(narrow, 1, FAILING).edits("a.py", "0", "1").sees(wide, 0, passing).says("Done.");
+        assert_eq!(claude.session("Fix it").result.unwrap().result == CommandResult::Passed, is_mended, "{wide}");
+    }
+}
+
+#[test]
+fn what_a_command_prints_of_a_hidden_file_is_not_kept() {
+    let world = world_with(&[("a.py", "0\n")]);
+    world.configure("[history]\nexclude = [\"payroll/\"]");
+    let claude = world.conversation("claude-code", "one");
+    claude.asked("Compare").sees("diff .env .env.example", 1, "< SMTP_LOGIN is quagga");
+    claude.sees(&format!("cat '{}'", world.project.path("payroll/bonus.csv").display()), 0, "quagga,9000");
+    claude.sees("grep -r 9 payroll", 0, "quagga,9000").sees("cat a.py", 0, "okapi").says("Done.");
+    let kept = format!("{:?}{}", claude.session("Compare"), world.recall("compare"));
+    assert!(kept.contains("okapi") && !kept.contains("quagga"), "{kept}");
+}
+
+#[test]
 fn a_bisection_starts_where_the_piped_check_last_passed_and_names_the_turn() {
     let test = "import unittest, a\nclass T(unittest.TestCase):\n    def test(self): assert a.x < 2\n";
     let world = world_with(&[("a.py", "x = 0\n"), ("test_a.py", test)]);
