@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    sync::LazyLock,
     time::{Duration, Instant},
 };
 
@@ -11,7 +12,7 @@ use regex::{Regex, RegexBuilder};
 use crate::{
     Error, Result,
     index::{Index, MOST_CANDIDATES, Place},
-    reads::Reads,
+    reads::{Reads, encodings::spelt},
     repos::Repo,
     text,
 };
@@ -19,6 +20,8 @@ use crate::{
 /// A whole function fits; more would be a file, for which `git log` is the tool.
 const LONGEST_TEXT: usize = 4000;
 pub const PATIENCE: Duration = Duration::from_secs(5);
+
+static SPELT_BYTE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\x[89A-F][0-9A-F]").expect("the pattern is valid"));
 
 pub struct Wanted<'a> {
     pub text: &'a str,
@@ -38,6 +41,8 @@ pub struct Stretch {
     /// The number of the first line of `excerpt`, in `last_seen`.
     pub line: u64,
     pub excerpt: Vec<String>,
+    /// The file is not UTF-8, so some bytes are spelt out.
+    pub is_spelt: bool,
     pub file_bytes: u64,
 }
 
@@ -67,7 +72,7 @@ impl Files<'_> {
         if let Some(known) = self.verdicts.get(&blob) {
             return Ok(*known);
         }
-        let holds = text::decode(&self.store.blob(blob)?).is_some_and(|text| self.pattern.is_match(&text));
+        let holds = self.pattern.is_match(&spelt(&self.store.blob(blob)?).0);
         self.verdicts.insert(blob, holds);
         Ok(holds)
     }
@@ -75,7 +80,7 @@ impl Files<'_> {
     fn stretch(&self, path: RepoPath, appeared: i64, vanished: Option<i64>, read_to: i64) -> Result<Stretch> {
         let last_seen = vanished.map_or(read_to, |seq| seq - 1);
         let bytes = self.blob(last_seen, &path)?.map(|blob| self.store.blob(blob)).transpose()?.unwrap_or_default();
-        let content = text::decode(&bytes).unwrap_or_default();
+        let (content, is_spelt) = spelt(&bytes);
         let found = self.pattern.find(&content).map_or(0..0, |found| found.range());
         let line = content[..found.start].matches('\n').count();
         let column = found.start - content[..found.start].rfind('\n').map_or(0, |end| end + 1);
@@ -84,6 +89,7 @@ impl Files<'_> {
         Ok(Stretch {
             excerpt: content.lines().enumerate().skip(first).take(line - first + 3).map(shown).collect(),
             line: first as u64 + 1,
+            is_spelt,
             file_bytes: bytes.len() as u64,
             appeared: self.index.place(appeared)?,
             vanished: vanished.map(|seq| self.index.place(seq)).transpose()?,
@@ -115,7 +121,9 @@ pub fn pattern(text: &str) -> Result<Regex> {
 pub fn find(reads: &Reads, repo: &Repo, wanted: &Wanted<'_>) -> Result<Found> {
     let (index, pattern) = (reads.indexes.of(repo), pattern(wanted.text)?);
     let read_to = index.read_up_to()?;
-    let candidates = index.candidates(wanted.text, wanted.under, read_to)?;
+    // The index does not spell bytes out.
+    let indexed = SPELT_BYTE.split(wanted.text).max_by_key(|part| part.len()).unwrap_or_default();
+    let candidates = index.candidates(indexed, wanted.under, read_to)?;
     let mut files = Files { index, store: repo.store()?, pattern, verdicts: HashMap::new() };
     let deadline = Instant::now() + PATIENCE;
     let mut complete = candidates.len() < MOST_CANDIDATES;

@@ -13,7 +13,7 @@ use crate::{
     Error, Result,
     api::{Entry, Moment, PathMatch, Search, SearchResults, Sighting},
     index::{MOST_FIRST_FILES, Place},
-    reads::{Budget, Edge, ReadCall, ReadTool, Reading, Reads},
+    reads::{Budget, Edge, ReadCall, ReadTool, Reading, Reads, encodings::NOT_UTF8},
     repos::Repo,
     schema::tool,
     sessions::Author,
@@ -115,6 +115,7 @@ impl ReadTool for SearchHistory {
         if count == 0 && !text.is_ascii() {
             notes.push("Letters outside ASCII match only in files that are UTF-8 or UTF-16.".into());
         }
+        notes.extend(found.stretches.iter().any(|stretch| stretch.is_spelt).then(|| NOT_UTF8.into()));
         let mut items = vec![match (count, found.more) {
             (0, false) if !in_commits.is_empty() => format!("{quoted} came or went in no snapshot of {}.", repo.name),
             (0, false) if since.is_some() => {

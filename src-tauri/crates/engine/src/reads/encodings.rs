@@ -1,8 +1,13 @@
 //! What answers say of text that is not UTF-8. Its encoding is never guessed.
 
-use belay_gate::Text;
+use belay_gate::{Text, spell_bytes};
 
 pub const NOT_UTF8: &str = r"Not UTF-8: \xNN stands for one byte.";
+
+/// A file's text with such bytes spelt out, and whether it has any. A binary file's is empty.
+pub fn spelt(bytes: &[u8]) -> (String, bool) {
+    Text::decode(bytes).map(|text| (spell_bytes(text.body()).into_owned(), !text.is_unicode())).unwrap_or_default()
+}
 
 /// What a diff's lines do not show of how the two versions are stored. `None` is an absent file.
 pub fn note_on_change(old: Option<&Text>, new: Option<&Text>) -> Option<String> {

@@ -11,7 +11,7 @@ use std::{
 use belay_history::BlobId;
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use crate::text;
+use crate::{reads::encodings::spelt, text};
 
 /// How many letters and digits must agree, in a line and around it, for it to have moved within a file and between
 /// files. Less agrees by chance. These are the figures of `git blame`.
@@ -25,7 +25,10 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// One version of a file. An absent or binary one has no lines.
 pub struct Text {
     id: BlobId,
+    /// As the index has them.
     pub lines: Vec<String>,
+    /// As they are shown, if it is not UTF-8.
+    pub spelt: Option<Vec<String>>,
     wording: OnceCell<Wording>,
     diffs: RefCell<HashMap<BlobId, Rc<[DiffOp]>>>,
 }
@@ -41,7 +44,13 @@ struct Wording {
 impl Text {
     pub fn new(id: BlobId, bytes: &[u8]) -> Self {
         let lines = text::decode(bytes).unwrap_or_default().lines().map(String::from).collect();
-        Self { id, lines, wording: OnceCell::new(), diffs: RefCell::default() }
+        let (shown, is_spelt) = spelt(bytes);
+        let spelt = is_spelt.then(|| shown.lines().map(String::from).collect());
+        Self { id, lines, spelt, wording: OnceCell::new(), diffs: RefCell::default() }
+    }
+
+    pub fn shown(&self, index: usize) -> &str {
+        self.spelt.as_ref().and_then(|lines| lines.get(index)).unwrap_or(&self.lines[index])
     }
 
     /// The lines of `old` and of this version that make up the stretch, equal or changed, in which a line lies.

@@ -20,7 +20,10 @@ use super::search::open_path;
 use crate::{
     Error, Result,
     api::{GetWhy, Why},
-    reads::{Budget, Edge, ReadCall, ReadTool, Reading, Reads},
+    reads::{
+        Budget, Edge, ReadCall, ReadTool, Reading, Reads,
+        encodings::{NOT_UTF8, spelt},
+    },
     repos::Repo,
     schema::tool,
     text::{counted, one_line},
@@ -73,6 +76,7 @@ impl WhyLines {
         let point = at.as_deref().map(|at| reads.resolve(repo, at, Edge::End)).transpose()?;
         let snapshot = point.map_or(Ok(present.tips.now), |point| reads.recorded_exactly(repo, point))?;
         let mut notes: Vec<_> = present.note.into_iter().chain(reads.indexes.of(repo).read_on()?).collect();
+        notes.extend(at.as_deref().and_then(|at| reads.note_on_main(repo, at)));
 
         let past = Past::new(reads, repo, hidden)?;
         let when = if snapshot == present.tips.now { "now".into() } else { format!("at {}", snapshot.short()) };
@@ -81,10 +85,11 @@ impl WhyLines {
                 .next("It may be a folder, ignored or too large. For a file that is gone, give `at`.")
         })?;
         let text = past.text_of(Some(blob))?;
+        notes.extend(text.spelt.as_ref().map(|_| NOT_UTF8.into()));
         let line = match reading {
             None => line,
             Some(reading) => {
-                let whole = crate::text::decode(&repo.store()?.blob(blob)?).unwrap_or_default().into_owned();
+                let (whole, _) = spelt(&repo.store()?.blob(blob)?);
                 let same = (1_usize..).zip(whole.lines()).filter(|(_, text)| text.trim() == reading.trim());
                 let nearest = same.map(|(number, _)| number).min_by_key(|number| number.abs_diff(line));
                 nearest.ok_or_else(|| Error::new(format!("{path} no longer has that line {when}")))?

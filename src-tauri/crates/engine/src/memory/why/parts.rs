@@ -159,11 +159,11 @@ impl<'a> Parts<'a> {
             self.replaced.clear();
         }
         let part = self.parts.last_mut().expect("there is one now");
-        part.lines.push(clip(spot.line(), LONGEST_LINE).into_owned());
+        part.lines.push(clip(spot.text.shown(spot.index), LONGEST_LINE).into_owned());
         let Some((old, lines)) = before else { return };
         for line in lines.filter(|line| self.replaced.insert(*line)) {
             match part.before.len() < MOST_BEFORE {
-                true => part.before.push(clip(&old.lines[line], LONGEST_LINE).into_owned()),
+                true => part.before.push(clip(old.shown(line), LONGEST_LINE).into_owned()),
                 false => part.more_before += 1,
             }
         }

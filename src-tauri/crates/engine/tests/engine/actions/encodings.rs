@@ -14,6 +14,8 @@ fn a_read_says_so_and_spells_out_the_bytes() {
     for (tool, arguments) in [
         ("read_file", json!({ "path": "old.txt" })),
         ("search_files", json!({ "pattern": "gr..e =" })),
+        ("search_history", json!({ "text": r"gr\xF6\xDFe = 1" })),
+        ("why", json!({ "path": "old.txt", "line": 1 })),
         ("git_command", json!({ "command": "show HEAD:old.txt" })),
         ("git_command", json!({ "command": "log -p", "source": "project" })),
     ] {
