@@ -42,3 +42,9 @@ test("a folder that only looks like one that is gone is relinked on a click", as
   await page.shows("Add b.txt", "[role=tree]");
   await expect.poll(async () => (await page.texts("body")).join()).not.toContain("looks like it");
 });
+
+test("a move that was followed is told, whatever the folder is called", async () => {
+  const { page, project } = await App.watching({ "a.txt": "first\n" }, "poll_seconds = 1\n");
+  renameSync(project.path, `${project.path}_old_copy`);
+  await page.shows("_old_copy, and its history has followed.", ".notice");
+});

@@ -33,4 +33,7 @@ test("Connect offers the guard ticked, a loss comes to the prompt, and lowering 
   expect(await guard()).toBe("loss");
   await (await app.prompt()).click("Approve");
   await expect.poll(guard).toBe("off");
+  await app.untilPromptCloses();
+  await app.main.choose("Guard", "its own questions");
+  await expect.poll(guard).toBe("all");
 });

@@ -5,6 +5,7 @@ import { expect } from "vitest";
 export const KEYS = {
   backspace: "\uE003",
   enter: "\uE007",
+  escape: "\uE00C",
   home: "\uE011",
   left: "\uE012",
   right: "\uE014",

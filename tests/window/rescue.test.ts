@@ -1,5 +1,6 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { Conversation } from "../clients/conversation.ts";
 import { App } from "./app.ts";
 
 test("a loss is marked in the timeline, and its rescue is previewed without its content", async () => {
@@ -26,4 +27,33 @@ test("a loss is marked in the timeline, and its rescue is previewed without its 
   await page.shows("Lost: notes/plan.md", ".is-loss");
   await page.click("Dismiss", ".notice");
   await page.lacks(".is-loss");
+
+  expect(await page.texts(".toast p")).toEqual(["Brought back .env."]);
+  await page.click("Undo", ".toast");
+  await page.click("Undo 1 item");
+  await page.shows("Removed .env", ".toast");
+  expect(existsSync(project.at(".env"))).toBe(false);
+});
+
+test("the toast of an undo that also rescued takes back both parts", async () => {
+  const { page, world, project } = await App.watching({ "a.txt": "one\n" });
+  project.write({ ".env": "KEY=1\n" });
+  const talk = new Conversation(world, project);
+  await talk.asked("Clean up");
+  await talk.edits("a.txt", "one", "two");
+  const ends = await talk.beginsTests("passed");
+  rmSync(project.at(".env"));
+  await ends();
+  await talk.says("Cleaned.");
+
+  await page.click("Cleaned.");
+  await page.click("Undo turn…");
+  await page.click("Undo 2 files");
+  await page.shows("Brought back .env", ".toast");
+  await page.click("Undo the rescue");
+  await page.click("Undo 1 item");
+  await page.shows("Removed .env", ".toast");
+  await page.click("Undo", ".toast");
+  await page.shows("The recorded files are as they were", ".toast");
+  expect([project.read("a.txt"), existsSync(project.at(".env"))]).toEqual(["two\n", false]);
 });

@@ -1,7 +1,8 @@
-import { chmodSync, existsSync } from "node:fs";
+import { chmodSync, existsSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Conversation } from "../clients/conversation.ts";
 import { App, MAIN_TITLE } from "./app.ts";
+import { KEYS } from "./page.ts";
 
 /** Thirty numbered lines, but for these. */
 const numbered = (changed: Record<number, string> = {}) =>
@@ -85,6 +86,20 @@ test("a line's number says why it is there, and a turn shows what it was told un
     await page.shows(fact, "dialog");
   }
   await page.isAccessible();
+  await page.click("Close", "dialog");
+
+  await page.click("Undo turn…");
+  await page.click("Why the removed line 10 of a.txt?", "dialog");
+  await page.shows("Shout another", ".why");
+  await page.press(KEYS.escape);
+  await page.lacks(".why");
+  expect(await page.texts("dialog .added button")).toEqual([]);
+  await page.click("Cancel", "dialog");
+
+  await page.fill("Search messages", "TWENTY");
+  await page.click("a.txt", "[aria-label=Code]");
+  await page.click("Why line 26 of this excerpt?");
+  await page.shows("Shout two lines", ".why");
 });
 
 test("Commit… takes a turn's lines through the project's hook, and leaves the person's work where it was", async () => {
@@ -116,6 +131,33 @@ test("Commit… takes a turn's lines through the project's hook, and leaves the 
   await page.shows("None of this session's changes is left to commit.", "dialog");
 });
 
+test("Commit… on a session takes all its turns", async () => {
+  const { page, world, project, talk, applies } = await afterOneTurn();
+  await talk.asked("And the other");
+  await talk.edits("b.txt", "b", "B");
+  await talk.says("That too.");
+  await page.click("open", "[role=tree]");
+  await page.click("Commit…");
+  await applies("Commit 3 files");
+  const committed = ["a.txt", "b.txt"].map((path) => world.git(project.path, "show", `HEAD:${path}`));
+  expect(committed).toEqual([numbered(LOUD), "B\n"]);
+});
+
+test("a file that a turn wrote anew and then deleted is one rename, in its diff and in its history", async () => {
+  const { page, project, talk } = await afterOneTurn();
+  await talk.asked("Rename it");
+  await talk.writes("c.txt", numbered({ ...LOUD, 15: "mine", 30: "last" }));
+  const ends = await talk.beginsTests("passed");
+  rmSync(project.at("a.txt"));
+  await ends();
+  await talk.says("It has moved.");
+
+  await page.click("It has moved.");
+  await expect.poll(() => page.texts(".code-line.added code")).toEqual(["last"]);
+  await page.click("History of c.txt");
+  await page.shows("First snapshot", "[role=tree]");
+});
+
 test("runs are marked on the chart, and a failure leads back to the last pass", async () => {
   const { page, project, talk, applies } = await afterOneTurn();
   await talk.asked("Break it");
@@ -124,6 +166,8 @@ test("runs are marked on the chart, and a failure leads back to the last pass", 
   await talk.says("It is broken.");
   for (const mark of ["passed", "failed"]) await expect.poll(() => page.texts(`.run-marks .${mark}`)).toHaveLength(1);
 
+  await page.click("Back to last pass…", "[aria-label=History]");
+  await page.click("Cancel", "dialog");
   await page.click("It is broken.");
   await page.click("Back to last pass…", "[aria-label=Details]");
   await page.click("Include a.txt");

@@ -118,7 +118,11 @@ before: string,
 /**
  * The snapshot that it left.
  */
-after: string, paths: Array<string>, };
+after: string, paths: Array<string>, 
+/**
+ * If it rescued anything: rescuing this id takes that part back.
+ */
+rescue_to_take_back: string | null, };
 
 export type ApplyPlan = { plan: string, leave_out: Array<string>, };
 

@@ -36,10 +36,12 @@ export function RequestCard({ request, controls, onDecided }: Props) {
     if (hasEnded) refetch({ cancelRefetch: false });
   }, [hasEnded, refetch]);
   const [leftOut, leaveOut] = useSet<string>();
+  // The prompt may not read history.
+  const isPrompt = controls !== undefined;
   const long = summary.length > LONGEST_HEADING;
   return (
     <article className="request" aria-label="Request">
-      <header className="request-head" data-tauri-drag-region={controls ? "deep" : undefined}>
+      <header className="request-head" data-tauri-drag-region={isPrompt ? "deep" : undefined}>
         <div className="row muted">
           <span className="grow" title={request.folder}>
             <Plain oneLine>{facts(request.client, request.repo, request.branch)}</Plain>
@@ -63,7 +65,13 @@ export function RequestCard({ request, controls, onDecided }: Props) {
         </p>
       </header>
       {preview.isSuccess ? (
-        <PreviewView preview={preview.data} leftOut={leftOut} onLeaveOut={waiting ? leaveOut : undefined}>
+        <PreviewView
+          preview={preview.data}
+          repo={waiting && !isPrompt ? request.repo : undefined}
+          isWritten={request.tool === "git_commit"}
+          leftOut={leftOut}
+          onLeaveOut={waiting ? leaveOut : undefined}
+        >
           {long && (
             <p>
               <Plain oneLine>{summary}</Plain>

@@ -15,14 +15,22 @@ const CLASSES = { " ": "same", "-": "removed", "+": "added" };
 
 export type AskWhy = (file: FileDiff, line: Line) => void;
 
-type Props = { line: Line; file: FileDiff; side?: "old" | "new"; colour?: Colour; onWhy?: AskWhy };
+type Props = {
+  line: Line;
+  file: FileDiff;
+  side?: "old" | "new";
+  colour?: Colour;
+  onWhy?: AskWhy;
+  /** In a preview, the sign of the lines that are not in the file, and so have no why. */
+  unwritten?: "+" | "-";
+};
 
-export const CodeLine = memo(function CodeLine({ line, file, side, colour, onWhy }: Props) {
+export const CodeLine = memo(function CodeLine({ line, file, side, colour, onWhy, unwritten }: Props) {
   const shown = side === "old" || line.sign === "-" ? line.oldNumber : line.newNumber;
   const isRemoved = line.sign === "-";
   return (
     <div className={`code-line ${CLASSES[line.sign]}`}>
-      {onWhy ? (
+      {onWhy && line.sign !== unwritten ? (
         <Button
           className="gutter"
           aria-label={`Why ${isRemoved ? "the removed " : ""}line ${shown} of ${file.path}?`}

@@ -2,7 +2,7 @@ import "./diff.css";
 import { useQuery } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDownToLine, ChevronDown, ChevronRight } from "lucide-react";
-import { type ReactNode, useCallback, useMemo, useRef } from "react";
+import { type ComponentProps, type ReactNode, useCallback, useMemo, useRef } from "react";
 import type { FileDiff, Hunk } from "../api/types";
 import { count } from "../format/amounts";
 import { Button, IconButton, Scroll } from "../parts/controls";
@@ -28,6 +28,7 @@ type Props = {
   hunkControls?: (file: FileDiff, hunk: Hunk) => ReactNode;
   /** With this, a line's number is a button. */
   onWhy?: AskWhy;
+  unwritten?: ComponentProps<typeof CodeLine>["unwritten"];
   onLoadDeferred?: (file: FileDiff) => void;
 };
 
@@ -39,7 +40,7 @@ const TONES = { added: "good", deleted: "bad", renamed: "busy" } as const;
 const loadSyntax = () => untilDrawn().then(() => import("./syntax"));
 
 export function DiffView({ files, sideBySide = false, sides, guardEnd, lead, ...controls }: Props) {
-  const { fileControls, hunkControls, onWhy, onLoadDeferred } = controls;
+  const { fileControls, hunkControls, onWhy, unwritten, onLoadDeferred } = controls;
   const [folded, setFolded] = useSet<string>();
   const images = sides !== undefined;
   const headed = hunkControls !== undefined;
@@ -62,7 +63,7 @@ export function DiffView({ files, sideBySide = false, sides, guardEnd, lead, ...
 
   function draw(row: Row) {
     const { file } = row;
-    const shared = { file, colour, onWhy };
+    const shared = { file, colour, onWhy, unwritten };
     switch (row.kind) {
       case "file": {
         const isFolded = folded.has(file.path);

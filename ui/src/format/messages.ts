@@ -1,11 +1,29 @@
 // The engine words a failure once, for assistants, terminals and the window alike.
 
-/** A command, an argument, a tool's name, or the reader as a third party. */
-const FOR_OTHERS = /`|\b[a-z]+(_[a-z]+)+\b|\b[Tt]he person\b/;
+const TOOLS_AND_ARGUMENTS =
+  `what_changed search_history search_files list_files list_repos read_file write_file edit_files
+  move_path delete_path git_command git_commit run_command find_breaking_change start_session end_session undo_session
+  confirm_token max_tokens start_line end_line old_text new_text replace_all`.split(/\s+/);
+
+/** It has a command, a tool or an argument in it, or the reader as a third party. */
+const isForOthers = (sentence: string) =>
+  /`|\b[Tt]he person\b/.test(sentence) ||
+  sentence.split(/[.,:;]?(?: |$)/).some((it) => TOOLS_AND_ARGUMENTS.includes(it));
+
+const sentencesOf = (text: string) => text.match(/\S.*?(?:\.(?= )|$)/gm) ?? [];
 
 /** The sentences of a next step that the person can follow in the window. */
 export const stepsInWindow = (step: string) =>
-  (step.match(/\S.*?(?:\.(?= )|$)/gs) ?? []).filter((sentence) => !FOR_OTHERS.test(sentence)).join(" ");
+  sentencesOf(step)
+    .filter((sentence) => !isForOthers(sentence))
+    .join(" ");
+
+/** For a text that says what happened, and then what to do. Its first sentence stays, whatever it holds. */
+export function inWindow(text: string): string {
+  const [first = ""] = sentencesOf(text);
+  const rest = text.slice(text.indexOf(first) + first.length);
+  return `${first}${rest.charAt(0)}${stepsInWindow(rest)}`.trimEnd();
+}
 
 /** Any other first word may be the name of a file or a repository, and keeps its case. */
 const OPENING_WORD = /^(an?|another|could|its?|no|nothing|one|only|recording|that|the|there|this|too|unknown|while) /;

@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import { type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
+import { type ReactNode, type SyntheticEvent, useId, useLayoutEffect, useRef, useState } from "react";
 import { useAction } from "../api/queries";
 import { Button, IconButton } from "./controls";
 import { Problem } from "./Notice";
@@ -17,8 +17,13 @@ export function Dialog({ title, wide, onClose, children }: DialogProps) {
     // Closing it, and not only removing it, gives the focus back to where it was.
     return () => dialog?.close();
   }, []);
+  function cancel(event: SyntheticEvent) {
+    // Escape closes only the topmost of two.
+    event.stopPropagation();
+    onClose();
+  }
   return (
-    <dialog ref={ref} className={wide ? "wide" : undefined} aria-labelledby={heading} onCancel={onClose}>
+    <dialog ref={ref} className={wide ? "wide" : undefined} aria-labelledby={heading} onCancel={cancel}>
       <header className="row">
         <h2 id={heading} className="grow clip">
           <Plain>{title}</Plain>

@@ -3,7 +3,7 @@ import { useAction } from "../api/queries";
 import { call, shell } from "../api/tauri";
 import type { FolderMove, RepoStatus } from "../api/types";
 import { go, repoRoute } from "../app/route";
-import { stepsInWindow } from "../format/messages";
+import { inWindow } from "../format/messages";
 import { Button } from "../parts/controls";
 import { Notice, Notices, Problem } from "../parts/Notice";
 
@@ -30,7 +30,7 @@ export function MoveNotices({ repo, moves }: { repo: RepoStatus; moves: FolderMo
     <div className="banners">
       {followed.map(({ message }) => (
         <Notice key={message} action={<Button onClick={() => setRead([...read, message])}>OK</Button>}>
-          {stepsInWindow(message)}
+          {inWindow(message)}
         </Notice>
       ))}
       {suspected.map((move) => (

@@ -17,7 +17,10 @@ import { useTicks } from "./useTicks";
 export type Point = [at: string, label: string, paths?: string[]];
 /** The snapshots to choose from, the likeliest first. No `paths` means everything. */
 export type Restore = { kind: "restore"; points: Point[]; paths: string[] };
-export type Recovery = Restore | Undo | { kind: "take_back"; applied: Applied } | { kind: "rescue"; ids: string[] };
+export type Recovery = Restore | Undo | { kind: "take_back"; applied: Applied } | Rescue;
+
+/** A rescue is taken back by another. */
+type Rescue = { kind: "rescue"; ids: string[]; takesBack?: true };
 
 /** A session or a turn, or one file or hunk of its changes. */
 type Undo = { kind: "undo"; session: Pick<SessionInfo, "id" | "goal">; part?: Part };
@@ -48,7 +51,7 @@ function titleOf(repo: string, recovery: Recovery, paths: string[]): string {
     case "undo":
       return `Undo ${recovery.part ? "a part of " : ""}“${recovery.session.goal}”`;
     case "rescue":
-      return "Rescue what was destroyed";
+      return recovery.takesBack ? "Take the rescue back" : "Rescue what was destroyed";
   }
 }
 
@@ -108,7 +111,9 @@ export function RestoreDialog({ repo, recovery, onApplied, onClose }: Props) {
         {copy.data && <Notice>{copy.data}</Notice>}
       </div>
       <div className="restore-body">
-        {preview && <PreviewView key={plan.data?.plan} preview={preview} leftOut={leftOut} onLeaveOut={leaveOut} />}
+        {preview && (
+          <PreviewView key={plan.data?.plan} preview={preview} repo={repo} leftOut={leftOut} onLeaveOut={leaveOut} />
+        )}
         {preview && files.length === 0 && (
           <Empty icon={CircleCheck} title="Nothing would change">
             {restore
@@ -137,7 +142,8 @@ export function RestoreDialog({ repo, recovery, onApplied, onClose }: Props) {
             plan.data && apply.mutateAsync({ plan: plan.data.plan, leave_out: [...leftOut] }).then(onApplied, () => {})
           }
         >
-          {isRescue ? "Rescue" : restore ? "Restore" : "Undo"} {chosen > 0 && count(chosen, isRescue ? "item" : "file")}
+          {isRescue && !recovery.takesBack ? "Rescue" : restore ? "Restore" : "Undo"}{" "}
+          {chosen > 0 && count(chosen, isRescue ? "item" : "file")}
         </Button>
       </div>
     </Dialog>

@@ -5,7 +5,7 @@ import { call, shell } from "../api/tauri";
 import type { Health, Imported, ImportResult } from "../api/types";
 import { Section } from "../app/Page";
 import { bytes, count } from "../format/amounts";
-import { asSentence } from "../format/messages";
+import { asSentence, inWindow } from "../format/messages";
 import { Button, Check, CopyButton } from "../parts/controls";
 import { Badge, Meter, type Tone } from "../parts/figures";
 import { Notice, Notices, Problem } from "../parts/Notice";
@@ -128,7 +128,7 @@ export function Upkeep() {
                 <Badge tone={TONES[result]}>{result}</Badge>
               </p>
               <p className="small muted">
-                <Plain>{asSentence(detail)}</Plain>
+                <Plain>{asSentence(inWindow(detail))}</Plain>
               </p>
             </li>
           ))}

@@ -93,11 +93,11 @@ export function Changes({ title, about, controls, between, names, children, ...h
         onLoadDeferred={({ path }) => load(path)}
         hunkControls={
           onTakeBack &&
-          (({ path }, hunk) => (
+          (({ path, old_path }, hunk) => (
             <Button
               className="link"
               aria-label={`Take back the change near line ${hunk.new_start} of ${path}…`}
-              onClick={() => onTakeBack({ path, hunk })}
+              onClick={() => onTakeBack({ path, old_path, hunk })}
             >
               Take back…
             </Button>

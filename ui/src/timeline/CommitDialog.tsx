@@ -53,7 +53,7 @@ export function CommitDialog({ repo, session, noun, onCommitted, onClose }: Prop
         </div>
       </div>
       <div className="restore-body">
-        {preview && <PreviewView key={fingerprint} preview={preview} leftOut={NONE} />}
+        {preview && <PreviewView key={fingerprint} preview={preview} repo={repo} isWritten leftOut={NONE} />}
       </div>
       <div className="row decision">
         <p className="grow small muted">{commit.isPending ? "Committing…" : "Made by your own git, in your name."}</p>

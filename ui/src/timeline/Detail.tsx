@@ -9,6 +9,7 @@ import { RestoreButton } from "../restore/RestoreButton";
 import type { Recovery, Restore } from "../restore/RestoreDialog";
 import { BackToLastPass } from "./BackToLastPass";
 import { Changes } from "./Changes";
+import { Excerpt } from "./Excerpt";
 import { authorOf, CommandLabel } from "./labels";
 import { lifetime } from "./SearchResults";
 import type { Filters } from "./selection";
@@ -92,8 +93,8 @@ export function SightingDetail({ sighting, ...props }: { sighting: Sighting } & 
       between={{ repo: props.repo, from: change.from, to: change.id, path }}
       names={AROUND_A_CHANGE}
     >
-      <p className="muted">From line {sighting.line} of the last version that held it:</p>
-      <Output label="Excerpt">{sighting.excerpt.map((line) => line.trimEnd()).join("\n")}</Output>
+      <p className="muted">In the last version that held it:</p>
+      <Excerpt repo={props.repo} sighting={sighting} />
       <p className="muted">The change that {vanished ? "took it out" : "brought it in"}:</p>
     </Changes>
   );

@@ -2,6 +2,7 @@ import { Info } from "lucide-react";
 import { useCallAction, useDiskBytes } from "../api/queries";
 import type { RepoStatus } from "../api/types";
 import { bytes, facts, number } from "../format/amounts";
+import { inWindow } from "../format/messages";
 import { Button, IconButton } from "../parts/controls";
 import { Meter } from "../parts/figures";
 import { Notice, Notices, Problem } from "../parts/Notice";
@@ -19,7 +20,7 @@ export function RepoHead({ repo, onAbout }: { repo: RepoStatus; onAbout: () => v
   const size = useDiskBytes(name, state !== "reading");
   const pause = useCallAction("set_paused");
   const explanation = repo.archived ? "This worktree was removed. Its history stays readable." : EXPLANATIONS[state];
-  const cause = state === "offline" ? null : repo.problem;
+  const cause = state === "offline" ? null : repo.problem && inWindow(repo.problem);
   const unprotected = !repo.archived && (state === "failing" || state === "offline");
   return (
     <>

@@ -157,7 +157,12 @@ export function RepoScreen({ repo }: { repo: RepoStatus }) {
         )}
         {detail()}
         {applied && (
-          <AppliedToast key={applied.before} repo={repo.name} applied={applied} onClose={() => setApplied(undefined)} />
+          <AppliedToast
+            key={applied.before + applied.rescue_to_take_back}
+            repo={repo.name}
+            applied={applied}
+            onClose={() => setApplied(undefined)}
+          />
         )}
       </section>
       {recovery && (

@@ -83,7 +83,8 @@ function LossLines({ row: { loss } }: { row: Row & { kind: "loss" } }) {
 }
 
 function TurnLines({ row: { turn, time, open } }: { row: Row & { kind: "turn" } }) {
-  const files = turn.files.length > 0 ? count(turn.files.length, "file") : "no changes";
+  const none = turn.unknown_files.length > 0 ? "changes of unknown author" : "no changes";
+  const files = turn.files.length > 0 ? count(turn.files.length, "file") : none;
   return (
     <div>
       <Time time={time} />

@@ -7,7 +7,7 @@ import { facts, shortId } from "../format/amounts";
 import { clock, dayAndClock, duration } from "../format/time";
 import { Button } from "../parts/controls";
 import { Confirm, Opener } from "../parts/Dialog";
-import { Notice, Problem } from "../parts/Notice";
+import { Problem } from "../parts/Notice";
 import { Plain } from "../parts/Plain";
 import { Prose } from "../parts/Prose";
 import { BackToLastPass } from "./BackToLastPass";
@@ -79,11 +79,6 @@ export function TurnDetail({
         </details>
       )}
       <Prose text={turn.closing_words ?? ""} />
-      {turn.unknown_files.length > 0 && (
-        <Notice
-          live={false}
-        >{`Belay cannot tell who changed ${turn.unknown_files.slice(0, 10).join(", ")} during this turn.`}</Notice>
-      )}
       <Commands runs={turn.result ? [turn.result] : []} />
       {turn.hints.map(({ kind, text, time }) => (
         <details key={`${time} ${kind}`} className="run hint">

@@ -7,6 +7,7 @@ import type { Status } from "../api/types";
 import { Section } from "../app/Page";
 import { ConnectList } from "../assistants/ConnectList";
 import { number } from "../format/amounts";
+import { inWindow } from "../format/messages";
 import { Button, Check } from "../parts/controls";
 import { Badge, Meter } from "../parts/figures";
 import { Notice, Problem } from "../parts/Notice";
@@ -65,7 +66,7 @@ export function Welcome({ status, problems, onDone }: { status: Status; problems
                       <Badge tone={TONES[repo.state]}>{stateOf(repo)}</Badge>
                     </div>
                     {repo.state === "reading" && <Meter label={`Reading ${repo.name}`} share={shareRead(repo)} />}
-                    {repo.problem && <p className="small muted">{repo.problem}</p>}
+                    {repo.problem && <p className="small muted">{inWindow(repo.problem)}</p>}
                   </li>
                 ))}
               </ul>

@@ -11,13 +11,13 @@ use std::time::Duration;
 
 use belay_system::Stop;
 
-use crate::store::lists::{PINS, PURGED, WORKTREES};
+use crate::store::lists::{PINS, PURGED, PURGED_NAMES, WORKTREES};
 use crate::store::{durable, layout, pack};
 use crate::system_git::Git;
 use crate::{Error, Result, Store, Tips};
 
 /// Belay's own files that cannot be made again. The others are caches, and some of those name secret files.
-const OWN_FILES: [&str; 4] = [PINS, PURGED, WORKTREES, "permissions"];
+const OWN_FILES: [&str; 5] = [PINS, PURGED, PURGED_NAMES, WORKTREES, "permissions"];
 const MAP: &str = "rewritten";
 const NEXT_MAP: &str = "rewritten.next";
 /// In a copy: what repairs had set aside in the original, when the copy was made.

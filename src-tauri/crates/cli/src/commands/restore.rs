@@ -51,10 +51,13 @@ pub fn apply(terminal: &Terminal, repo: &str, plan: Plan, leave_out: Vec<String>
     consent.require("Go ahead?")?;
     let applied = terminal.call_with_progress("Writing", Some(repo), ApplyPlan { plan: plan.plan, leave_out })?;
     terminal.show(&applied, |page| {
+        let repo = shell_words::quote(repo);
         page.line(PLAIN, &applied.summary);
-        // A rescue writes no recorded file, and says itself how it is taken back.
         if !applied.paths.is_empty() {
             page.line(DIM, format_args!("To take it back: belay restore {repo} --at {}", short(&applied.before)));
+        }
+        if let Some(id) = &applied.rescue_to_take_back {
+            page.line(DIM, format_args!("To take the rescue back: belay rescue {repo} {id}"));
         }
     })
 }

@@ -37,7 +37,7 @@ pub struct WorkCommit {
 impl WorkCommit {
     pub fn draft(workspace: &Workspace, work: &Work) -> OrAnswer<Self> {
         let (reads, repo, store) = (workspace.reads, workspace.repo, workspace.recorder.store());
-        let standing = Patch::of(reads, repo, work, workspace.now, None)?.standing(&store, workspace.now)?;
+        let standing = Patch::of(reads, repo, work, workspace.now, &[])?.standing(&store, workspace.now)?;
         let git = Git::find(workspace.actions.environment())?;
         let patch =
             git.preview_patch(workspace.sandbox.root(), standing.patches, undo::apply, workspace.command_timeout())?;

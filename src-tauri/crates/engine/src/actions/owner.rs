@@ -82,6 +82,12 @@ impl Actions {
         })?;
         match done.before {
             Some(before) if !done.answer.is_error() => Ok(Applied {
+                rescue_to_take_back: done
+                    .answer
+                    .details
+                    .get(super::rescue::TAKE_BACK)
+                    .and_then(|id| id.as_str())
+                    .map(String::from),
                 summary: done.answer.summary,
                 before: before.to_string(),
                 after: done.after.unwrap_or(before).to_string(),

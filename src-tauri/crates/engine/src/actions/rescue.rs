@@ -21,6 +21,9 @@ use crate::{
     text::counted,
 };
 
+/// The detail of an answer that becomes [`crate::api::Applied::rescue_to_take_back`].
+pub(super) const TAKE_BACK: &str = "rescue_to_take_back";
+
 struct Rescue {
     repo: Arc<Repo>,
     plan: RescuePlan,
@@ -129,8 +132,8 @@ impl Rescue {
         Ok(())
     }
 
-    /// Gives a sentence that says what was done, and how to take it back.
-    fn bring_back(&self, work: &Execution) -> Result<String> {
+    /// Gives a sentence that says what was done, and the loss whose rescue takes it back.
+    fn bring_back(&self, work: &Execution) -> Result<(String, Option<String>)> {
         let (losses, repo) = (&work.workspace.actions.losses, &self.repo);
         let left_out: HashSet<_> = work.leave_out.iter().collect();
         let is_chosen = |item: &Item| !left_out.contains(&item.to_string());
@@ -139,10 +142,10 @@ impl Rescue {
         let done =
             self.describe(&is_chosen).replacen("bring back", "Brought back", 1).replacen("; remove", ". Removed", 1);
         let done = done.strip_prefix("remove").map_or(done.clone(), |rest| format!("Removed{rest}"));
-        Ok(match take_back {
-            _ if done.is_empty() => "Nothing had to be brought back.".into(),
-            Some(id) => format!("{done}. To take that back: belay rescue {} {id}", shell_words::quote(&repo.name)),
-            None => format!("{done}."),
+        Ok(if done.is_empty() {
+            ("Nothing had to be brought back.".into(), None)
+        } else {
+            (format!("{done}."), take_back)
         })
     }
 }
@@ -167,7 +170,8 @@ impl Action for Rescue {
     }
 
     fn apply(&self, work: &Execution) -> OrAnswer<Answer> {
-        Ok(Answer::new(AnswerStatus::Done, self.bring_back(work)?))
+        let (done, take_back) = self.bring_back(work)?;
+        Ok(Answer::new(AnswerStatus::Done, done).with(TAKE_BACK, take_back))
     }
 }
 
@@ -186,11 +190,11 @@ impl Action for UndoAndRescue {
             return self.rescue.apply(work);
         }
         let undone = self.undo.apply(work)?;
-        let rescued = self
+        let (rescued, take_back) = self
             .rescue
             .bring_back(work)
-            .unwrap_or_else(|error| format!("The rescue of what it destroyed failed: {}.", error.message));
-        Ok(Answer { summary: format!("{} {rescued}", undone.summary), ..undone })
+            .unwrap_or_else(|error| (format!("The rescue of what it destroyed failed: {}.", error.message), None));
+        Ok(Answer { summary: format!("{} {rescued}", undone.summary), ..undone }.with(TAKE_BACK, take_back))
     }
 }
 

@@ -12,6 +12,7 @@ use super::{
 use crate::{
     Result,
     api::*,
+    reads::encodings::joined,
     requests::{Approver, OrAnswer},
     schema::ToolArguments,
 };
@@ -21,7 +22,10 @@ impl Actions {
         let repo = self.reads.repos.named(&repo)?;
         let (store, work) = (repo.store()?, work_in(&self.reads, &repo, &session)?);
         let under = path.map(RepoPath::new).transpose()?;
-        Patch::of(&self.reads, &repo, &work, store.resolve("now")?, under.as_ref())?.diff(&store, under.is_some())
+        let behind = if work.end().is_none() { repo.present()?.note } else { None };
+        let patch = Patch::of(&self.reads, &repo, &work, store.resolve("now")?, under.as_slice())?;
+        let diff = patch.diff(&store, under.is_some())?;
+        Ok(Diff { note: joined(behind, diff.note), ..diff })
     }
 
     pub fn plan_undo_part(&self, PlanUndoPart { repo, session, path, old_path, hunk }: PlanUndoPart) -> Result<Plan> {

@@ -219,6 +219,9 @@ pub struct Applied {
     #[serde(default)]
     pub after: String,
     pub paths: Vec<String>,
+    /// If it rescued anything: rescuing this id takes that part back.
+    #[serde(default)]
+    pub rescue_to_take_back: Option<String>,
 }
 
 /// Writes a snapshot's files into a new folder. No `paths` means everything.

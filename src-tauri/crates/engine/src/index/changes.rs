@@ -2,10 +2,10 @@
 
 use std::{collections::VecDeque, sync::atomic::Ordering, time::Instant};
 
-use belay_history::{Hidden, RepoPath, Snapshot, SnapshotId, Store, Version};
+use belay_history::{Change, Hidden, RepoPath, Snapshot, SnapshotId, Store, Version};
 use rusqlite::Connection;
 
-use super::{Index, trigrams};
+use super::{Index, slow_renames::Rename, trigrams};
 use crate::{Result, db::Queries, sessions::changed_lines};
 
 /// Indexing a larger first snapshot would take minutes and hundreds of megabytes, for text that `search_files` finds.
@@ -21,8 +21,8 @@ pub struct Reader(Option<(SnapshotId, VecDeque<FileChange>)>);
 /// One file's change. A rename is two: a deletion and an addition.
 struct FileChange {
     path: RepoPath,
-    /// For the addition of a rename.
-    came_from: Option<RepoPath>,
+    /// One that this change completes.
+    rename: Option<Rename>,
     old: Option<Version>,
     new: Option<Version>,
 }
@@ -118,7 +118,7 @@ impl Reader {
             let snapshot = store.snapshot(id)?;
             let mut unread = match self.0.take() {
                 Some((of, unread)) if of == id => unread,
-                _ => files_changed(store, previous, &snapshot)?.into_iter().skip(skip).collect(),
+                _ => files_changed(index, store, previous, (seq, &snapshot))?.into_iter().skip(skip).collect(),
             };
             // A snapshot that fits in one step is not split, so that lines moved between its files are seen as moved.
             if files_read > 0 && files_read + unread.len() > STEP_FILES {
@@ -149,17 +149,24 @@ impl Reader {
     }
 }
 
-fn files_changed(store: &Store, previous: Option<SnapshotId>, snapshot: &Snapshot) -> Result<Vec<FileChange>> {
+fn files_changed(
+    index: &Index<'_>,
+    store: &Store,
+    previous: Option<SnapshotId>,
+    (seq, snapshot): (i64, &Snapshot),
+) -> Result<Vec<FileChange>> {
     if previous.is_none() && snapshot.files > MOST_FIRST_FILES {
         return Ok(Vec::new());
     }
-    let mut files = Vec::new();
-    for change in store.changes_with_edited_moves(previous, snapshot.id)? {
-        let mut old = change.old;
-        if let Some(path) = change.old_path.clone() {
-            files.push(FileChange { path, came_from: None, old: old.take(), new: None });
+    let changes = store.changes_with_edited_moves(previous, snapshot.id)?;
+    let (mut slow, mut files) = (index.renames_ended_by(store, (seq, snapshot), &changes)?, Vec::new());
+    for Change { path, old_path, mut old, new } in changes {
+        let mut rename = slow.extract_if(.., |it| it.from == path || it.to == path).next();
+        if let Some(from) = old_path {
+            files.push(FileChange { path: from.clone(), rename: None, old: old.take(), new: None });
+            rename = Some(Rename { from, to: path.clone(), seq });
         }
-        files.push(FileChange { path: change.path, came_from: change.old_path, old, new: change.new });
+        files.push(FileChange { path, rename, old, new });
     }
     Ok(files)
 }
@@ -168,9 +175,9 @@ fn files_changed(store: &Store, previous: Option<SnapshotId>, snapshot: &Snapsho
 fn write(db: &Connection, part: &Part, texts: &mut Vec<(i64, String)>) -> Result<()> {
     for file in &part.files {
         let path = path_id(db, &file.change.path)?;
-        if let Some(came_from) = &file.change.came_from {
-            let rename = (path, part.seq, path_id(db, came_from)?);
-            db.run("INSERT OR REPLACE INTO renames (path, seq, came_from) VALUES (?, ?, ?)", rename)?;
+        if let Some(Rename { from, to, seq }) = &file.change.rename {
+            let rename = (path_id(db, to)?, seq, path_id(db, from)?);
+            db.run("INSERT OR IGNORE INTO renames (path, seq, came_from) VALUES (?, ?, ?)", rename)?;
         }
         db.run("INSERT INTO changes (seq, path) VALUES (?, ?)", (part.seq, path))?;
         let id = db.last_insert_rowid();

@@ -14,6 +14,7 @@ mod recall;
 mod search;
 mod session_lines;
 mod size;
+mod slow_renames;
 mod snapshots;
 mod times;
 mod trigrams;

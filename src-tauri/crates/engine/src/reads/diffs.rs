@@ -154,7 +154,7 @@ impl Reads {
     }
 
     /// What a file, or the files in a folder, were called at some time between two snapshots.
-    fn earlier_names_between(
+    pub fn earlier_names_between(
         &self,
         repo: &Repo,
         path: &RepoPath,

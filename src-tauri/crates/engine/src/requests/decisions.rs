@@ -142,7 +142,7 @@ impl<A> Requests<A> {
             queued.action.shown.repo.as_ref().is_some_and(|its| its.id == repo.id)
         });
         self.revoke(&mut queue, |grant| grant.repo == repo.name);
-        queue.previews.clear();
+        queue.previews.forget(&[repo.id]);
     }
 
     fn revoke(&self, queue: &mut Queue<A>, which: impl Fn(&belay_gate::Grant) -> bool) -> usize {

@@ -20,6 +20,7 @@ pub(super) struct EndedPreviews(VecDeque<EndedPreview>);
 
 struct EndedPreview {
     token: String,
+    repo: Option<i64>,
     preview: Preview,
     bytes: usize,
 }
@@ -33,15 +34,16 @@ impl EndedPreviews {
         preview.left_alone.extend(left_out.into_iter().map(|path| LeftOut { path, reason: "you left it out".into() }));
         let lines = preview.files.iter().flat_map(|file| &file.hunks).flat_map(|hunk| &hunk.lines);
         let bytes = lines.map(|line| size_of::<String>() + line.len()).sum();
-        self.0.push_front(EndedPreview { token: token.into(), preview, bytes });
+        let repo = request.shown.repo.as_ref().map(|repo| repo.id);
+        self.0.push_front(EndedPreview { token: token.into(), repo, preview, bytes });
         self.0.truncate(MOST_RECENT);
         while self.0.len() > 1 && self.0.iter().map(|ended| ended.bytes).sum::<usize>() > MOST_BYTES {
             self.0.pop_back();
         }
     }
 
-    pub fn clear(&mut self) {
-        self.0.clear();
+    pub fn forget(&mut self, repos: &[i64]) {
+        self.0.retain(|ended| ended.repo.is_none_or(|repo| !repos.contains(&repo)));
     }
 }
 
@@ -65,7 +67,7 @@ impl<A> Requests<A> {
                 && shown.repo.as_ref().is_some_and(|repo| repos.contains(&repo.id))
                 && shown.preview.files.iter().any(|file| file.old_path.iter().chain([&file.path]).any(is_under))
         });
-        queue.previews.clear();
+        queue.previews.forget(repos);
         queue.recent.retain(|ended| !ended.request.summary.contains(&text) && !ended.answer.text().contains(&text));
         self.publish(&queue);
         drop(queue);

@@ -56,6 +56,46 @@ fn a_files_history_and_its_diffs_follow_it_through_renames() {
 }
 
 #[test]
+fn a_rename_in_two_saves_is_followed_in_either_order_and_a_purge_only_names_it() {
+    for deletes_first in [false, true] {
+        let world = World::with(&[("other.txt", "0")]);
+        world.save("a.txt", &text("hunter2", 1));
+        world.save("a.txt", &text("hunter2", 2));
+        for deletes in [deletes_first, !deletes_first] {
+            _ = if deletes { world.project.remove("a.txt") } else { world.project.write("b.txt", text("hunter2", 3)) };
+            world.snapshot();
+            world.save("other.txt", &deletes.to_string());
+        }
+        let entries = history_of(&world, "b.txt");
+        let all = ["Add b.txt", "Delete a.txt", "Edit a.txt", "Add a.txt"];
+        assert_eq!(subjects(&entries), Vec::from_iter(all.into_iter().filter(|it| deletes_first || *it != all[1])));
+        assert_has(&world.owner(Purge { repo: REPO.into(), path: "b.txt".into() }).notes[0], &["still holds a.txt"]);
+        assert_has(&world.history(&["cat-file", "--batch-all-objects", "--batch"]), &["version 1", "version 2"]);
+    }
+}
+
+#[test]
+fn a_copy_is_no_rename_while_its_original_stays_or_if_that_goes_much_later() {
+    let world = World::with(&[("a.txt", &text("apples", 1))]);
+    world.save("b.txt", &text("pears", 1));
+    world.project.remove("b.txt");
+    world.snapshot();
+    world.save("b.txt", &text("pears", 1));
+    world.save("c.txt", &text("pears", 2));
+    world.save("d.txt", &text("apples", 2));
+    world.save("copy.txt", &text("apples", 2));
+    world.project.remove("copy.txt");
+    world.snapshot();
+    world.save(".gitignore", "b.txt\n");
+    world.advance(3600);
+    world.project.remove("a.txt");
+    world.snapshot();
+    for path in ["c.txt", "d.txt"] {
+        assert_eq!(subjects(&history_of(&world, path)), [format!("Add {path}")]);
+    }
+}
+
+#[test]
 fn a_file_that_only_takes_anothers_place_is_not_a_rename() {
     let world = World::with(&[("a.txt", &text("apples", 1))]);
     let from = Some(world.snapshot());
@@ -104,7 +144,7 @@ fn purge_spares_a_deleted_file_that_once_had_either_name() {
     world.save("draft.md", &text("hunter2", 1));
     step(&|| _ = world.project.rename("draft.md", "keys.txt"));
     let notes = world.owner(Purge { repo: REPO.into(), path: "keys.txt".into() }).notes;
-    assert_has(&notes[0], &["still holds the same content as a.txt"]);
+    assert_has(&notes[0], &["still holds a.txt"]);
     let stored = world.history(&["cat-file", "--batch-all-objects", "--batch"]);
     assert_eq!(["thesis", "notes number", "hunter2"].map(|word| stored.contains(word)), [true, true, false]);
 }
@@ -118,5 +158,5 @@ fn purge_names_a_file_that_was_moved_out_of_historys_sight() {
         // Its spare may not have been taken yet.
         Err(error) => format!("{error:?}"),
     };
-    assert_has(&told, &["still holds the same content as a.txt"]);
+    assert_has(&told, &["still holds a.txt"]);
 }

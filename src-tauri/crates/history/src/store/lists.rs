@@ -5,6 +5,7 @@ use crate::{RepoPath, Result};
 
 pub(crate) const PINS: &str = "pins";
 pub(crate) const PURGED: &str = "purged";
+pub(crate) const PURGED_NAMES: &str = "purged-names";
 pub(crate) const WORKTREES: &str = "worktrees";
 
 impl Store {
@@ -14,6 +15,11 @@ impl Store {
         // A pattern that let a secret in must not undo its purge, so only the path spelled out from the root does.
         let stays_out = |path: &RepoPath| !include.contains(&format!("/{path}"));
         Ok(listed.iter().filter_map(|word| super::commit::unescape(word)).filter(stays_out).collect())
+    }
+
+    /// What purged files were called before. These are recorded as usual, but the project's commits have the files too.
+    pub fn earlier_names_of_purged(&self) -> Result<Vec<RepoPath>> {
+        Ok(self.read_list(PURGED_NAMES)?.iter().filter_map(|word| super::commit::unescape(word)).collect())
     }
 
     pub(crate) fn read_list(&self, name: &str) -> Result<Vec<String>> {

@@ -38,7 +38,7 @@ impl Store {
     }
 
     /// Joins additions to deletions: those of the same content, and then the most alike first.
-    pub(crate) fn pair_edited_moves(&self, changes: Vec<Change>) -> Result<Vec<Change>> {
+    pub fn pair_edited_moves(&self, changes: Vec<Change>) -> Result<Vec<Change>> {
         let mut changes = pair_renames(changes);
         let (mut deleted, mut added) = (Vec::new(), Vec::new());
         for (at, change) in changes.iter().enumerate() {

@@ -2,7 +2,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::store::batch::Batch;
 use crate::store::commit::escape;
-use crate::store::lists::PURGED;
+use crate::store::lists::{PURGED, PURGED_NAMES};
 use crate::{Error, Kind, Recorder, RepoPath, Result, Snapshot, SnapshotId, Store};
 
 /// What a file was called from the snapshot `first` to the snapshot `last`.
@@ -46,6 +46,10 @@ impl Recorder {
             Ok::<_, Error>(names)
         };
         self.note_purged(path)?;
+        if !earlier.is_empty() {
+            let names = store.read_list(PURGED_NAMES)?.into_iter().chain(earlier.iter().map(|name| escape(&name.path)));
+            store.write_list(PURGED_NAMES, &Vec::from_iter(names.collect::<BTreeSet<_>>()))?;
+        }
         let mut held = 0;
         self.rewrite(|batch, snapshot| {
             let in_parent = snapshot.parents.first().map(|parent| names_in(*parent)).transpose()?.unwrap_or_default();

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    actions::workspace::Workspace,
+    actions::{wording::named, workspace::Workspace},
     api::{Diff, DiffBody, FileDiff, Hunk},
     reads::{
         Reads,
@@ -26,6 +26,8 @@ pub struct Patch {
     from: SnapshotId,
     to: SnapshotId,
     files: BTreeMap<RepoPath, OwnChange>,
+    /// Files with a change that may be the work's, and is left out.
+    unknown: Vec<String>,
     /// Holds the versions that were worked out, and never stood on the disk.
     versions: Reversal,
 }
@@ -56,16 +58,31 @@ pub struct Standing {
 const MOST_STAGES: usize = 30;
 const ENTANGLED: &str = "Someone else changed the same lines meanwhile";
 
+impl OwnChange {
+    fn stored_diff(&self, store: &Store, change: &Change, budget: &mut u64) -> Result<FileDiff> {
+        let diff = change_diff(store, change, budget)?;
+        let note = self.is_entangled.then(|| format!("{ENTANGLED}, so this shows their changes too."));
+        Ok(FileDiff { note: note.or(diff.note.clone()), ..diff })
+    }
+}
+
 impl Patch {
-    /// Of the files at or beneath `under`, if that is given.
-    pub fn of(reads: &Reads, repo: &Repo, work: &Work, now: SnapshotId, under: Option<&RepoPath>) -> Result<Self> {
+    /// Of the files at or beneath these paths, by whatever name they had then. With none, of all.
+    pub fn of(reads: &Reads, repo: &Repo, work: &Work, now: SnapshotId, under: &[RepoPath]) -> Result<Self> {
         let store = repo.store()?;
         let from = store.follow_or_nearest(work.start().0)?;
         let to = work.end().map_or(Ok(now), |(end, _)| store.follow_or_nearest(end))?;
-        let mut edited = Edits::as_made(reads, repo, work, now)?.files;
-        edited.retain(|path, _| under.is_none_or(|under| path.starts_with(under)));
+        let mut earlier = HashSet::new();
+        for path in under {
+            earlier.extend(reads.earlier_names_between(repo, path, Some(from), to)?);
+        }
+        let is_wanted =
+            |path: &RepoPath| under.is_empty() || under.iter().any(|it| path.starts_with(it)) || earlier.contains(path);
+        let Edits { files: mut edited, unknown } = Edits::as_made(reads, repo, work, now)?;
+        edited.retain(|path, _| is_wanted(path));
+        let unknown = unknown.iter().filter(|path| is_wanted(path)).map(RepoPath::to_string).collect();
         let (at_start, at_end) = (store.versions(from, edited.keys())?, store.versions(to, edited.keys())?);
-        let mut patch = Self { from, to, files: BTreeMap::new(), versions: Reversal::default() };
+        let mut patch = Self { from, to, files: BTreeMap::new(), unknown, versions: Reversal::default() };
         for (path, edited) in edited {
             let ends @ [start, end] = [at_start.get(&path).copied(), at_end.get(&path).copied()];
             // The file as it ended, without the work's changes; or else as it began, with only those.
@@ -102,14 +119,16 @@ impl Patch {
 
     /// `is_asked_for` lifts the limit on the size of a single file.
     pub fn diff(&self, store: &Store, is_asked_for: bool) -> Result<Diff> {
-        let mut budget = if is_asked_for && self.files.len() == 1 { u64::MAX } else { MOST_BYTES };
-        let moves = self.moves();
-        let left: HashSet<_> = moves.values().map(|(path, _)| *path).collect();
-        let files = self.files.iter().filter(|(path, _)| !left.contains(path)).take(MOST_FILES).map(|(path, own)| {
-            let Some((old_path, old)) = moves.get(path) else { return self.file_diff(store, path, own, &mut budget) };
-            let old_path = Some((*old_path).clone());
-            change_diff(store, &Change { path: path.clone(), old_path, old: Some(*old), new: own.after }, &mut budget)
-        });
+        let moves = self.moves(store)?;
+        let left: HashSet<_> = moves.values().filter_map(|change| change.old_path.as_ref()).collect();
+        let mut budget = if is_asked_for && self.files.len() - left.len() == 1 { u64::MAX } else { MOST_BYTES };
+        let files =
+            self.files.iter().filter(|(path, _)| !left.contains(path)).take(MOST_FILES).map(|(path, own)| match moves
+                .get(path)
+            {
+                Some(moved) => own.stored_diff(store, moved, &mut budget),
+                None => self.file_diff(store, path, own, &mut budget),
+            });
         Ok(Diff {
             from: Some(self.from.to_string()),
             to: self.to.to_string(),
@@ -121,26 +140,31 @@ impl Patch {
                 .filter(|(_, own)| own.after.is_none())
                 .map(|(path, _)| path.to_string())
                 .collect(),
-            note: None,
+            note: (!self.unknown.is_empty()).then(|| {
+                format!("Belay cannot tell who changed {} meanwhile, so that is left out.", named(&self.unknown))
+            }),
         })
     }
 
-    /// For each file that was moved and not changed, where it came from and what it was. Empty files are all alike.
-    fn moves(&self) -> HashMap<&RepoPath, (&RepoPath, Version)> {
-        let deleted = self.files.iter().filter(|(_, own)| own.after.is_none());
-        let mut deleted: HashMap<_, _> =
-            deleted.filter_map(|(path, own)| own.before.map(|old| (old.blob, (path, old)))).collect();
-        deleted.remove(&BlobId::of(b""));
-        let added = self.files.iter().filter(|(_, own)| own.before.is_none());
-        added.filter_map(|(path, own)| Some((path, deleted.remove(&own.after?.blob)?))).collect()
+    /// The files that were moved, and perhaps edited a little, by their new paths.
+    fn moves(&self, store: &Store) -> Result<HashMap<RepoPath, Change>> {
+        let is_stored = |version: &Version| store.blob_size(version.blob).is_ok();
+        let came_or_went =
+            self.files.iter().filter(|(_, own)| own.before.xor(own.after).as_ref().is_some_and(is_stored));
+        let changes = came_or_went.map(|(path, own)| Change {
+            path: path.clone(),
+            old_path: None,
+            old: own.before,
+            new: own.after,
+        });
+        let moves = store.pair_edited_moves(changes.collect())?.into_iter().filter(|change| change.old_path.is_some());
+        Ok(moves.map(|change| (change.path.clone(), change)).collect())
     }
 
     fn file_diff(&self, store: &Store, path: &RepoPath, own: &OwnChange, budget: &mut u64) -> Result<FileDiff> {
         let (old, new) = (own.before, own.after);
         if [old, new] == own.ends {
-            let diff = change_diff(store, &Change { path: path.clone(), old_path: None, old, new }, budget)?;
-            let note = own.is_entangled.then(|| format!("{ENTANGLED}, so this shows their changes too."));
-            return Ok(FileDiff { note: note.or(diff.note.clone()), ..diff });
+            return own.stored_diff(store, &Change { path: path.clone(), old_path: None, old, new }, budget);
         }
         let (old, new) = (self.versions.content(store, old)?, self.versions.content(store, new)?);
         let note = Some("What others changed in this file meanwhile is left out.".into());
@@ -205,12 +229,16 @@ impl Part {
         let is_named = |path: &RepoPath| self.old_path.iter().chain([&self.path]).any(|it| *it == path.to_string());
         edits.files.retain(|path, _| is_named(path));
         edits.unknown.retain(is_named);
+        let named: Vec<_> = edits.files.keys().cloned().collect();
+        // A hunk of a moved file is taken back where the file is now, and the move stays.
+        edits.files.retain(|path, _| self.hunk.is_none() || self.path == path.to_string());
         let (Some(hunk), Some((path, edited))) = (&self.hunk, edits.files.iter_mut().next()) else {
             return Ok(HashMap::new());
         };
         let store = workspace.recorder.store();
-        let Patch { files, mut versions, .. } =
-            Patch::of(workspace.reads, workspace.repo, work, workspace.now, Some(path))?;
+        let patch = Patch::of(workspace.reads, workspace.repo, work, workspace.now, &named)?;
+        let moved = patch.moves(&store)?.remove(path);
+        let Patch { files, mut versions, .. } = patch;
         let stale = || {
             Error::new(format!("the changes in {path} are no longer the ones that were shown"))
                 .next("Look at them again.")
@@ -219,8 +247,9 @@ impl Part {
         if own.is_entangled {
             return Err(entangled(path));
         }
+        let before = moved.map_or(own.before, |moved| moved.old);
         let (before, after) =
-            versions.file(&store, own.before)?.zip(versions.file(&store, own.after)?).ok_or_else(stale)?;
+            versions.file(&store, before)?.zip(versions.file(&store, own.after)?).ok_or_else(stale)?;
         let shown = file_diff(String::new(), Some(&before.bytes), Some(&after.bytes));
         if shown.body != DiffBody::Text || !shown.hunks.contains(hunk) {
             return Err(stale());

@@ -201,7 +201,9 @@ impl Arrival<'_> {
             format!("It is readable as {name}, and records nothing.")
         } else {
             let name = shell_words::quote(&name);
-            format!("{theirs} cannot be recorded here. `belay relink {name} PATH` points it at the project's folder.")
+            format!(
+                "{theirs} cannot be recorded here. Relink it to the project's folder. `belay relink {name} PATH` does so."
+            )
         })
     }
 

@@ -69,7 +69,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     let copies: Vec<_> = copies.difference(&earlier_paths).map(RepoPath::to_string).collect();
     let copies = (!copies.is_empty()).then(|| {
         format!(
-            "History still holds the same content as {}. Purge that too, if it was this file.",
+            "History still holds {}, which may be this file under an earlier name. If so, purge that too.",
             one_line(&copies.join(", "), 500)
         )
     });
@@ -87,7 +87,9 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     engine.db.leave_no_trace()?;
     tracing::info!(repo.name, snapshots_rewritten, "purged a path");
     let mut notes = vec![
-        format!("{path} is no longer recorded. To record it again, add \"/{path}\" to `include`."),
+        format!(
+            "{path} is no longer recorded. To record it again, add \"/{path}\" to “Always record” (include, in config.toml)."
+        ),
         "The file itself, the project's own git and its spare, and copies under other names are untouched.".to_owned(),
     ];
     if !earlier_paths.is_empty() {

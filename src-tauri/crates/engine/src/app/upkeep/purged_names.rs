@@ -6,13 +6,13 @@ use std::{collections::HashSet, fs, ops::Range};
 
 use belay_history::{BlobId, EarlierName, RepoPath, Store};
 
-use crate::{Result, index::Index, repos::Repo};
+use crate::{Error, Result, index::Index, repos::Repo};
 
 /// So many of the files that were deleted last are compared with the purged one.
 const MOST_COMPARED: usize = 5000;
 const LARGEST_COMPARED: u64 = 64 << 20;
 
-/// The names that led to `path` by renames, with no deletion in between: a name that is used again is another file's.
+/// The names that led to `path` by renames in one save, with no deletion in between: a name that is used again is another file's.
 pub fn earlier(index: &Index<'_>, store: &Store, path: &RepoPath) -> Result<Vec<EarlierName>> {
     let (mut own, mut names) = (Vec::<(RepoPath, Range<i64>)>::new(), Vec::new());
     for name in index.earlier_names(path)? {
@@ -22,7 +22,9 @@ pub fn earlier(index: &Index<'_>, store: &Store, path: &RepoPath) -> Result<Vec<
             true => last_life(index, store, &became, i64::MAX)?.contains(&renamed),
             false => own.iter().any(|(path, life)| *path == became && life.contains(&renamed)),
         };
-        if is_own {
+        let is_there = |seq| Ok::<_, Error>(store.entry(index.place(seq)?.id, &name.path)?.is_some());
+        // What looks like a rename in two saves may be a copy, and a deletion for another reason.
+        if is_own && is_there(renamed - 1)? && !is_there(renamed)? {
             let life = last_life(index, store, &name.path, renamed)?.start.max(name.during.start)..renamed;
             let (first, last) = (index.place(life.start)?.id, index.place(life.end - 1)?.id);
             names.push(EarlierName { path: name.path.clone(), first, last });
@@ -45,7 +47,8 @@ fn last_life(index: &Index<'_>, store: &Store, path: &RepoPath, end: i64) -> Res
     Ok(1..end)
 }
 
-/// Deleted files whose last content `path` has had too, or has on the disk. They may be moves that no save showed.
+/// Whatever its history shows as earlier names, and deleted files whose last content `path` has had too, or has on the
+/// disk. Those may be moves that no save showed.
 pub fn copies(index: &Index<'_>, store: &Store, repo: &Repo, path: &RepoPath) -> Result<Vec<RepoPath>> {
     let blob_at =
         |seq, path: &RepoPath| -> Result<_> { Ok(store.entry(index.place(seq)?.id, path)?.map(|it| it.blob)) };
@@ -57,7 +60,7 @@ pub fn copies(index: &Index<'_>, store: &Store, repo: &Repo, path: &RepoPath) ->
         contents.extend(blob_at(change.seq, path)?);
     }
     contents.remove(&BlobId::of(b""));
-    let mut copies = Vec::new();
+    let mut copies: Vec<_> = index.earlier_names(path)?.into_iter().map(|name| name.path).collect();
     for (other, seq) in index.last_changes(MOST_COMPARED)? {
         let is_deleted = seq > 1 && !other.starts_with(path) && blob_at(seq, &other)?.is_none();
         if is_deleted && blob_at(seq - 1, &other)?.is_some_and(|blob| contents.contains(&blob)) {

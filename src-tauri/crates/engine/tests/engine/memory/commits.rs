@@ -97,6 +97,14 @@ fn secrets_and_excluded_or_purged_files_are_in_no_answer_and_no_index() {
 }
 
 #[test]
+fn a_purged_file_is_not_found_in_commits_under_its_earlier_name() {
+    let (world, _) = with_a_past();
+    world.project.rename("http.py", "net.py");
+    world.owner(Purge { repo: REPO.into(), path: "net.py".into() });
+    assert!(world.recalled("backoff limit").starts_with("Nothing found"));
+}
+
+#[test]
 fn a_commit_that_holds_a_sessions_work_is_told_with_it_once_and_followed_through_an_amend() {
     let (world, _) = with_a_past();
     let session = world.start("Cache the catalogue");

@@ -75,6 +75,6 @@ impl World {
     /// Gives the id that takes it back.
     fn rescue(&self, ids: &[&str]) -> String {
         let applied = self.owner(ApplyPlan { plan: self.rescue_plan(ids).plan, leave_out: Vec::new() });
-        applied.summary.rsplit(' ').next().unwrap().into()
+        applied.rescue_to_take_back.unwrap_or_default()
     }
 }

@@ -78,6 +78,47 @@ fn a_moved_file_is_shown_and_taken_back_as_one() {
 }
 
 #[test]
+fn a_file_that_was_moved_and_edited_is_one_change_whose_hunks_can_be_taken_back() {
+    let world = numbered_world();
+    let talk = world.conversation("claude-code", "one");
+    talk.asked("Move").runs("mv a.txt c.txt", |it| _ = it.project.rename("a.txt", "c.txt"));
+    talk.edits("c.txt", "line 5", "FIVE").edits("c.txt", "line 25", "TWENTY-FIVE").says("Moved.");
+    let session = talk.session("Move").id;
+    let [file] = &world.work_diff(&session).files[..] else { panic!("it is not one file") };
+    assert_eq!((file.old_path.as_deref(), changed_lines(file).len()), (Some("a.txt"), 4));
+
+    world.apply(world.owner(world.take_back(&session, "c.txt", Some(0))));
+    assert_eq!(
+        (world.project.read("c.txt"), world.project.exists("a.txt")),
+        (with_lines(&[(25, "TWENTY-FIVE")]), false)
+    );
+}
+
+#[test]
+fn a_diff_of_a_renamed_file_has_the_work_that_was_done_under_its_earlier_name() {
+    let world = numbered_world();
+    let session = shouted(&world);
+    world.project.rename("a.txt", "c.txt");
+    world.snapshot();
+    let path = Some("c.txt".to_owned());
+    world.owner(GetTimeline { repo: REPO.into(), path: path.clone(), ..GetTimeline::default() });
+    let diff = world.owner(GetWorkDiff { repo: REPO.into(), session, path });
+    assert_eq!(Vec::from_iter(diff.files.iter().map(|file| file.path.as_str())), ["a.txt"]);
+}
+
+#[test]
+fn a_diff_says_what_it_cannot_see_and_whose_author_it_does_not_know() {
+    let world = numbered_world();
+    let [one, two] = ["one", "two"].map(|id| world.conversation("claude-code", id));
+    two.asked("Second");
+    one.asked("First").runs("make a", |_| _ = two.runs("make b", |world| world.type_in("b.txt", "b", "built")));
+    let session = one.session("First").id;
+    assert_has(&world.work_diff(&session).note.unwrap(), &["cannot tell who changed b.txt"]);
+    world.owner(SetPaused { repo: None, paused: true });
+    assert_has(&world.work_diff(&session).note.unwrap(), &["paused"]);
+}
+
+#[test]
 fn a_hunk_is_not_taken_back_over_later_work_or_by_an_outdated_view() {
     let world = numbered_world();
     let turn = shouted(&world);
