@@ -15,7 +15,7 @@ import { openFiles, processorMs, quantile, readMb, residentMb, sample, threads, 
 const IS_FULL = import.meta.env.MODE === "speed";
 const LINUX = process.env.LINUX_TREE ?? "";
 const TREES = IS_FULL ? { fs: join(LINUX, "fs"), linux: LINUX } : { source: join(ROOT, "src-tauri") };
-const [FIRSTS, SAVES, QUERIES, RESTARTS] = IS_FULL ? [3, 21, 11, 21] : [1, 6, 1, 1];
+const [FIRSTS, SAVES, QUERIES, RESTARTS] = IS_FULL ? [3, 21, 11, 61] : [1, 6, 1, 1];
 /** Of a hook before a command. doover takes seconds, and gets fewer. */
 const [GUARDED_RUNS, DOOVER_RUNS] = IS_FULL ? [63, 5] : [6, 1];
 const [SETTLE_MS, IDLE_MS] = IS_FULL ? [10_000, 30_000] : [0, 100];

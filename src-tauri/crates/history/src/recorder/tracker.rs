@@ -9,7 +9,7 @@ use git2::Oid;
 
 use super::Shared;
 use super::left_out::{MOST_LISTED, Overview};
-use super::watching::{Watching, middle_depth, split_at_depth};
+use super::watching::Watching;
 use crate::folder::index::Index;
 use crate::folder::project::Project;
 use crate::folder::rules::Policy;
@@ -44,7 +44,7 @@ pub(super) struct Tracker {
     projects: Projects,
     must_rewatch: bool,
     /// Until the first scan.
-    unwatched_from_depth: Option<usize>,
+    watches_only_root: bool,
     /// Until the first scan, which spares itself the listing of unchanged folders. All later ones list them.
     is_starting: bool,
     root_identity: Option<(u64, u64)>,
@@ -53,7 +53,7 @@ pub(super) struct Tracker {
 }
 
 impl Tracker {
-    /// Asks the project's git while it loads the index and watches the folders in it.
+    /// Asks the project's git while it loads the index.
     pub fn start(shared: &Shared, now: Option<&Snapshot>, settings: &Settings) -> Result<Self> {
         let (root, env) = (&shared.root, &shared.git_env);
         let ask_git = || -> Result<_> {
@@ -65,7 +65,7 @@ impl Tracker {
         let (asked, tracker) = parallel::both(ask_git, || -> Result<_> {
             let mut tracker = Self::new(&shared.store, now, settings)?;
             tracker.check_root(shared)?;
-            tracker.watch_shallow_folders(shared);
+            tracker.watch_root(shared);
             Ok(tracker)
         });
         let (mut tracker, (project, position)) = (tracker?, asked?);
@@ -74,13 +74,13 @@ impl Tracker {
         Ok(tracker)
     }
 
-    /// The first scan then has only the deep and the new ones to watch.
-    fn watch_shallow_folders(&mut self, shared: &Shared) {
-        let (observer, depth) = (Watching::new(shared, &self.subscription, 0), middle_depth(&self.index));
-        observer.add(&split_at_depth(&self.index, depth).0);
+    /// The first scan has the other known folders watched as it goes.
+    fn watch_root(&mut self, shared: &Shared) {
+        let observer = Watching::new(shared, &self.subscription, 0);
+        observer.add(&[b""]);
         match observer.refusal.into_inner() {
             Some(refusal) => self.subscription = Err(refusal),
-            None => (self.must_rewatch, self.unwatched_from_depth) = (false, Some(depth)),
+            None => (self.must_rewatch, self.watches_only_root) = (false, true),
         }
     }
 
@@ -101,7 +101,7 @@ impl Tracker {
             left_out: Overview::new(),
             projects: Projects::default(),
             must_rewatch: true,
-            unwatched_from_depth: None,
+            watches_only_root: false,
             is_starting: true,
             root_identity: None,
             fresh: BTreeSet::new(),
@@ -221,12 +221,11 @@ impl Tracker {
         let known = if self.must_rewatch { 0 } else { self.index.folders.len() };
         let mut observer = Watching::new(shared, &self.subscription, known);
         let run = |observer: &Watching| Scan::run(&walk, &self.dirty, self.must_rewatch, batch, observer);
-        let scan = match self.unwatched_from_depth.take().filter(|_| !self.must_rewatch) {
-            Some(depth) => {
-                observer = observer.with_deep_folders(index, depth);
-                parallel::both(|| observer.watch_deep_folders(), || run(&observer)).1
-            }
-            None => run(&observer),
+        let scan = if std::mem::take(&mut self.watches_only_root) && !self.must_rewatch {
+            observer = observer.with_known_folders(index);
+            parallel::both(|| observer.watch_known_folders(), || run(&observer)).1
+        } else {
+            run(&observer)
         };
         if let Some(refusal) = observer.refusal.into_inner() {
             self.subscription = Err(refusal);

@@ -1,5 +1,6 @@
 //! Has folders watched before a scan lists them, and tells how far the scan has come.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Once, OnceLock};
 
@@ -13,26 +14,18 @@ fn depth(folder: &[u8]) -> usize {
     if folder.is_empty() { 0 } else { folder.split(|byte| *byte == b'/').count() }
 }
 
-/// The depth from which on the deeper half of the folders lies. Watching is work for one core, so at a start those are
-/// watched while the others are scanned.
-pub(super) fn middle_depth(index: &Index) -> usize {
-    let mut depths: Vec<_> = index.folders.keys().map(|folder| depth(folder)).collect();
-    depths.sort_unstable();
-    depths.get(depths.len() / 2).map_or(1, |middle| (*middle).max(1))
-}
-
-/// The known folders above this depth, and the others.
-pub(super) fn split_at_depth(index: &Index, at: usize) -> (Vec<&[u8]>, Vec<&[u8]>) {
-    index.folders.keys().map(Vec::as_slice).partition(|folder| depth(folder) < at)
+/// The known folders at one depth.
+struct Level<'a> {
+    folders: Vec<&'a [u8]>,
+    watched: Once,
 }
 
 pub(super) struct Watching<'a> {
     shared: &'a Shared,
     subscription: Option<&'a Subscription>,
     folders: AtomicUsize,
-    /// Known folders that have no watch yet, and the depth at which they begin.
-    deep: Option<(usize, Vec<&'a [u8]>)>,
-    deep_watched: Once,
+    /// Known folders that have no watch yet, by their depth.
+    levels: BTreeMap<usize, Level<'a>>,
     pub refusal: OnceLock<String>,
 }
 
@@ -40,18 +33,27 @@ impl<'a> Watching<'a> {
     /// `folders` is how many are watched already.
     pub fn new(shared: &'a Shared, subscription: &'a Result<Subscription, String>, folders: usize) -> Self {
         let (subscription, folders) = (subscription.as_ref().ok(), folders.into());
-        Self { shared, subscription, folders, deep: None, deep_watched: Once::new(), refusal: OnceLock::new() }
+        Self { shared, subscription, folders, levels: BTreeMap::new(), refusal: OnceLock::new() }
     }
 
-    /// For the first scan, before which only the folders above `depth` were watched.
-    pub fn with_deep_folders(self, index: &'a Index, depth: usize) -> Self {
-        let (shallow, deep) = split_at_depth(index, depth);
-        Self { folders: shallow.len().into(), deep: Some((depth, deep)), ..self }
+    /// For the first scan, before which only the root was watched.
+    pub fn with_known_folders(mut self, index: &'a Index) -> Self {
+        for folder in index.folders.keys().filter(|folder| !folder.is_empty()) {
+            let level = self.levels.entry(depth(folder));
+            level.or_insert_with(|| Level { folders: Vec::new(), watched: Once::new() }).folders.push(folder);
+        }
+        // The scan counts a root that the index does not know.
+        Self { folders: usize::from(!index.folders.is_empty()).into(), ..self }
     }
 
-    /// Returns once they are watched, by this thread or by another.
-    pub fn watch_deep_folders(&self) {
-        self.deep_watched.call_once(|| self.deep.iter().for_each(|(_, folders)| self.add(folders)));
+    /// Watching is work for one core, so this runs beside the scan, and ahead of it.
+    pub fn watch_known_folders(&self) {
+        self.levels.values().for_each(|level| self.watch_level(level));
+    }
+
+    /// Returns once it is watched, by this thread or by another.
+    fn watch_level(&self, level: &Level) {
+        level.watched.call_once(|| self.add(&level.folders));
     }
 
     pub fn add(&self, folders: &[&[u8]]) {
@@ -66,8 +68,8 @@ impl<'a> Watching<'a> {
 
 impl Observer for Watching<'_> {
     fn watch(&self, depth: usize, folders: &[&[u8]]) {
-        if self.deep.as_ref().is_some_and(|(first, _)| depth >= *first) {
-            self.watch_deep_folders();
+        if let Some(level) = self.levels.get(&depth) {
+            self.watch_level(level);
         }
         self.add(folders);
     }
