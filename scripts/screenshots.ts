@@ -90,6 +90,16 @@ test.each(LOOKS)("a few days in, $theme $size", async (look) => {
   await page.click("Filters");
   await page.click("left out");
   await shoot("about");
+  const shootDialogs = async (...buttons: string[]) => {
+    for (const button of buttons) {
+      await page.click(button);
+      await shoot(button.replace(/\W.*/, "").toLowerCase());
+      await page.click("Close", "dialog");
+    }
+  };
+  await shootDialogs("Purge a path…", "Remove…");
+  await page.click("Assistants", "nav");
+  await shootDialogs("New token…", "Change…");
   for (const screen of ["Approvals", "Activity", "Assistants", "Settings"]) {
     await page.click(screen, "nav");
     await shoot(screen.toLowerCase());
@@ -112,7 +122,8 @@ test.each(LOOKS)("a few days in, $theme $size", async (look) => {
   await shoot("loss");
   await page.click("Rescue…");
   await shoot("rescue");
-  await page.click("Cancel");
+  await page.click("Rescue 1 item");
+  await shoot("toast");
 
   world.home.write({ "Documents/thesis.md": "One.\n", "Documents/tax.md": "Two.\n" });
   await world.ok(["connect", "claude-code", "--hooks", "--guard", "loss"]);
@@ -125,6 +136,7 @@ test.each(LOOKS)("a few days in, $theme $size", async (look) => {
   await shoot("guard");
   await page.click("Deny");
   await reply;
+  await shoot("ended");
 
   const [copy, bin] = [world.home.at("work/api"), new Folder(world.home.at("bin/deep"))];
   cpSync(project.path, copy, { recursive: true });
