@@ -105,9 +105,7 @@ impl Blame<'_> {
             for share in authors.of(save).shares(&change.path) {
                 let is_gits = matches!(share.author, Author::Git | Author::Assistant(_, Means::Sweep));
                 let committers = is_gits.then(|| self.committers(save)).flatten().unwrap_or_default();
-                // The saves that it gathered are gone, and with them the times by which authors are told.
-                let is_thinned = share.author == Author::Person && matches!(save.kind, Kind::Group | Kind::Checkpoint);
-                let name = if is_thinned { UNSEEN.into() } else { self.name_of(&share.author)? };
+                let name = if share.author.is_thinned_out(save) { UNSEEN.into() } else { self.name_of(&share.author)? };
                 for (line, _) in lines.iter().filter(|(line, delta)| *delta > 0 && share.lines.has(line, true)) {
                     names.insert(line.trim().into(), committers.get(line.trim()).unwrap_or(&name).clone());
                 }

@@ -37,6 +37,14 @@ pub enum Author {
     Unknown(Vec<(Actor, StepKind)>),
 }
 
+impl Author {
+    /// Whether it is the person only because the saves that `snapshot` gathered are gone, and with them the times by
+    /// which authors are told.
+    pub fn is_thinned_out(&self, snapshot: &Snapshot) -> bool {
+        *self == Self::Person && matches!(snapshot.kind, Kind::Group | Kind::Checkpoint)
+    }
+}
+
 /// How an assistant made a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Means {

@@ -9,6 +9,7 @@ use std::{
 };
 
 use belay_history::BlobId;
+use bstr::ByteSlice;
 use similar::{Algorithm, DiffOp, DiffTag};
 
 use crate::{reads::encodings::spelt, text};
@@ -44,13 +45,14 @@ struct Wording {
 impl Text {
     pub fn new(id: BlobId, bytes: &[u8]) -> Self {
         let lines = text::decode(bytes).unwrap_or_default().lines().map(String::from).collect();
-        let (shown, is_spelt) = spelt(bytes);
-        let spelt = is_spelt.then(|| shown.lines().map(String::from).collect());
+        let spelt = (!bytes.is_utf8()).then(|| spelt(bytes)).filter(|(_, is_spelt)| *is_spelt);
+        let spelt = spelt.map(|(shown, _)| shown.lines().map(String::from).collect());
         Self { id, lines, spelt, wording: OnceCell::new(), diffs: RefCell::default() }
     }
 
-    pub fn shown(&self, index: usize) -> &str {
-        self.spelt.as_ref().and_then(|lines| lines.get(index)).unwrap_or(&self.lines[index])
+    /// Its lines with every byte told apart, as they are compared and shown.
+    pub fn shown(&self) -> &[String] {
+        self.spelt.as_ref().unwrap_or(&self.lines)
     }
 
     /// The lines of `old` and of this version that make up the stretch, equal or changed, in which a line lies.
@@ -61,7 +63,8 @@ impl Text {
 
     fn diff_from(&self, old: &Self) -> Rc<[DiffOp]> {
         let deadline = Some(Instant::now() + PATIENCE);
-        let compare = || similar::capture_diff_slices_deadline(Algorithm::Patience, &old.lines, &self.lines, deadline);
+        let compare =
+            || similar::capture_diff_slices_deadline(Algorithm::Patience, old.shown(), self.shown(), deadline);
         self.diffs.borrow_mut().entry(old.id).or_insert_with(|| in_order(&compare()).into()).clone()
     }
 
@@ -81,8 +84,8 @@ impl Text {
 
     /// Where `old` has this very line, in the same place or in another.
     pub fn same_in(&self, index: usize, old: &Self) -> Option<usize> {
-        let line = &self.lines[index];
-        let copies = |text: &Self| (0..text.lines.len()).filter(|at| text.lines[*at] == *line).collect::<Vec<_>>();
+        let line = &self.shown()[index];
+        let copies = |text: &Self| (0..text.lines.len()).filter(|at| text.shown()[*at] == *line).collect::<Vec<_>>();
         match copies(old)[..] {
             _ if self.id == old.id => return Some(index),
             [] => return None,
@@ -91,7 +94,7 @@ impl Text {
         }
         match self.stretch(index, old) {
             (DiffTag::Equal, was, is) => Some(was.start + index - is.start),
-            _ => Some(self.find(index, old, |at| old.lines[at] == *line && self.lacks(old, at), MOVED_WITHIN)?[0]),
+            _ => Some(self.find(index, old, |at| old.shown()[at] == *line && self.lacks(old, at), MOVED_WITHIN)?[0]),
         }
     }
 
@@ -154,7 +157,7 @@ impl Text {
     fn wording(&self) -> &Wording {
         self.wording.get_or_init(|| {
             let mut wording = Wording { tokens: String::new(), starts: vec![0] };
-            for line in &self.lines {
+            for line in self.shown() {
                 wording.tokens.extend(tokens(line).filter(|token| !is_bracket(token)).flat_map(|token| [token, " "]));
                 wording.starts.push(wording.tokens.len());
             }

@@ -20,10 +20,7 @@ use super::search::open_path;
 use crate::{
     Error, Result,
     api::{GetWhy, Why},
-    reads::{
-        Budget, Edge, ReadCall, ReadTool, Reading, Reads,
-        encodings::{NOT_UTF8, spelt},
-    },
+    reads::{Budget, Edge, ReadCall, ReadTool, Reading, Reads, encodings::NOT_UTF8},
     repos::Repo,
     schema::tool,
     text::{counted, one_line},
@@ -89,8 +86,7 @@ impl WhyLines {
         let line = match reading {
             None => line,
             Some(reading) => {
-                let (whole, _) = spelt(&repo.store()?.blob(blob)?);
-                let same = (1_usize..).zip(whole.lines()).filter(|(_, text)| text.trim() == reading.trim());
+                let same = (1_usize..).zip(text.shown()).filter(|(_, text)| text.trim() == reading.trim());
                 let nearest = same.map(|(number, _)| number).min_by_key(|number| number.abs_diff(line));
                 nearest.ok_or_else(|| Error::new(format!("{path} no longer has that line {when}")))?
             }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::Range, rc::Rc};
 
 use belay_git::Blamed;
-use belay_history::{Kind, RepoPath, Snapshot};
+use belay_history::{RepoPath, Snapshot};
 
 use super::{
     commits::{Commits, Committed},
@@ -117,10 +117,7 @@ impl<'a> Parts<'a> {
         let (writer, by, works) = match (arrival, &author) {
             (Arrival::Unseen, _) => unknown("before Belay recorded the file".into()),
             (Arrival::ByGit, _) => unknown(format!("by git ({}), in no commit", one_line(&snapshot.subject, 100))),
-            // The saves that it gathered are gone, and with them the times by which authors are told.
-            (_, Author::Person) if matches!(snapshot.kind, Kind::Group | Kind::Checkpoint) => {
-                unknown("in saves that have been thinned out".into())
-            }
+            _ if author.is_thinned_out(snapshot) => unknown("in saves that have been thinned out".into()),
             (_, Author::Person) => (Writer::Person, reads.by_name(&author)?, Vec::new()),
             (_, Author::Git | Author::Unknown(_)) => {
                 (Writer::Unknown, reads.by_name(&author)?, reads.works_of(&author)?)
@@ -159,11 +156,11 @@ impl<'a> Parts<'a> {
             self.replaced.clear();
         }
         let part = self.parts.last_mut().expect("there is one now");
-        part.lines.push(clip(spot.text.shown(spot.index), LONGEST_LINE).into_owned());
+        part.lines.push(clip(&spot.text.shown()[spot.index], LONGEST_LINE).into_owned());
         let Some((old, lines)) = before else { return };
         for line in lines.filter(|line| self.replaced.insert(*line)) {
             match part.before.len() < MOST_BEFORE {
-                true => part.before.push(clip(old.shown(line), LONGEST_LINE).into_owned()),
+                true => part.before.push(clip(&old.shown()[line], LONGEST_LINE).into_owned()),
                 false => part.more_before += 1,
             }
         }

@@ -1,6 +1,7 @@
-//! Undo after history has been thinned.
+//! Undo and authors after history has been thinned.
 
-use belay_testkit::noise;
+use belay_testkit::{noise, wait_for};
+use serde_json::json;
 
 use super::*;
 
@@ -44,4 +45,26 @@ fn a_session_without_hooks_is_undone_after_thinning_too() {
 
     world.undo(&id);
     assert!(std::fs::read(world.project.path("data.bin")).unwrap() == noise(3, 200_000));
+}
+
+#[test]
+fn a_line_whose_save_was_thinned_out_is_not_called_the_persons() {
+    let world = World::with(&[("a.ts", "first\n")]);
+    world.project.write("data.bin", noise(0, 1_200_000));
+    world.snapshot();
+    world.configure("[history]\ngroup_seconds = 3600");
+    // A read would bring the main line up to each save.
+    for name in ["a.ts", "b.ts"] {
+        world.project.write(name, "second\n");
+        wait_for("the save", || world.history(&["log", "--all", "--format=%s"]).contains(&format!(" {name}\n")));
+    }
+    world.text("checkpoint", json!({ "title": "Gather them" }));
+    world.advance(400 * 24 * 3600);
+    world.save("later.md", "So that none of it is the present.\n");
+    world.configure("[history]\nmax_history_mb = 1");
+    world.owner(Compact::default());
+
+    let why = world.text("why", json!({ "path": "a.ts", "line": 1 }));
+    let blamed = world.text("git_command", json!({ "command": "blame a.ts" }));
+    assert!(why.contains("thinned out") && blamed.contains("(unknown"), "{why}{blamed}");
 }

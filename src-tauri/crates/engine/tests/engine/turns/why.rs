@@ -186,3 +186,16 @@ fn a_line_is_not_followed_into_a_secret() {
     assert!(!answer.contains("hunter2") && !answer.contains(".env"), "{answer}");
     assert_eq!(world.why("settings.txt", "vault").before, ["DATABASE_PASSWORD=hunter2"]);
 }
+
+#[test]
+fn an_edit_of_one_accent_in_latin_1_is_an_edit() {
+    let world = world_with(&[("a", "1\n")]);
+    world.project.write("menu.txt", b"the special of the day is caf\xe8 au lait\n");
+    world.snapshot();
+    let claude = world.conversation("claude-code", "one");
+    claude.asked("Mend the accent").runs("./mend", |world| {
+        world.project.write("menu.txt", b"the special of the day is caf\xe9 au lait\n");
+    });
+    let answer = world.text("why", json!({ "path": "menu.txt", "line": 1 }));
+    assert_has(&answer, &["Mend the accent", r"- the special of the day is caf\xE8"]);
+}
