@@ -161,6 +161,9 @@ fn gemini_clis_older_file_is_read_and_a_summary_repeats_no_prompt() {
         ["asked Fix it", "said Done."]
     );
 
+    let (told, skipped) = read("gemini", &[(".gemini/tmp/9f86d0/chats/session.json", &whole)]);
+    assert!(told.is_empty() && skipped[0].contains("no .project_root"), "{skipped:?}");
+
     let rest = [
         message("3", "user", json!([{ "text": "<state_snapshot>…</state_snapshot>" }])),
         message("4", "gemini", json!([{ "text": "Got it." }])),

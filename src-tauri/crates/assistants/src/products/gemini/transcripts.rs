@@ -29,6 +29,11 @@ pub struct Files;
 impl Transcripts for Files {
     fn files(&self, folder: &Path, skipped: &mut Vec<Skipped>) -> Vec<PathBuf> {
         let marks = files_under(&folder.join("tmp"), 1, &[PROJECT_ROOT], skipped);
+        let projects = fs::read_dir(folder.join("tmp")).into_iter().flatten().flatten().map(|entry| entry.path());
+        let unmarked = projects.filter(|it| it.join("chats").is_dir() && !marks.contains(&it.join(PROJECT_ROOT)));
+        skipped.extend(
+            unmarked.map(|path| Skipped { path, why: format!("it has no {PROJECT_ROOT} to name its project") }),
+        );
         let chats = |mark: &PathBuf| files_under(&mark.with_file_name("chats"), 1, &[".jsonl", ".json"], skipped);
         marks.iter().flat_map(chats).collect()
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use belay_assistants::{PRODUCTS, PastConversation, Product, Skipped, past_conversations};
+use belay_assistants::{HOOK_PATIENCE, PRODUCTS, PastConversation, Product, Skipped, past_conversations};
 
 use crate::{
     Error, Result,
@@ -70,7 +70,10 @@ fn import_one(
     conversation: &PastConversation,
     skipped: &mut Vec<Skipped>,
 ) -> Result<Option<Fate>> {
-    if !engine.db.sessions_of_conversation(&conversation.id)?.is_empty() {
+    // One that was resumed after Belay was connected is imported up to there. A hook dates a prompt a moment late.
+    let hooked = engine.db.sessions_of_conversation(&conversation.id)?;
+    let hooked_since = hooked.iter().map(|session| session.started.minus(HOOK_PATIENCE).0).min();
+    if hooked_since.is_some_and(|since| since <= conversation.started) {
         return Ok(Some(Fate::Recorded));
     }
     if let Err(error) = repo.store() {
@@ -84,11 +87,13 @@ fn import_one(
     }
     let events = conversation.events().map_err(|unread| skipped.push(unread)).ok();
     let Some(events) = &events else { return Ok(None) };
+    let events = &events[..events.partition_point(|event| hooked_since.is_none_or(|since| event.time < since))];
     let transcript = Transcript { client, conversation: &conversation.id, folder: &conversation.folder, events };
     Ok(match (engine.sessions.import(repo, &transcript, so_far)?, so_far) {
         (true, None) => Some(Fate::New),
         (true, Some(_)) => Some(Fate::Grown),
-        (false, so_far) => so_far.map(|_| Fate::ImportedBefore),
+        (false, Some(_)) => Some(Fate::ImportedBefore),
+        (false, None) => hooked_since.map(|_| Fate::Recorded),
     })
 }
 

@@ -120,6 +120,20 @@ fn nothing_is_imported_twice_and_forgotten_text_stays_so() {
 }
 
 #[test]
+fn a_conversation_that_was_resumed_under_hooks_is_imported_up_to_there() {
+    let world = world_with(&[("a.ts", "a\n")]);
+    let mut past = world.past("one", 48);
+    past.asked("Fix the login").edits("a.ts").says("Fixed.");
+    world.conversation("claude-code", "one").asked("Go on with it").says("Done.");
+    past.time = world.now();
+    past.asked("Go on with it").says("Done.");
+    assert_has(&world.import(), &["1 conversation imported"]);
+    assert_has(&world.import(), &["1 conversation imported before"]);
+    let sessions: Vec<_> = world.sessions().into_iter().map(|it| (it.goal, it.imported, it.turns.len())).collect();
+    assert_eq!(sessions, [("Go on with it".into(), false, 1), ("Fix the login".into(), true, 1)]);
+}
+
+#[test]
 fn an_imported_session_is_no_point_in_time_and_cannot_be_undone() {
     let world = world_with(&[("a.ts", "a\n")]);
     world.past("one", 0).asked("Fix the login").edits("a.ts").sees("npm test", "ok").says("Fixed.");
