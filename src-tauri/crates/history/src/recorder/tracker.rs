@@ -221,7 +221,7 @@ impl Tracker {
         let known = if self.must_rewatch { 0 } else { self.index.folders.len() };
         let mut observer = Watching::new(shared, &self.subscription, known);
         let run = |observer: &Watching| Scan::run(&walk, &self.dirty, self.must_rewatch, batch, observer);
-        let scan = if std::mem::take(&mut self.watches_only_root) && !self.must_rewatch {
+        let scan = if std::mem::take(&mut self.watches_only_root) && known > 0 {
             observer = observer.with_known_folders(index);
             parallel::both(|| observer.watch_known_folders(), || run(&observer)).1
         } else {

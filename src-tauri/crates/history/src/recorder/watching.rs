@@ -36,14 +36,13 @@ impl<'a> Watching<'a> {
         Self { shared, subscription, folders, levels: BTreeMap::new(), refusal: OnceLock::new() }
     }
 
-    /// For the first scan, before which only the root was watched.
+    /// For the first scan after a restart, before which only the root was watched.
     pub fn with_known_folders(mut self, index: &'a Index) -> Self {
         for folder in index.folders.keys().filter(|folder| !folder.is_empty()) {
             let level = self.levels.entry(depth(folder));
             level.or_insert_with(|| Level { folders: Vec::new(), watched: Once::new() }).folders.push(folder);
         }
-        // The scan counts a root that the index does not know.
-        Self { folders: usize::from(!index.folders.is_empty()).into(), ..self }
+        Self { folders: 1.into(), ..self }
     }
 
     /// Watching is work for one core, so this runs beside the scan, and ahead of it.
