@@ -1,9 +1,5 @@
 // The engine words a failure once, for assistants, terminals and the window alike.
-
-const TOOLS_AND_ARGUMENTS =
-  `what_changed search_history search_files list_files list_repos read_file write_file edit_files
-  move_path delete_path git_command git_commit run_command find_breaking_change start_session end_session undo_session
-  confirm_token max_tokens start_line end_line old_text new_text replace_all`.split(/\s+/);
+import { TOOLS_AND_ARGUMENTS } from "../api/toolNames";
 
 /** It has a command, a tool or an argument in it, or the reader as a third party. */
 const isForOthers = (sentence: string) =>
