@@ -6,6 +6,8 @@ import { untilDrawn } from "./drawn";
 const SETTLING_MS = 500;
 /** A control that shifts by less is still under the pointer. */
 const NUDGE_PX = 4;
+/** Measuring every control in every frame would slow scrolling. A late look only makes a control settle later. */
+const BETWEEN_LOOKS_MS = 100;
 
 const CONTROLS =
   "button, a, select, summary, label, [type=checkbox], [type=radio], [role=button], [role=treeitem], [role=slider]";
@@ -30,10 +32,12 @@ function hasMoved(from: Place, to: Place): boolean {
 }
 
 let isOutdated = false;
+let lastLook = 0;
 
 function lookAtControls() {
   if (!isOutdated) return;
   isOutdated = false;
+  lastLook = performance.now();
   const arrival = { settled: false };
   for (const control of document.querySelectorAll(CONTROLS)) {
     const [before, place] = [known.get(control), placeOf(control)];
@@ -44,7 +48,8 @@ function lookAtControls() {
 }
 
 function pageChanged() {
-  if (!isOutdated) requestAnimationFrame(lookAtControls);
+  const wait = lastLook + BETWEEN_LOOKS_MS - performance.now();
+  if (!isOutdated) setTimeout(() => requestAnimationFrame(lookAtControls), wait);
   isOutdated = true;
 }
 
