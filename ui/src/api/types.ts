@@ -408,7 +408,7 @@ export type Export = { repo: string, at: string, paths: Array<string>,
  */
 to: string, };
 
-export type Exported = { snapshot: string, files: number, };
+export type Exported = { snapshot: string, files: number, note: string | null, };
 
 export type FileChange = "added" | "modified" | "deleted" | "renamed";
 
@@ -705,6 +705,10 @@ sent: number | null,
  * Before a command.
  */
 shell: ShellSetting | null, 
+/**
+ * It came to light only at the turn's end, when the model hears no more.
+ */
+is_turn_over: boolean, 
 /**
  * The name of the one that really sent it, whoever's hook it ran.
  */

@@ -104,6 +104,7 @@ impl Heard {
     }
 
     pub(crate) fn end_of_turn(&mut self, closing_words: Option<&str>) {
+        self.reports.iter_mut().for_each(|report| report.is_turn_over = true);
         self.add(HookMoment::EndOfTurn { closing_words: closing_words.map(str::to_owned) }, None, Vec::new());
     }
 

@@ -75,11 +75,14 @@ pub struct HookReport {
     /// Before a command.
     #[serde(default)]
     pub shell: Option<ShellSetting>,
+    /// It came to light only at the turn's end, when the model hears no more.
+    #[serde(default)]
+    pub is_turn_over: bool,
 }
 
 impl From<HookEvent> for HookReport {
     fn from(event: HookEvent) -> Self {
-        Self { event, step: None, prompt_id: None, edits: Vec::new(), sent: None, shell: None }
+        Self { event, step: None, prompt_id: None, edits: Vec::new(), sent: None, shell: None, is_turn_over: false }
     }
 }
 

@@ -282,6 +282,14 @@ fn each_prompt_in_clines_transcript_is_sent_once_and_before_its_first_tool() {
     assert_eq!(tool(), commands);
     store("one.messages.json", json!({ "messages": [first, first] }));
     assert_eq!(tool(), after("Fix it"));
+
+    store("one.messages.json", json!({ "messages": [first, first, first] }));
+    let end = json!({
+        "hookName": "agent_end", "iteration": 1,
+        "sessionContext": { "rootSessionId": "one" }, "workspaceRoots": [hooks.at("")],
+    });
+    let late = hooks.run("cline", &end).unwrap().0.remove(0);
+    assert_eq!((late.event.moment, late.is_turn_over), (Prompt { prompt: "Fix it".into() }, true));
 }
 
 #[test]

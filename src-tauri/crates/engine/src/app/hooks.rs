@@ -89,8 +89,8 @@ fn hints(engine: &Engine, repo: &Repo, report: &HookReport, happened: Option<Hap
     let Some(happened) = happened else { return Vec::new() };
     let is_awaited = report.sent.is_none_or(|sent| engine.clock.now().since(Moment(sent)) < HOOK_PATIENCE);
     let product = belay_assistants::named(&report.event.assistant);
-    let reaches_model = is_awaited && product.is_none_or(|product| product.takes_context(&report.event.moment));
-    hints_after(&engine.reads, repo, happened, reaches_model).unwrap_or_else(|error| {
+    let is_taken = !report.is_turn_over && product.is_none_or(|product| product.takes_context(&report.event.moment));
+    hints_after(&engine.reads, repo, happened, is_awaited && is_taken).unwrap_or_else(|error| {
         tracing::warn!(repo.name, %error, "could not work out a hint");
         Vec::new()
     })

@@ -156,16 +156,13 @@ impl Database {
         self.lock().first(&sql, (repo, check, command), |row| Ok(from_row(row)?.run))
     }
 
-    /// A part of the tests does not count where the whole has failed on the same files.
-    pub fn last_passed_test(&self, repo: i64) -> Result<Option<CommandRun>> {
+    /// The last run of tests that passed, before the one with the id `before`.
+    pub fn passed_test_before(&self, repo: i64, before: i64) -> Result<Option<PastRun>> {
         let sql = format!(
-            "SELECT {COLUMNS} FROM commands WHERE repo = ?1 AND result = 'passed' AND kind = ?2 AND NOT EXISTS (
-                 SELECT 1 FROM commands AS whole
-                 WHERE whole.repo = ?1 AND whole.snapshot_time = commands.snapshot_time AND whole.result = 'failed'
-                   AND whole.snapshot = commands.snapshot AND instr(commands.check_key, whole.check_key || ' ') = 1
-             ) ORDER BY id DESC LIMIT 1"
+            "SELECT {COLUMNS}, id, repo, session FROM commands
+             WHERE repo = ? AND result = 'passed' AND kind = ? AND id < ? ORDER BY id DESC LIMIT 1"
         );
-        self.lock().first(&sql, (repo, Named(CommandKind::Test)), |row| Ok(from_row(row)?.run))
+        self.lock().first(&sql, (repo, Named(CommandKind::Test), before), past_run)
     }
 
     /// For each part of the interval on whose snapshots checks ran: its number, and how many passed and failed.

@@ -59,7 +59,7 @@ impl Reads {
         }
         if text == "last-pass" {
             let never = || Error::new(format!("Belay has not seen the tests of {} pass", repo.name)).next(EXAMPLES);
-            return Ok(point(store.resolve(&self.db.last_passed_test(repo.id)?.ok_or_else(never)?.snapshot)?)?);
+            return Ok(point(store.resolve(&self.sessions.last_passed_test(repo)?.ok_or_else(never)?.snapshot)?)?);
         }
 
         let now = self.clock.in_zone(self.clock.now());

@@ -108,7 +108,7 @@ impl Reads {
     }
 
     pub fn last_pass(&self, request: GetLastPass) -> Result<LastPass> {
-        Ok(LastPass { run: self.db.last_passed_test(self.repos.named(&request.repo)?.id)? })
+        Ok(LastPass { run: self.sessions.last_passed_test(&*self.repos.named(&request.repo)?)? })
     }
 
     pub fn entry(&self, request: GetEntry) -> Result<Entry> {

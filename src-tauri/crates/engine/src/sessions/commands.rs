@@ -148,6 +148,23 @@ impl SessionStore {
         let key = checks.iter().min_by_key(|check| check.kind).map(|check| as_stored(&check.key));
         self.db.last_pass_of(repo.id, key.as_deref(), &as_stored(command))
     }
+
+    /// A part of the tests does not count where the whole has failed on the same files.
+    pub fn last_passed_test(&self, repo: &Repo) -> Result<Option<CommandRun>> {
+        let mut before = i64::MAX;
+        while let Some(PastRun { id, command: pass, .. }) = self.db.passed_test_before(repo.id, before)? {
+            let outweighs = |other: &StoredCommand| {
+                other.run.result == CommandResult::Failed
+                    && other.run.snapshot == pass.run.snapshot
+                    && narrowing(&pass, other).is_some()
+            };
+            if !self.db.commands_on_snapshots(repo.id, pass.snapshot_time, pass.snapshot_time)?.iter().any(outweighs) {
+                return Ok(Some(pass.run));
+            }
+            before = id;
+        }
+        Ok(None)
+    }
 }
 
 /// Of these commands, oldest first, the run that says how their tests and builds stand: a failure that nothing later
@@ -170,12 +187,22 @@ pub fn current_runs<'a>(commands: impl IntoIterator<Item = &'a StoredCommand>) -
 /// A run replaces an earlier one of the same check. A pass also replaces a part of it, as `pytest` does `pytest a.py`,
 /// and passing tests replace a build by the same tool.
 pub fn replaces(later: &StoredCommand, earlier: &StoredCommand) -> bool {
-    let [wide, narrow] =
-        [later, earlier].map(|it| it.run.check.as_deref().unwrap_or_default().split(' ').collect::<Vec<_>>());
+    let [wide, narrow] = [later, earlier].map(words_of_check);
     let is_built = (later.kind, earlier.kind) == (CommandKind::Test, CommandKind::Build)
         && wide[0] == narrow[0]
         && matches!(wide[0], "cargo" | "go" | "dotnet" | "mvn" | "gradle");
     wide == narrow || (later.run.result == CommandResult::Passed && (is_part(&narrow, &wide) || is_built))
+}
+
+/// If one check is a smaller part of another, the arguments that make it so.
+pub fn narrowing<'a>(part: &'a StoredCommand, whole: &StoredCommand) -> Option<Vec<&'a str>> {
+    let (narrow, wide) = (words_of_check(part), words_of_check(whole));
+    (narrow != wide && is_part(&narrow, &wide))
+        .then(|| narrow.into_iter().filter(|word| !wide.contains(word)).collect())
+}
+
+fn words_of_check(command: &StoredCommand) -> Vec<&str> {
+    command.run.check.as_deref().unwrap_or_default().split(' ').collect()
 }
 
 /// Whether a check only adds arguments to another, or names paths in the folder that the other names last.

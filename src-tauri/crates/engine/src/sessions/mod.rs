@@ -26,7 +26,7 @@ use belay_assistants::same_assistant;
 use belay_gate::random_hex;
 use belay_history::{Credit, SnapshotId, Store};
 pub use changes::{changed_lines, changes_in, lines_between, saves_after, snapshots_between, text_of};
-pub use commands::{Ran, RecordedRun, current_runs, replaces, standing};
+pub use commands::{Ran, RecordedRun, current_runs, narrowing, replaces, standing};
 pub use conversation::{Happened, StepDone};
 pub use files::ChangedFiles;
 pub use imported::Transcript;

@@ -8,7 +8,7 @@ use crate::{
     api::{CommandResult, HintKind},
     db::{Actor, CommandKind, StoredCommand},
     memory::wording,
-    sessions::{RecordedRun, replaces, text_of},
+    sessions::{RecordedRun, narrowing, replaces, text_of},
     text::one_line,
 };
 
@@ -20,7 +20,13 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
     if failed.kind != CommandKind::Test {
         return Ok(None);
     }
-    let covers = |it: &StoredCommand| it.run.result == CommandResult::Passed && replaces(it, failed);
+    let tests_in = |pass: &StoredCommand| -> Vec<&String> {
+        let (is_whole, paths) = (replaces(pass, failed), narrowing(pass, failed).unwrap_or_default());
+        ran.failure.tests.iter().filter(|test| is_whole || is_chosen_by(&paths, test, &failed.run.output)).collect()
+    };
+    let covers = |it: &StoredCommand| {
+        it.run.result == CommandResult::Passed && (replaces(it, failed) || !tests_in(it).is_empty())
+    };
     let Some(pass) = reads.db.commands_of_session(turn.session)?.into_iter().rfind(covers) else { return Ok(None) };
     let evidence = pass.run.time.0;
     if listener.has_heard(HintKind::PassedEarlier, evidence)? {
@@ -31,7 +37,7 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
     let interval = Interval::of(listener, repo, passed_on, now)?;
 
     // A test that was written since has never passed.
-    let mut older_tests: Vec<_> = ran.failure.tests.iter().map(|test| own_name(test)).collect();
+    let mut older_tests: Vec<_> = tests_in(&pass).into_iter().map(|test| own_name(test)).collect();
     for change in interval.changes.iter().take(MOST_FILES_READ).filter(|_| !ran.failure.tests.is_empty()) {
         let (old, new) = (text_of(&store, change.old)?, text_of(&store, change.new)?);
         older_tests.retain(|name| old.contains(name) || !new.contains(name));
@@ -49,6 +55,18 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
     let text =
         format!("`{check}` last passed in {}, on snapshot {snapshot}. {since}", about.as_deref().unwrap_or_default());
     Ok(Some(Hint { kind: HintKind::PassedEarlier, evidence, about, text }))
+}
+
+/// Whether the output puts a failed test in a file or folder among `arguments`, and no option may have left it out.
+fn is_chosen_by(arguments: &[&str], test: &str, output: &str) -> bool {
+    let is_in = |place: &str, path: &str| {
+        let rest = place.strip_prefix(path.trim_start_matches("./").trim_end_matches('/'));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '[']))
+    };
+    let mut words =
+        output.lines().filter(|line| line.contains("FAIL") && line.contains(test)).flat_map(|line| line.split(' '));
+    !arguments.iter().any(|word| word.starts_with('-'))
+        && words.any(|word| arguments.iter().any(|path| is_in(word, path)))
 }
 
 /// A test's name as its source has it: without its modules, suites and parameters.

@@ -177,6 +177,36 @@ fn tests_that_passed_earlier_are_told_where_and_a_new_test_is_not() {
 }
 
 #[test]
+fn a_pass_of_one_file_counts_as_earlier_only_for_the_tests_in_it() {
+    for (narrow, is_told) in [
+        ("pytest test_a.py", true),
+        ("pytest test_a.py::test_login", true),
+        ("pytest test_a.py::test_log", false),
+        ("pytest test_a.py -k cart", false),
+        ("pytest test_b.py", false),
+    ] {
+        let world = shop();
+        let talk = world.conversation("claude-code", "one");
+        talk.asked("Wait longer").sees(narrow, 0, PASSED).edits(HTTP, "30", "60");
+        let hint = talk.told_after_tests(&failing("test_login", "assert 401 == 200", 7));
+        assert_eq!(hint.is_some_and(|hint| hint.contains(&format!("`{narrow}` last passed"))), is_told, "{narrow}");
+    }
+}
+
+#[test]
+fn a_prompt_that_is_found_only_at_the_turns_end_gets_no_hint() {
+    let world = shop();
+    let talk = world.conversation("cline", "one");
+    talk.asked("Look around").says("Done.");
+    world.type_in("b.txt", "b", "mine");
+    assert_eq!(talk.told(HookReport { is_turn_over: true, ..talk.report(Prompt { prompt: "Thanks".into() }) }), None);
+    assert_eq!(world.owner(GetStats { repo: None }).repos[0].hints, 0);
+    talk.says("Welcome.");
+    world.type_in("b.txt", "mine", "more");
+    assert_has(&talk.told_at_prompt("Go on").unwrap(), &["b.txt"]);
+}
+
+#[test]
 fn a_prompt_is_told_what_others_changed_since_the_last_turn() {
     let world = shop();
     world.configure("[history]\nsettle_ms = 600000\nmax_wait_seconds = 600\ninclude = [\".env\"]");

@@ -84,6 +84,15 @@ fn the_last_pass_is_of_the_files_that_were_tested_and_not_of_a_part_of_a_failing
 }
 
 #[test]
+fn a_pass_in_a_failing_folder_is_not_the_last_pass() {
+    let world = world_with(&[("a.py", "fixed\n")]);
+    let claude = world.conversation("claude-code", "one");
+    claude.asked("Tidy").sees("pytest tests/", 0, PASSING).edits("a.py", "fixed", "worse");
+    claude.sees("pytest tests/", 1, FAILING).sees("pytest tests/test_b.py", 0, PASSING);
+    assert_has(&world.text("read_file", json!({ "path": "a.py", "at": "last-pass" })), &["\nfixed\n"]);
+}
+
+#[test]
 fn a_pass_of_a_folder_makes_good_a_failure_in_it() {
     for (narrow, wide, is_mended) in [
         ("go test ./pkg/x", "go test ./...", true),
