@@ -69,5 +69,6 @@ pub fn export(terminal: &Terminal, words: &[String], at: String, to: &Path) -> R
     terminal.show(&written, |page| {
         let files = counted(written.files, "file");
         page.line(PLAIN, format_args!("Wrote {files} of {} to {}.", short(&written.snapshot), to.display()));
+        written.note.iter().for_each(|note| page.line(PLAIN, note));
     })
 }

@@ -89,7 +89,8 @@ impl Actions {
         }
     }
 
-    /// What commands and hooks run with. The first call asks the login shell for its variables.
+    /// What commands and hooks run with. The first call asks the login shell for its variables. The app has asked at its
+    /// start too, but just after logging in the shell may have been too slow to answer.
     fn environment(&self) -> &Environment {
         self.environment.get_or_init(|| self.inherited.clone().with_login_shell())
     }

@@ -109,6 +109,6 @@ impl Actions {
         let summary = format!("Write snapshot {} into {}.", snapshot.short(), to.display());
         let call = Call::new(OWNER, Restore::TOOL.name, &repo.name, &Value::Null);
         self.requests.audit.record_anyway(&call, "done", &summary, "");
-        Ok(Exported { snapshot: snapshot.to_string(), files })
+        Ok(Exported { snapshot: snapshot.to_string(), files, note: self.reads.note_on_main(&repo, &at) })
     }
 }

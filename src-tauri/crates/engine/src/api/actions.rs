@@ -238,6 +238,8 @@ pub struct Export {
 pub struct Exported {
     pub snapshot: String,
     pub files: u64,
+    #[serde(default)]
+    pub note: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, TS)]

@@ -135,7 +135,7 @@ impl Reads {
         let mut changes = store.changes_with_edited_moves(from, to)?;
         let unknown = Unknown::in_either(&store, from, to)?;
         changes.retain(|change| !unknown.covers(change));
-        let note = note.or(unknown.note());
+        let note = note.or(unknown.note(|_| true));
         if let Some(under) = &under {
             let earlier = self.earlier_names_between(&repo, under, from, to)?;
             let is_wanted = |path: &RepoPath| path.is_shown_within(under) || earlier.contains(path);

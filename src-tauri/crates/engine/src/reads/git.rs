@@ -171,6 +171,9 @@ fn run(
         false => Source::History { git_dir: &repo.git_dir, ids: &ids },
     };
     let mut output = reads.git.read(Reader { source, hidden, max_bytes, timeout }, command).map_err(explain)?;
+    if !on_project {
+        output.notes.extend(command.revisions().find_map(|revision| reads.note_on_main(repo, revision)));
+    }
     if let Some(path) = output.blamed.as_ref().filter(|_| !on_project) {
         output.stdout = blame::with_authors(reads, repo, path, &output.stdout)?;
     }

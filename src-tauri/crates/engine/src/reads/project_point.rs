@@ -29,8 +29,8 @@ impl Unknown {
         self.0.contains(&change.path)
     }
 
-    pub fn note(&self) -> Option<String> {
-        let names: Vec<_> = self.0.iter().map(RepoPath::to_string).collect();
+    pub fn note(&self, may_name: impl Fn(&RepoPath) -> bool) -> Option<String> {
+        let names: Vec<_> = self.0.iter().filter(|path| may_name(path)).map(RepoPath::to_string).collect();
         let listed = one_line(&names.join(", "), 300);
         (!names.is_empty()).then(|| format!("Not compared, being filtered, secret or large: {listed}."))
     }
@@ -40,7 +40,7 @@ impl Reads {
     /// Its files are exactly the commit's, also where history never saw them. Its place is the time of the commit.
     pub(super) fn project_point(&self, repo: &Repo, revision: &str) -> Result<Point> {
         let (store, config, hidden) = (repo.store()?, self.settings.config(), self.settings.hidden());
-        let (now, purged) = (store.resolve("now")?, store.purged(&config.history.include)?);
+        let (now, purged) = (store.resolve("now")?, store.purged_by_any_name(&config.history.include)?);
         let is_wanted = |path: &RepoPath, size: u64| {
             size <= config.history.max_file_mb.saturating_mul(1 << 20)
                 && hidden.reason(path.as_bytes(), false).is_none()

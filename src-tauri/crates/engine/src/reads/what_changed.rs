@@ -81,8 +81,8 @@ impl ReadTool for WhatChanged {
             .filter(|path| !has_commit && !changed.contains(*path) && !by_git.contains(*path))
             .collect();
         let unknown = Unknown::in_either(&view.store, Some(from.snapshot), to.snapshot)?;
-        let all = net.len();
         net.retain(|it| !unknown.covers(it));
+        let all = net.len();
         net.retain(|it| {
             has_commit || unread > 0 || it.old_path.iter().chain([&it.path]).any(|path| edited.contains(path))
         });
@@ -118,6 +118,7 @@ impl ReadTool for WhatChanged {
                 "Not edited, so not shown: {count} that git changed, or that began or ceased to be recorded.\n"
             );
         }
+        text.extend(unknown.note(|path| view.is_open(path) && wanted(path)).map(|note| note + "\n"));
         if !mixed.is_empty() {
             text += &format!("The diff includes what git did to: {}\n", first_paths(&mixed));
         }

@@ -31,7 +31,8 @@ fn a_commit_that_history_never_saw_can_be_read_and_compared() {
     let before = world.history(&["count-objects", "-v"]);
     let changed = world.text("what_changed", json!({ "since": "project:main" }));
     assert_has(&changed, &["@@ -1,1 +1,1 @@\n-main\n+feature", "D gone.txt", "@@ -0,0 +1,1 @@\n+new"]);
-    assert!(!changed.contains("key") && !changed.contains("big.bin"), "{changed}");
+    assert_has(&changed, &["Not compared, being filtered, secret or large: big.bin.\n"]);
+    assert!(!changed.contains("key") && changed.matches("big.bin").count() == 1, "{changed}");
     let read = world.text("read_file", json!({ "path": "gone.txt", "at": "project:HEAD~1" }));
     assert_has(&read, &["the project's commit", "gone\n"]);
     let between = world.text("what_changed", json!({ "since": "project:main", "until": "project:feature" }));
@@ -74,6 +75,15 @@ fn a_bare_name_is_told_apart_from_the_projects_branch() {
     let world = on_a_feature_branch();
     assert_has(&world.text("what_changed", json!({ "since": "main" })), &["Belay's own main line", "`project:main`"]);
     assert_has(&world.failure("restore", json!({ "at": "main" })), &["`project:main`"]);
+    for command in ["diff main", "log main..now", "show main:a.txt"] {
+        assert_has(&world.text("git_command", json!({ "command": command })), &["`project:main`"]);
+    }
+    let on_project = world.text("git_command", json!({ "command": "log main", "source": "project" }));
+    assert!(!on_project.contains("project:"), "{on_project}");
+    let bisection = json!({ "command": "git status", "good": "main", "bad": "main" });
+    assert_has(&world.failure("find_breaking_change", bisection), &["`project:main`"]);
+    let export = Export { repo: REPO.into(), at: "main".into(), paths: Vec::new(), to: world.project.beside("copy") };
+    assert_has(&world.owner(export).note.unwrap(), &["`project:main`"]);
     assert_has(&world.failure("what_changed", json!({ "since": "feature" })), &["`project:feature`"]);
     for revision in ["project:nowhere", "project:--output=x", "project:"] {
         assert_has(&world.failure("what_changed", json!({ "since": revision })), &["no commit named"]);

@@ -41,6 +41,12 @@ pub struct Command {
 }
 
 impl Command {
+    /// The words that may name a revision, also as one end of a range or before `:PATH`.
+    pub fn revisions(&self) -> impl Iterator<Item = &str> {
+        let before_path = self.operands.iter().filter_map(|operand| operand.split(':').next());
+        before_path.flat_map(|range| range.split("..")).map(|end| end.trim_start_matches(['.', '^']))
+    }
+
     /// Splits `line` as a shell would, without expanding anything. A leading `git` is optional.
     pub fn parse(line: &str) -> Result<Self> {
         let words = shell_words::split(line)

@@ -17,9 +17,12 @@ impl Store {
         Ok(listed.iter().filter_map(|word| super::commit::unescape(word)).filter(stays_out).collect())
     }
 
-    /// What purged files were called before. These are recorded as usual, but the project's commits have the files too.
-    pub fn earlier_names_of_purged(&self) -> Result<Vec<RepoPath>> {
-        Ok(self.read_list(PURGED_NAMES)?.iter().filter_map(|word| super::commit::unescape(word)).collect())
+    /// Those, and what they were called before. Such a name is recorded as usual, but in the project's commits it still
+    /// stands for the purged file.
+    pub fn purged_by_any_name(&self, include: &[String]) -> Result<Vec<RepoPath>> {
+        let mut paths = self.purged(include)?;
+        paths.extend(self.read_list(PURGED_NAMES)?.iter().filter_map(|word| super::commit::unescape(word)));
+        Ok(paths)
     }
 
     pub(crate) fn read_list(&self, name: &str) -> Result<Vec<String>> {

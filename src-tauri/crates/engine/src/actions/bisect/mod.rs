@@ -65,6 +65,7 @@ impl WriteTool for FindBreakingChange {
             leaks::check(command, workspace.sandbox.root(), workspace.actions.environment())?;
             preview.cwd = format!("a scratch copy of {}", preview.cwd);
         }
+        let note = good.iter().chain(&bad).find_map(|text| reads.note_on_main(repo, text));
         let recorded = |text: &str, edge| reads.recorded_exactly(repo, reads.resolve(repo, text, edge)?);
         let good = match good {
             Some(good) => recorded(&good, Edge::Start)?,
@@ -79,7 +80,9 @@ impl WriteTool for FindBreakingChange {
             return Err(Answer::refused(format!(
                 "The good snapshot {good} and the bad one {bad} hold the same files."
             ))
-            .next("Give an earlier `good`. If the command did pass on these files, the cause lies outside them."));
+            .next(note.as_deref().unwrap_or(
+                "Give an earlier `good`. If the command did pass on these files, the cause lies outside them.",
+            )));
         }
 
         let shown: Vec<_> = previews.iter().map(|it| format!("`{}`", clip(&it.command, LONGEST_IN_SUMMARY))).collect();
@@ -92,7 +95,8 @@ impl WriteTool for FindBreakingChange {
             label(workspace, &to),
         );
         let (summary, heading) = (format!("Run {} {how}", shown.join(" and then ")), Some(format!("Run this {how}")));
-        let warnings = vec!["It runs the project's code as it was at each snapshot, and is not sandboxed.".into()];
+        let mut warnings = vec!["It runs the project's code as it was at each snapshot, and is not sandboxed.".into()];
+        warnings.extend(note);
         Ok(Planned {
             preview: Preview { summary, heading, commands: previews, warnings, ..Preview::default() },
             effect: Effect::Command,

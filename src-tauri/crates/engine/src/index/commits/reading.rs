@@ -55,8 +55,7 @@ impl Rules {
 impl Commits<'_> {
     fn rules(&self) -> Result<Rules> {
         let history = &self.indexes.settings.config().history;
-        let store = self.repo.store()?;
-        let purged = [store.purged(&history.include)?, store.earlier_names_of_purged()?].concat();
+        let purged = self.repo.store()?.purged_by_any_name(&history.include)?;
         let names: Vec<_> = purged.iter().map(RepoPath::as_bytes).collect();
         let digest = crc32fast::hash(format!("{:?} {names:?}", history.exclude).as_bytes());
         Ok(Rules { hidden: Hidden::new(&history.exclude), purged, digest })

@@ -1,7 +1,7 @@
 //! The project's own commits, in `recall` and `search_history`.
 
 use belay_engine::api::*;
-use belay_testkit::{Project, files_holding, wait_for_some};
+use belay_testkit::{Project, files_holding, noise, wait_for_some};
 use serde_json::{Value, json};
 
 use crate::world::{REPO, World, assert_has};
@@ -102,6 +102,32 @@ fn a_purged_file_is_not_found_in_commits_under_its_earlier_name() {
     world.project.rename("http.py", "net.py");
     world.owner(Purge { repo: REPO.into(), path: "net.py".into() });
     assert!(world.recalled("backoff limit").starts_with("Nothing found"));
+    assert_has(&world.failure("read_file", json!({ "path": "http.py", "at": "project:HEAD~1" })), &["not in history"]);
+}
+
+#[test]
+fn under_a_small_cap_the_newest_commits_are_kept() {
+    let project = Project::with([("a.txt", "a\n")]).committed();
+    for (seed, subject) in (0..).zip(["Feed the aardvark"].into_iter().chain(["More"; 38]).chain(["Feed the zebra"])) {
+        let names: String =
+            noise(seed, 2000).chunks(5).map(|bytes| format!("n{bytes:02x?}\n").replace(", ", "")).collect();
+        commit(project.write("names.txt", names), subject);
+    }
+    let world = World::on(project);
+    assert_has(&world.recalled("aardvark"), &["Feed the aardvark"]);
+    let index_bytes = || {
+        let files = std::fs::read_dir(world.engine.home().data_dir().join("index")).unwrap().flatten();
+        files
+            .filter(|file| file.file_name().to_string_lossy().contains(".commits"))
+            .map(|it| it.metadata().unwrap().len())
+            .max()
+    };
+    assert!(index_bytes() > Some(400_000), "{:?}", index_bytes());
+
+    world.configure("[history]\nmax_history_mb = 8");
+    assert_has(&world.recalled("zebra"), &["Feed the zebra"]);
+    assert!(world.recalled("aardvark").starts_with("Nothing found"));
+    assert!(index_bytes() <= Some(400_000), "{:?}", index_bytes());
 }
 
 #[test]
