@@ -24,13 +24,22 @@ use crate::{
 
 /// An editor may take a file away for a moment while it saves.
 const SAVING: Duration = Duration::from_millis(100);
-/// A file over this size that keeps changing, such as a database, would slow every command if it were copied each time.
+/// A file over this size that keeps changing would slow every command if it were copied each time.
 const LARGE: u64 = 4 << 20;
 const LARGE_COPY_INTERVAL_MS: i64 = 60_000;
 /// A secret up to this size gets its spare even when losses take up all the room.
 const SMALL_SECRET: u64 = 64 << 10;
 /// Copying more files than this would outlast the hook that waits for it.
 const MOST_ELSEWHERE: usize = 5000;
+
+/// An SQLite database and its log make sense only together, so neither may be left older than the other.
+fn is_one_of_a_databases_files(path: &Path) -> bool {
+    ["-wal", "-journal"].iter().any(|ending| {
+        let mut log = path.as_os_str().to_owned();
+        log.push(ending);
+        path.to_string_lossy().ends_with(ending) || Path::new(&log).exists()
+    })
+}
 
 impl Spares {
     /// With no `candidates`, it only looks after the spares that there are.
@@ -121,7 +130,8 @@ impl Spares {
             let is_loss = old.is_some_and(|old| !is_same && self.is_overwrite_a_loss(&place, &old, &path, refresh));
             let is_too_soon =
                 |old: Live| refresh.now - old.taken < LARGE_COPY_INTERVAL_MS && refresh.look != Look::Owner;
-            if lack.is_none() && !is_same && !is_loss && metadata.len() > LARGE && old.is_some_and(is_too_soon) {
+            let may_wait = lack.is_none() && !is_same && !is_loss && metadata.len() > LARGE;
+            if may_wait && old.is_some_and(is_too_soon) && !is_one_of_a_databases_files(&path) {
                 continue;
             }
             let (stamp, is_output) =
