@@ -127,8 +127,9 @@ pub(crate) fn remove_all(path: &Path) -> Result<()> {
 pub(crate) fn make_link(target: &Path, path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, path);
+    // A link there leads nowhere unless its target has backslashes.
     #[cfg(windows)]
-    std::os::windows::fs::symlink_file(target, path)
+    std::os::windows::fs::symlink_file(target.to_string_lossy().replace('/', "\\"), path)
 }
 
 /// Copies a folder into a new one. A file that `may_share` becomes a hard link, where the file system allows it.

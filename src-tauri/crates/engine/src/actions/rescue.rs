@@ -1,6 +1,6 @@
 //! The owner's rescue of what was destroyed, by itself or as part of an undo. No preview shows a spare's content.
 
-use std::{collections::HashSet, fs, sync::Arc};
+use std::{collections::HashSet, fs, path::Path, sync::Arc};
 
 use belay_gate::Permit;
 use belay_history::{Entry, Mode, SnapshotId};
@@ -184,6 +184,10 @@ struct UndoAndRescue {
 }
 
 impl Action for UndoAndRescue {
+    fn side_effects(&self, root: &Path) -> Vec<String> {
+        self.undo.side_effects(root)
+    }
+
     fn apply(&self, work: &Execution) -> OrAnswer<Answer> {
         let left_out: HashSet<_> = work.leave_out.iter().collect();
         if self.files.iter().all(|file| left_out.contains(file)) {

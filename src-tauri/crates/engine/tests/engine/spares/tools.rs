@@ -72,6 +72,31 @@ fn undoing_a_turn_brings_back_what_it_destroyed() {
 }
 
 #[test]
+fn an_undo_with_a_rescue_says_that_a_hard_link_would_break() {
+    let world = shop();
+    world.hears(Prompt { prompt: "Raise the price".into() });
+    world.assistant_runs("echo 'charge(60)' > src/pay.js; rm .env");
+    world.hears(EndOfTurn { closing_words: None });
+    std::fs::hard_link(world.project.path("src/pay.js"), world.project.beside("other name")).unwrap();
+    let preview = world.owner(PlanUndoTurn { repo: REPO.into(), session: None }).preview;
+    assert_has(&preview.warnings.concat(), &["hard link of src/pay.js"]);
+}
+
+#[test]
+fn a_large_database_and_its_log_come_back_from_one_time() {
+    let world = shop();
+    world.save(".gitignore", &format!("{}\ndev.db*\n", world.project.read(".gitignore")));
+    let [old, new] = [1, 2].map(|seed| belay_testkit::noise(seed, 5 << 20));
+    world.project.write("dev.db", old).write("dev.db-wal", "old log");
+    world.hears(Prompt { prompt: "Tidy up".into() });
+    world.project.write("dev.db", &new).write("dev.db-wal", "new log");
+    world.assistant_runs("rm dev.db dev.db-wal");
+    world.rescue(&[]);
+    assert_eq!(world.project.read("dev.db-wal"), "new log");
+    assert!(std::fs::read(world.project.path("dev.db")).unwrap() == new);
+}
+
+#[test]
 fn of_an_undo_the_person_can_choose_only_what_was_destroyed() {
     let world = shop();
     world.hears(Prompt { prompt: "Raise the price".into() });
