@@ -179,14 +179,16 @@ impl Database {
     }
 
     /// Hands `judge` each command that format 1 stored, with its repository's path, and keeps what it gives back.
-    pub fn judge_old_commands(&self, judge: impl Fn(&str, StoredCommand) -> StoredCommand) -> Result<()> {
+    pub fn judge_old_commands(&self, mut judge: impl FnMut(&str, StoredCommand) -> StoredCommand) -> Result<()> {
         self.transaction(|db| {
             let sql = "SELECT commands.id, path FROM commands JOIN repos ON repos.id = repo WHERE kind IS NULL";
             for (id, root) in db.all(sql, [], |row| <(i64, String)>::try_from(row))? {
                 let old = db.first(&format!("SELECT {COLUMNS} FROM commands WHERE id = ?"), [id], from_row)?;
                 let Some(StoredCommand { run, kind, failure, .. }) = old.map(|old| judge(&root, old)) else { continue };
-                let sql = "UPDATE commands SET result = ?, check_key = ?, kind = ?, failure = ? WHERE id = ?";
-                db.run(sql, (Named(run.result), run.check, Named(kind), failure, id))?;
+                let sql =
+                    "UPDATE commands SET command = ?, output = ?, result = ?, check_key = ?, kind = ?, failure = ?
+                           WHERE id = ?";
+                db.run(sql, (run.command, run.output, Named(run.result), run.check, Named(kind), failure, id))?;
             }
             Ok(())
         })

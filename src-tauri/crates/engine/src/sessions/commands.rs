@@ -131,15 +131,20 @@ impl SessionStore {
         Ok(RecordedRun { run: PastRun { id, repo: repo.id, actor, command: stored }, failure })
     }
 
-    /// Format 1 believed every exit code, also that of a `| tail`. Its commands are judged again, once.
+    /// Format 1 believed every exit code, also that of a `| tail`, and masked fewer passwords. Its commands are judged and
+    /// masked again, once.
     pub fn judge_old_commands(&self) -> Result<()> {
-        self.db.judge_old_commands(|root, old| {
+        let mut has_masked = false;
+        self.db.judge_old_commands(|root, mut old| {
             let CommandRun { command, exit_code, result, output, .. } = old.run.clone();
+            (old.run.command, old.run.output) = (mask(&command).to_string(), mask(&output).to_string());
+            has_masked |= old.run.command != command || old.run.output != output;
             // The end of a line that was cut may have held the pipe.
             let exit_code = exit_code.filter(|code| *code != 0 || command.len() <= LONGEST_COMMAND);
             let failed = result == CommandResult::Failed && exit_code.is_none();
             judged(old, root, &belay_shell::Ran { line: &command, exit_code, failed, output: &output })
-        })
+        })?;
+        if has_masked { self.db.leave_no_trace() } else { Ok(()) }
     }
 
     /// When this check last passed, however its line was dressed then.

@@ -7,7 +7,7 @@ mod hooked;
 use std::{fs, path::Path, process::Command};
 
 use belay_engine::api::*;
-use belay_testkit::{Project, wait_for_some};
+use belay_testkit::{Project, files_holding, wait_for_some};
 use serde_json::{Value, json};
 
 use crate::world::{REPO, World, assert_has};
@@ -55,12 +55,18 @@ fn pack(world: World) -> Vec<u8> {
 }
 
 fn unpack(world: &mut World, archive: &[u8]) {
+    unpack_with(world, archive, |_| {});
+}
+
+/// `change` gets the database before this version has opened it.
+fn unpack_with(world: &mut World, archive: &[u8], change: impl FnOnce(&Path)) {
     let home = world.engine.home().clone();
     world.restart(|world| {
         fs::remove_dir_all(home.data_dir()).unwrap();
         fs::create_dir(home.data_dir()).unwrap();
         fs::write(world.project.beside("home.tar.gz"), archive).unwrap();
         tar(home.data_dir(), &["-xzf", "../home.tar.gz"]);
+        change(&home.database());
     });
 }
 
@@ -187,4 +193,15 @@ fn a_conversation_of_format_1_reads_and_undoes_and_guesses_no_author() {
         ["code.py", "notes.md", "other.py"].map(|path| world.project.read(path)),
         ["a\n", "person\n", "person\n"]
     );
+}
+
+#[test]
+fn a_password_that_format_1_stored_is_masked() {
+    let mut world = World::with(&[("code.py", "assistant\n")]);
+    unpack_with(&mut world, &stored("format-1-hooks.tar.gz"), |database| {
+        let sql = "UPDATE commands SET command = 'curl -u admin:swordfish localhost', output = 'mysql -pswordfish'";
+        rusqlite::Connection::open(database).unwrap().execute(sql, []).unwrap();
+    });
+    assert_has(&world.recall("paging"), &["curl -u admin:"]);
+    assert_eq!(files_holding(world.engine.home().data_dir(), "swordfish"), [] as [std::path::PathBuf; 0]);
 }
