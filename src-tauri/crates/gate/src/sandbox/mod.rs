@@ -123,7 +123,7 @@ impl Sandbox {
     /// As [`Self::version`], with every file, link and special file at or beneath `path`, in order.
     #[expect(clippy::type_complexity, reason = "a version and its parts")]
     pub fn survey(&self, path: &SafePath) -> Result<Option<(Version, Vec<(SafePath, Version)>)>, PathError> {
-        self.existing(path)?.map(|(place, metadata)| place.survey(path, &metadata)).transpose()
+        self.existing(path)?.map(|(place, metadata)| place.survey(&self.root, path, &metadata)).transpose()
     }
 
     /// A file's bytes or a link's target, with the version of exactly those bytes.

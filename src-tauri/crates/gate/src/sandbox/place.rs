@@ -1,7 +1,7 @@
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use belay_system::when_free;
+use belay_system::{is_placeholder, when_free};
 use bstr::ByteSlice;
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
@@ -11,7 +11,8 @@ use crate::{Digest, Kind, Version};
 
 /// A folder is read whole to learn its version, which must stay quick.
 const MOST_FILES: usize = 200_000;
-/// Inside a folder, a larger file is known by its size and time, for the same reason.
+/// Inside a folder, a larger file is known by its size and time, for the same reason. So is one that reading would
+/// download.
 const LARGEST_HASHED: u64 = 64 << 20;
 
 /// One name in an open folder. Nothing here follows a link.
@@ -91,6 +92,7 @@ impl Place {
 
     pub fn survey(
         &self,
+        root: &Path,
         path: &SafePath,
         metadata: &Metadata,
     ) -> Result<(Version, Vec<(SafePath, Version)>), PathError> {
@@ -99,7 +101,7 @@ impl Place {
             return Ok((version, vec![(path.clone(), version)]));
         }
         let mut leaves = Vec::new();
-        if !self.walk(path, &mut leaves)? {
+        if !self.walk(root, path, &mut leaves)? {
             return Err(PathError::TooMany { path: path.clone(), limit: MOST_FILES });
         }
         let mut listing = Vec::new();
@@ -112,21 +114,23 @@ impl Place {
     }
 
     /// Gives `false` once there are too many leaves.
-    fn walk(&self, path: &SafePath, leaves: &mut Vec<(SafePath, Version)>) -> Result<bool, PathError> {
+    fn walk(&self, root: &Path, path: &SafePath, leaves: &mut Vec<(SafePath, Version)>) -> Result<bool, PathError> {
         let dir = self.dir.open_dir_nofollow(&self.name).map_err(PathError::reading(path))?;
         let names = dir.entries().and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
         let mut names: Vec<_> = names.map_err(PathError::reading(path))?;
         names.sort();
         let mut place = Self { dir, name: PathBuf::new() };
+        let is_in_the_cloud =
+            |path: &SafePath| root.join(path.to_path()).symlink_metadata().is_ok_and(|it| is_placeholder(&it));
         for name in names {
             let path = path.join(name.as_encoded_bytes());
             place.name = name.into();
             let Some(metadata) = place.metadata().map_err(PathError::reading(&path))? else { continue };
             if metadata.is_dir() {
-                if !place.walk(&path, leaves)? {
+                if !place.walk(root, &path, leaves)? {
                     return Ok(false);
                 }
-            } else if metadata.len() > LARGEST_HASHED {
+            } else if metadata.len() > LARGEST_HASHED || is_in_the_cloud(&path) {
                 let stamp = format!("{} {:?}", metadata.len(), metadata.modified().ok());
                 leaves.push((path, Version { kind: kind(&metadata), digest: Digest::of(stamp.as_bytes()) }));
             } else {

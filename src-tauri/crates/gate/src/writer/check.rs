@@ -47,7 +47,7 @@ pub(super) fn check(
         }
         let (mut stamp, mut found) = (None, None);
         if let Some((place, metadata)) = sandbox.existing(source)? {
-            let (version, leaves) = place.survey(source, &metadata)?;
+            let (version, leaves) = place.survey(sandbox.root(), source, &metadata)?;
             if before.is_none() && version.kind == Kind::Folder && leaves.iter().all(|(it, _)| deleted.contains(it)) {
                 // A folder that these changes empty makes way for a file, in one rename.
                 replaced_folders.insert(path);
