@@ -49,7 +49,7 @@ const LOG: &[Group] = &[
         "--decorate? --no-decorate --decorate-refs= --decorate-refs-exclude= --notes? --source --no-notes --mailmap \
          --use-mailmap --no-mailmap",
     ),
-    (Redundant, "--no-show-signature"),
+    (Redundant, "--no-show-signature --exit-code"),
 ];
 
 const DIFF: &[Group] = &[
@@ -67,7 +67,7 @@ const DIFF: &[Group] = &[
          --ignore-blank-lines -I= --ignore-matching-lines= -W --function-context --inter-hunk-context= --minimal \
          --patience --histogram --diff-algorithm= --word-diff-regex= --full-index -D --irreversible-delete -a --text",
     ),
-    (Redundant, "--no-ext-diff --no-textconv --no-prefix --relative --exit-code --color-moved? --ignore-submodules?"),
+    (Redundant, "--no-ext-diff --no-textconv --no-prefix --relative --color-moved? --ignore-submodules?"),
 ];
 
 const REFS: &[Group] = &[
@@ -102,7 +102,11 @@ pub(super) enum Subcommand {
 pub(super) const SUBCOMMANDS: &[(&str, Subcommand, &[&[Group]])] = &[
     ("log", Subcommand::Log, &[WALK, COMMITS, LOG, DIFF]),
     ("show", Subcommand::Show, &[WALK, COMMITS, LOG, DIFF]),
-    ("diff", Subcommand::Diff, &[DIFF, &[(Selects, "--cached --staged --merge-base"), (Styles, "--abbrev? --quiet")]]),
+    (
+        "diff",
+        Subcommand::Diff,
+        &[DIFF, &[(Selects, "--cached --staged --merge-base"), (Styles, "--abbrev? --quiet --exit-code")]],
+    ),
     (
         "status",
         Subcommand::Status,

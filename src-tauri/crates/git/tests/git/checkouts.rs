@@ -121,6 +121,8 @@ fn a_warning_does_not_turn_an_answer_into_an_error() {
     let project = Project::with([("a", "one\n")]).committed();
     project.git(&["config", "core.autocrlf", "true"]);
     assert_eq!(notes(project.write("a", "two\n"), "diff --quiet"), ["There are differences."]);
+    let differing = read(&project, Source::Project { root: project.root() }, "diff --exit-code").unwrap();
+    assert!(differing.said_no && differing.stdout.ends_with(b"+two\n"));
     assert_eq!(notes(project.write("a", "one\n"), "diff --quiet"), ["There are no differences."]);
     project.git(&["tag", "main"]);
     assert!(read(&project, Source::Project { root: project.root() }, "grep absent main").unwrap().said_no);
