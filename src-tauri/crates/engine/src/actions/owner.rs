@@ -105,10 +105,11 @@ impl Actions {
         self.reserve.spend_if_full();
         let snapshot = self.reads.resolve(&repo, &at, Edge::End)?.snapshot;
         let paths = self.names_in(&repo, snapshot, &as_recorded(&paths)?)?;
+        let note = self.reads.note_on_point(&repo, &at)?;
         let files = repo.store()?.export(snapshot, &paths, &to)? as u64;
         let summary = format!("Write snapshot {} into {}.", snapshot.short(), to.display());
         let call = Call::new(OWNER, Restore::TOOL.name, &repo.name, &Value::Null);
         self.requests.audit.record_anyway(&call, "done", &summary, "");
-        Ok(Exported { snapshot: snapshot.to_string(), files, note: self.reads.note_on_main(&repo, &at) })
+        Ok(Exported { snapshot: snapshot.to_string(), files, note })
     }
 }

@@ -94,6 +94,7 @@ impl Actions {
             repo.root.display()
         );
         planned.preview.warnings.insert(0, warning);
+        planned.preview.warnings.extend(self.reads.note_on_point(repo, at)?);
         let action = Box::new(InNewFolder { repo: repo.clone(), restore: planned.action });
         self.keep_restore(repo, Planned { action, ..planned })
     }

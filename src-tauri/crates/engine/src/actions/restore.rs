@@ -55,8 +55,8 @@ impl WriteTool for Restore {
         let snapshot = name_of(&plan.target, workspace.actions, repo);
         let mut planned = previewed(workspace.actions, repo, plan, workspace.client.map(|_| &workspace.hidden))?;
         let Preview { files, left_alone, warnings, .. } = &mut planned.preview;
-        let note = reads.note_on_main(repo, &at);
-        warnings.extend(note.iter().cloned().chain(reads.note_on_clock(repo, &at)?));
+        let note = reads.note_on_point(repo, &at)?;
+        warnings.extend(note.clone());
         left_alone.extend(closed);
         // The owner's preview may be empty: it still shows what is left alone.
         if files.is_empty() && workspace.client.is_some() {

@@ -99,8 +99,12 @@ impl Reads {
         .next(format!("Its first snapshot is {}.", first.id.short())))
     }
 
-    /// A warning, if `text` is a time around which the clock was wrong.
-    pub fn note_on_clock(&self, repo: &Repo, text: &str) -> Result<Option<String>> {
+    /// A warning, if `text` may name another state than the person means.
+    pub fn note_on_point(&self, repo: &Repo, text: &str) -> Result<Option<String>> {
+        Ok(self.note_on_clock(repo, text)?.or_else(|| self.note_on_main(repo, text)))
+    }
+
+    fn note_on_clock(&self, repo: &Repo, text: &str) -> Result<Option<String>> {
         let (text, now) = (text.trim(), self.clock.in_zone(self.clock.now()));
         let time = time::parse(time_in_braces(text).unwrap_or(text), &now, Edge::End);
         let Ok(time) = time else { return Ok(None) };

@@ -38,6 +38,8 @@ fn one_save_under_a_clock_that_was_ahead_misdates_no_other() {
     assert_says(gate.text("what_changed", json!({ "since": ahead })), "+last");
     assert_eq!([&before, &wanted, &last].map(|at| content_at(&gate, at)), ["before", "wanted", "last"]);
     assert_says(&plan(&gate, &before, &[]).preview.warnings[0], "clock was wrong");
+    let export = Export { repo: REPO.into(), at: before.clone(), paths: Vec::new(), to: gate.project.beside("copy") };
+    assert_says(gate.owner(export).note.unwrap(), "clock was wrong");
     assert_eq!(plan(&gate, &wanted, &[]).preview.warnings, [""; 0]);
 
     gate.advance(3 * DAY);
