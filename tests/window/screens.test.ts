@@ -54,6 +54,9 @@ test("a list keeps its comments, unsaved settings outlast another screen, and an
   await page.shows("unsaved", "nav");
   await page.click("Settings");
   await page.shows("1 unsaved change");
+  await page.run("window.isOld = true; location.reload()");
+  await expect.poll(() => page.run("return window.isOld ?? false")).toBe(false);
+  await page.shows("1 unsaved change");
 
   const sound = world.store.read("config.toml");
   world.store.write({ "config.toml": `${sound}[a-table-that-belay-does-not-know]\n` });

@@ -12,7 +12,7 @@ import { Button } from "../parts/controls";
 import { Empty, Notice, Notices, Problem } from "../parts/Notice";
 import { AddRepoButton } from "../repos/AddRepo";
 import { MoveNotices } from "../repos/MoveNotices";
-import type { Draft } from "../settings/draft";
+import { useDraft } from "../settings/draft";
 import { SettingsScreen } from "../settings/SettingsScreen";
 import { RepoScreen } from "../timeline/RepoScreen";
 import { Welcome } from "../welcome/Welcome";
@@ -39,7 +39,7 @@ function Screens({ status }: { status: Status }) {
   // Chosen once, so that a save elsewhere does not change the screen.
   const [home] = useState(mostRecent(status.repos)?.name);
   const [mustDisclose, setMustDisclose] = useState(status.spares_are_new && !firstRun);
-  const [draft, setDraft] = useState<Draft>({});
+  const [draft, setDraft] = useDraft();
   const server = useQuery({ queryKey: ["server"], queryFn: shell.startServer });
 
   const problems = (

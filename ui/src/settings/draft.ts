@@ -1,5 +1,6 @@
+import { useEffect, useState } from "react";
 import type { Config, SettingProblem } from "../api/types";
-import type { Key } from "./fields";
+import { FIELDS, type Key } from "./fields";
 
 type Value = number | boolean | string | string[];
 type Tables = Record<string, Record<string, Value>>;
@@ -8,6 +9,19 @@ type Tables = Record<string, Record<string, Value>>;
 export type Draft = Partial<Record<Key, string>>;
 
 const LARGEST_PORT = 65_535;
+const STORED_DRAFT = "unsaved-settings";
+
+function storedDraft(): Draft {
+  const stored: Draft = JSON.parse(localStorage.getItem(STORED_DRAFT) ?? "{}");
+  return Object.fromEntries(Object.entries(stored).filter(([key]) => key in FIELDS));
+}
+
+/** Closing the window ends its page, so the draft is stored as it is typed. */
+export function useDraft() {
+  const [draft, setDraft] = useState(storedDraft);
+  useEffect(() => localStorage.setItem(STORED_DRAFT, JSON.stringify(draft)), [draft]);
+  return [draft, setDraft] as const;
+}
 
 export function valueIn(config: Config, key: Key): Value {
   const [table = "", name = ""] = key.split(".");
