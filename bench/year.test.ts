@@ -178,6 +178,11 @@ async function measure(subjects: Subject[]): Promise<void> {
     subject.project.write({ "limit.ts": "export const LIMIT = 1;\n" });
     return talk(subject).beginsTests("failed", FAILURE);
   });
+  await hook("hook, after tests that passed earlier (ms)", "last passed", async (subject) => {
+    await talk(subject).sees("passed");
+    await talk(subject).edits("limit.ts", "1", "4");
+    return talk(subject).beginsTests("failed", "Error: four is too many");
+  });
   await hook("hook, at a prompt after the person's edit (ms)", "the person changed", async (subject) => {
     await talk(subject).says("Done.");
     subject.project.write({ "limit.ts": "export const LIMIT = 9;\n" });
