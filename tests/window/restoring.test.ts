@@ -57,6 +57,31 @@ test("a row's deleted files come back by themselves, and Undo shows the later wo
   expect([project.read("auth/a.ts"), existsSync(project.at("auth/b.ts"))]).toEqual(["an hour's work\n", false]);
 });
 
+test("an emptied file comes back by itself, and a deleted project with its last edit", async () => {
+  const { page, world, project, save } = await App.watching({ "notes.md": "a day\n", "main.ts": "1\n", old: "old\n" });
+  await save({ "notes.md": "" });
+  await save({ "main.ts": "later work\n" });
+  await page.click("Edit notes.md");
+  await page.shows("Edit notes.md", ".changes-head");
+  await page.click("Restore…");
+  await page.click("Restore 1 file");
+  await page.lacks("dialog");
+  expect([project.read("notes.md"), project.read("main.ts")]).toEqual(["a day\n", "later work\n"]);
+
+  await world.ok(["pause", "api"]);
+  rmSync(project.at("old"));
+  project.write({ "main.ts": "last work\n" });
+  await world.ok(["resume", "api"]);
+  await page.click("and 1 more", "[role=tree]");
+  await page.shows("last work", ".code-line.added");
+  renameSync(project.path, world.home.at("trash"));
+  await page.shows("The folder is not there");
+  await page.click("Restore…");
+  await page.click("Restore 2 files");
+  await page.lacks("dialog");
+  expect([project.read("main.ts"), existsSync(project.at("old"))]).toEqual(["last work\n", false]);
+});
+
 test("search stops saying gone once the code is back, and a comparison with now says when it cannot see", async () => {
   const { page, project, save } = await App.watching({ "main.ts": "retryWithBackoff(3);\n" });
   await save({ "main.ts": "giveUp();\n" });

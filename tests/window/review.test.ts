@@ -131,6 +131,16 @@ test("Commit… takes a turn's lines through the project's hook, and leaves the 
   await page.shows("None of this session's changes is left to commit.", "dialog");
 });
 
+test("the person is told when a hook changes what their Commit… holds", async () => {
+  const { page, project, applies } = await afterOneTurn();
+  project.write({ ".git/hooks/pre-commit": "#!/bin/sh\necho stamp > stamp.txt && git add stamp.txt\n" });
+  chmodSync(project.at(".git/hooks/pre-commit"), 0o755);
+  await page.click("Both are loud now.");
+  await page.click("Commit…");
+  await applies("Commit 2 files");
+  await page.shows("stamp.txt", ".toast");
+});
+
 test("Commit… on a session takes all its turns", async () => {
   const { page, world, project, talk, applies } = await afterOneTurn();
   await talk.asked("And the other");
@@ -156,6 +166,11 @@ test("a file that a turn wrote anew and then deleted is one rename, in its diff 
   await expect.poll(() => page.texts(".code-line.added code")).toEqual(["last"]);
   await page.click("History of c.txt");
   await page.shows("First snapshot", "[role=tree]");
+
+  await page.click("About api");
+  await page.click("Purge a path…");
+  await page.fill("File or folder", "c.txt");
+  await page.shows("stay unless you purge that too: a.txt", "dialog .notice");
 });
 
 test("runs are marked on the chart, and a failure leads back to the last pass", async () => {

@@ -320,6 +320,10 @@ more_files: number,
  */
 deleted: Array<string>, 
 /**
+ * Likewise every file that had content, and has none in `to`.
+ */
+emptied: Array<string>, 
+/**
  * Why `now` may be behind the folder, if that is what `to` named.
  */
 note: string | null, };
@@ -347,7 +351,11 @@ fix_assistants: boolean, };
  */
 export type Done = Record<symbol, never>;
 
-export type EarlierNames = { names: Array<string>, };
+export type EarlierNames = { names: Array<string>, 
+/**
+ * Names that it may have had. A purge leaves their versions.
+ */
+uncertain: Array<string>, };
 
 /**
  * Why a call failed, in words for a person or an assistant. It crosses to every front unchanged. The window leaves out

@@ -24,6 +24,7 @@ export function Purge({ repo, onPurged, onClose }: PurgeProps) {
   const settled = useSettled(path, TYPING_PAUSE_MS);
   const earlier = useCall("earlier_names", { repo, path: settled }, { enabled: settled !== "", gcTime: 0 });
   const names = settled === path ? earlier.data?.names : undefined;
+  const uncertain = (names && earlier.data?.uncertain) ?? [];
   async function purge() {
     const { snapshots_rewritten, notes } = await call("purge", { repo, path });
     onPurged([`Purged ${path} from ${count(snapshots_rewritten, "snapshot")}.`, ...notes]);
@@ -35,6 +36,11 @@ export function Purge({ repo, onPurged, onClose }: PurgeProps) {
       <TextBox label="File or folder, such as config/keys.json" value={path} onChange={setPath} />
       {!!names?.length && (
         <Notice tone="warn">{`The versions from before it was renamed go too: ${named(names)}`}</Notice>
+      )}
+      {uncertain.length > 0 && (
+        <Notice tone="warn">
+          {`It may have had another name, whose versions stay unless you purge that too: ${named(uncertain)}`}
+        </Notice>
       )}
       {path !== "" && !names && !earlier.error && <p className="muted">Looking for its earlier names…</p>}
       <Problem error={earlier.error} />

@@ -42,11 +42,13 @@ impl WorkCommit {
         let patch =
             git.preview_patch(workspace.sandbox.root(), standing.patches, undo::apply, workspace.command_timeout())?;
 
+        // The id lets `forget` find the audit log's entry, which quotes the commit's subject.
+        let id = work.id();
         let (commit, noun) = (&patch.commit, if work.turn.is_some() { "turn" } else { "session" });
         let summary = match (commit.files.len(), &commit.branch) {
             (0, _) => format!("None of this {noun}'s changes is left to commit."),
             (files, branch) => format!(
-                "Commit this {noun}'s changes in {}{}. All other work stays uncommitted.",
+                "Commit the changes of {id} in {}{}. All other work stays uncommitted.",
                 counted(files, "file"),
                 branch.as_ref().map_or(String::new(), |branch| format!(" to {branch}"))
             ),

@@ -24,6 +24,9 @@ pub struct Diff {
     /// Every file that `to` no longer has, listed in `files` or not.
     #[serde(default)]
     pub deleted: Vec<String>,
+    /// Likewise every file that had content, and has none in `to`.
+    #[serde(default)]
+    pub emptied: Vec<String>,
     /// Why `now` may be behind the folder, if that is what `to` named.
     #[serde(default)]
     pub note: Option<String>,

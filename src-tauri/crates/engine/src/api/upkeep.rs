@@ -31,6 +31,8 @@ pub struct GetEarlierNames {
 #[derive(Debug, Clone, Serialize, Deserialize, TS)]
 pub struct EarlierNames {
     pub names: Vec<String>,
+    /// Names that it may have had. A purge leaves their versions.
+    pub uncertain: Vec<String>,
 }
 
 /// Removes a file or folder from all history and from every index, under its earlier names too.

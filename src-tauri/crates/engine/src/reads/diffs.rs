@@ -7,7 +7,7 @@ use std::{
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use belay_gate::{Text, spell_bytes};
-use belay_history::{Change, Mode, RepoPath, SnapshotId, Store, Version};
+use belay_history::{BlobId, Change, Mode, RepoPath, SnapshotId, Store, Version};
 use similar::{Algorithm, DiffTag};
 
 use super::{Edge, Reads, encodings, project_point::Unknown};
@@ -116,6 +116,11 @@ pub fn change_diff(store: &Store, change: &Change, budget: &mut u64) -> Result<F
     Ok(diff)
 }
 
+pub fn is_emptied(old: Option<Version>, new: Option<Version>) -> bool {
+    let empty = BlobId::of(b"");
+    old.is_some_and(|old| old.blob != empty) && new.is_some_and(|new| new.blob == empty)
+}
+
 impl Reads {
     pub fn diff(&self, request: GetDiff) -> Result<Diff> {
         let repo = self.repos.named(&request.repo)?;
@@ -149,6 +154,7 @@ impl Reads {
             files: files.collect::<Result<_>>()?,
             more_files: changes.len().saturating_sub(MOST_FILES) as u64,
             deleted: changes.iter().filter(|it| it.new.is_none()).map(|it| it.path.to_string()).collect(),
+            emptied: changes.iter().filter(|it| is_emptied(it.old, it.new)).map(|it| it.path.to_string()).collect(),
             note,
         })
     }

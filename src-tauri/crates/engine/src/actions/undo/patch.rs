@@ -16,7 +16,7 @@ use crate::{
     api::{Diff, DiffBody, FileDiff, Hunk},
     reads::{
         Reads,
-        diffs::{MOST_BYTES, MOST_FILES, change_diff, diff_with_context, file_diff},
+        diffs::{MOST_BYTES, MOST_FILES, change_diff, diff_with_context, file_diff, is_emptied},
     },
     repos::Repo,
     sessions::{Lines, Work},
@@ -129,17 +129,16 @@ impl Patch {
                 Some(moved) => own.stored_diff(store, moved, &mut budget),
                 None => self.file_diff(store, path, own, &mut budget),
             });
+        let paths_where = |holds: fn(&OwnChange) -> bool| {
+            self.files.iter().filter(|(_, own)| holds(own)).map(|(path, _)| path.to_string()).collect()
+        };
         Ok(Diff {
             from: Some(self.from.to_string()),
             to: self.to.to_string(),
             files: files.collect::<Result<_>>()?,
             more_files: (self.files.len() - left.len()).saturating_sub(MOST_FILES) as u64,
-            deleted: self
-                .files
-                .iter()
-                .filter(|(_, own)| own.after.is_none())
-                .map(|(path, _)| path.to_string())
-                .collect(),
+            deleted: paths_where(|own| own.after.is_none()),
+            emptied: paths_where(|own| is_emptied(own.before, own.after)),
             note: (!self.unknown.is_empty()).then(|| {
                 format!("Belay cannot tell who changed {} meanwhile, so that is left out.", named(&self.unknown))
             }),

@@ -40,11 +40,15 @@ fn earlier_names_in(engine: &Engine, repo: &Repo, path: &RepoPath) -> Result<Vec
 
 pub fn earlier_names(engine: &Engine, request: GetEarlierNames) -> Result<EarlierNames> {
     let repo = engine.repos.named(&request.repo)?;
-    let (path, mut names) = (path_in(&repo, &request.path)?, BTreeSet::new());
+    let (path, mut names, mut copies) = (path_in(&repo, &request.path)?, BTreeSet::new(), BTreeSet::new());
     for member in engine.repos.family_of(&repo) {
-        names.extend(earlier_names_in(engine, &member, &path)?.iter().map(|name| name.path.to_string()));
+        names.extend(earlier_names_in(engine, &member, &path)?.into_iter().map(|name| name.path));
+        copies.extend(purged_names::copies(&engine.reads.indexes.of(&member), &member.store()?, &member, &path)?);
     }
-    Ok(EarlierNames { names: names.into_iter().collect() })
+    Ok(EarlierNames {
+        names: names.iter().map(RepoPath::to_string).collect(),
+        uncertain: copies.difference(&names).map(RepoPath::to_string).collect(),
+    })
 }
 
 /// Worktrees share their objects and their memory, so a path is purged from all of them.

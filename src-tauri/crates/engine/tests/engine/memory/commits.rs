@@ -115,19 +115,21 @@ fn under_a_small_cap_the_newest_commits_are_kept() {
     }
     let world = World::on(project);
     assert_has(&world.recalled("aardvark"), &["Feed the aardvark"]);
-    let index_bytes = || {
-        let files = std::fs::read_dir(world.engine.home().data_dir().join("index")).unwrap().flatten();
-        files
-            .filter(|file| file.file_name().to_string_lossy().contains(".commits"))
-            .map(|it| it.metadata().unwrap().len())
-            .max()
+    let files = std::fs::read_dir(world.engine.home().data_dir().join("index")).unwrap();
+    let file = files.map(|file| file.unwrap().path()).find(|path| path.extension().unwrap() == "commits").unwrap();
+    let fits_a_twentieth = || {
+        let sql = "SELECT page_count * page_size <= ? FROM pragma_page_count, pragma_page_size";
+        rusqlite::Connection::open(&file)
+            .unwrap()
+            .query_row(sql, [(8 << 20) / 20], |row| row.get::<_, bool>(0))
+            .unwrap()
     };
-    assert!(index_bytes() > Some(400_000), "{:?}", index_bytes());
+    assert!(!fits_a_twentieth());
 
     world.configure("[history]\nmax_history_mb = 8");
     assert_has(&world.recalled("zebra"), &["Feed the zebra"]);
     assert!(world.recalled("aardvark").starts_with("Nothing found"));
-    assert!(index_bytes() <= Some(400_000), "{:?}", index_bytes());
+    assert!(fits_a_twentieth());
 }
 
 #[test]

@@ -153,6 +153,17 @@ fn a_commit_takes_a_turns_lines_and_leaves_the_persons_staged_and_unstaged() {
 }
 
 #[test]
+fn a_forgotten_turns_prompt_leaves_the_audit_entry_of_its_commit() {
+    let world = numbered_world();
+    let turn = shouted(&world);
+    world.owner(world.drafted(&turn));
+    let is_quoted = || format!("{:?}", world.owner(GetAudit::default()).audit).contains(SHOUT);
+    assert!(is_quoted());
+    world.owner(ForgetSession { session: turn });
+    assert!(!is_quoted());
+}
+
+#[test]
 fn what_was_taken_back_is_not_committed_and_an_outdated_preview_is_refused() {
     let world = numbered_world();
     let turn = shouted(&world);
