@@ -1,4 +1,4 @@
-import { useEffect, useState } from "react";
+import { useState } from "react";
 import type { Config, SettingProblem } from "../api/types";
 import { FIELDS, type Key } from "./fields";
 
@@ -19,8 +19,11 @@ function storedDraft(): Draft {
 /** Closing the window ends its page, so the draft is stored as it is typed. */
 export function useDraft() {
   const [draft, setDraft] = useState(storedDraft);
-  useEffect(() => localStorage.setItem(STORED_DRAFT, JSON.stringify(draft)), [draft]);
-  return [draft, setDraft] as const;
+  function keep(next: Draft) {
+    localStorage.setItem(STORED_DRAFT, JSON.stringify(next));
+    setDraft(next);
+  }
+  return [draft, keep] as const;
 }
 
 export function valueIn(config: Config, key: Key): Value {

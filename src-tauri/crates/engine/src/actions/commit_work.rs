@@ -28,6 +28,7 @@ const LONGEST_SUBJECT: usize = 69;
 const LONGEST_DRAFTED_BODY: usize = 2000;
 
 pub struct WorkCommit {
+    work_id: String,
     git: Git,
     patch: PatchPreview,
     pub preview: Preview,
@@ -42,13 +43,11 @@ impl WorkCommit {
         let patch =
             git.preview_patch(workspace.sandbox.root(), standing.patches, undo::apply, workspace.command_timeout())?;
 
-        // The id lets `forget` find the audit log's entry, which quotes the commit's subject.
-        let id = work.id();
         let (commit, noun) = (&patch.commit, if work.turn.is_some() { "turn" } else { "session" });
         let summary = match (commit.files.len(), &commit.branch) {
             (0, _) => format!("None of this {noun}'s changes is left to commit."),
             (files, branch) => format!(
-                "Commit the changes of {id} in {}{}. All other work stays uncommitted.",
+                "Commit this {noun}'s changes in {}{}. All other work stays uncommitted.",
                 counted(files, "file"),
                 branch.as_ref().map_or(String::new(), |branch| format!(" to {branch}"))
             ),
@@ -69,7 +68,7 @@ impl WorkCommit {
             uncertain: standing.uncertain,
             ..Preview::default()
         };
-        Ok(Self { git, patch, preview, message: drafted_message(workspace, work)? })
+        Ok(Self { work_id: work.id(), git, patch, preview, message: drafted_message(workspace, work)? })
     }
 
     /// Changes with the commit's content, its branch, its parent and its hooks.
@@ -84,8 +83,11 @@ impl WorkCommit {
         } else if self.preview.files.is_empty() {
             return Err(Answer::refused(self.preview.summary));
         }
+        // By the id `forget` finds the audit log's entry, which quotes the commit's subject.
+        let summary =
+            format!("Commit the changes of {} in {}.", self.work_id, counted(self.patch.commit.files.len(), "file"));
         Ok(Planned {
-            preview: self.preview.clone(),
+            preview: Preview { summary, ..self.preview.clone() },
             effect: Effect::Commit,
             fingerprint: fingerprint(&shown),
             can_undo: false,
