@@ -51,12 +51,14 @@ fn a_session_without_hooks_is_undone_after_thinning_too() {
 fn a_line_whose_save_was_thinned_out_is_not_called_the_persons() {
     let world = World::with(&[("a.ts", "first\n")]);
     world.project.write("data.bin", noise(0, 1_200_000));
-    world.snapshot();
     world.configure("[history]\ngroup_seconds = 3600");
+    world.snapshot();
     // A read would bring the main line up to each save.
     for name in ["a.ts", "b.ts"] {
         world.project.write(name, "second\n");
-        wait_for("the save", || world.history(&["log", "--all", "--format=%s"]).contains(&format!(" {name}\n")));
+        wait_for("the save", || {
+            world.history(&["log", "--all", "--format=", "--name-only", "-Ssecond"]).contains(name)
+        });
     }
     world.text("checkpoint", json!({ "title": "Gather them" }));
     world.advance(400 * 24 * 3600);
