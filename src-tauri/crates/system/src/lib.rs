@@ -21,6 +21,9 @@ pub use durable::{
 };
 pub use git::{GitFailure, GitJob, NOWHERE, SystemGit};
 pub use limits::{is_shortage, raise_open_files_limit};
-pub use placeholder::is_placeholder;
+pub use placeholder::{is_placeholder, is_placeholder_at};
 pub use private::{make_private_dir, private_file};
 pub use process::{Captured, Ending, Environment, Excerpt, Finished, Process, ProcessError, Stop};
+
+/// What SQLite adds to a database's name for the files that hold its newest data: the log, and the journal.
+pub const DATABASE_LOG_ENDINGS: [&str; 2] = ["-wal", "-journal"];

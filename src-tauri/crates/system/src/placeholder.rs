@@ -1,6 +1,6 @@
 //! Files whose content lies only in the cloud, as OneDrive and iCloud leave them.
 
-use std::fs::Metadata;
+use std::{fs::Metadata, path::Path};
 
 /// Whether reading this file, or listing this folder, would download it. Looking at its metadata does not.
 pub fn is_placeholder(metadata: &Metadata) -> bool {
@@ -21,4 +21,9 @@ pub fn is_placeholder(metadata: &Metadata) -> bool {
         let _ = metadata;
         false
     }
+}
+
+/// The same for what stands at `path`. Where the system has no placeholders, the disk is not asked.
+pub fn is_placeholder_at(path: &Path) -> bool {
+    cfg!(any(windows, target_os = "macos")) && path.symlink_metadata().is_ok_and(|it| is_placeholder(&it))
 }

@@ -185,9 +185,8 @@ impl Database {
             for (id, root) in db.all(sql, [], |row| <(i64, String)>::try_from(row))? {
                 let old = db.first(&format!("SELECT {COLUMNS} FROM commands WHERE id = ?"), [id], from_row)?;
                 let Some(StoredCommand { run, kind, failure, .. }) = old.map(|old| judge(&root, old)) else { continue };
-                let sql =
-                    "UPDATE commands SET command = ?, output = ?, result = ?, check_key = ?, kind = ?, failure = ?
-                           WHERE id = ?";
+                let sql = "UPDATE commands
+                           SET command = ?, output = ?, result = ?, check_key = ?, kind = ?, failure = ? WHERE id = ?";
                 db.run(sql, (run.command, run.output, Named(run.result), run.check, Named(kind), failure, id))?;
             }
             Ok(())

@@ -1,7 +1,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use belay_system::{is_placeholder, when_free};
+use belay_system::{is_placeholder_at, when_free};
 use bstr::ByteSlice;
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
@@ -120,8 +120,6 @@ impl Place {
         let mut names: Vec<_> = names.map_err(PathError::reading(path))?;
         names.sort();
         let mut place = Self { dir, name: PathBuf::new() };
-        let is_in_the_cloud =
-            |path: &SafePath| root.join(path.to_path()).symlink_metadata().is_ok_and(|it| is_placeholder(&it));
         for name in names {
             let path = path.join(name.as_encoded_bytes());
             place.name = name.into();
@@ -130,7 +128,7 @@ impl Place {
                 if !place.walk(root, &path, leaves)? {
                     return Ok(false);
                 }
-            } else if metadata.len() > LARGEST_HASHED || is_in_the_cloud(&path) {
+            } else if metadata.len() > LARGEST_HASHED || is_placeholder_at(&root.join(path.to_path())) {
                 let stamp = format!("{} {:?}", metadata.len(), metadata.modified().ok());
                 leaves.push((path, Version { kind: kind(&metadata), digest: Digest::of(stamp.as_bytes()) }));
             } else {

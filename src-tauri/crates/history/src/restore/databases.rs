@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 
+use belay_system::DATABASE_LOG_ENDINGS;
+
 use super::{LeftAlone, RestorePlan};
 use crate::folder::read::read;
 use crate::{Recorder, RepoPath, Result, SnapshotId};
 
 /// What the names of a database's files end in. The last holds no data, and SQLite makes it again.
-const ENDINGS: [&str; 4] = ["", "-wal", "-journal", "-shm"];
+const ENDINGS: [&str; 4] = ["", DATABASE_LOG_ENDINGS[0], DATABASE_LOG_ENDINGS[1], "-shm"];
 /// How a database starts, then a write-ahead log in either byte order, then a rollback journal.
 const MAGIC: [&[u8]; 4] =
     [b"SQLite format 3\0", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83", b"\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"];

@@ -34,7 +34,7 @@ const MOST_ELSEWHERE: usize = 5000;
 
 /// An SQLite database and its log make sense only together, so neither may be left older than the other.
 fn is_one_of_a_databases_files(path: &Path) -> bool {
-    ["-wal", "-journal"].iter().any(|ending| {
+    belay_system::DATABASE_LOG_ENDINGS.iter().any(|ending| {
         let mut log = path.as_os_str().to_owned();
         log.push(ending);
         path.to_string_lossy().ends_with(ending) || Path::new(&log).exists()

@@ -27,41 +27,55 @@ fn path_in(repo: &Repo, given: &str) -> Result<RepoPath> {
     Ok(RepoPath::from_path(full.strip_prefix(&repo.root).unwrap_or(given))?)
 }
 
-fn earlier_names_in(engine: &Engine, repo: &Repo, path: &RepoPath) -> Result<Vec<EarlierName>> {
-    // A secret that was saved a moment ago would otherwise get in just after.
-    repo.recorder()?.sync().ok();
-    let index = engine.reads.indexes.of(repo);
-    if index.read_until(Instant::now() + INDEX_PATIENCE)? > 0 {
-        let behind = format!("the index of {} is still being built, so earlier names are not known yet", repo.name);
-        return Err(Error::new(behind).next("Try again later."));
+/// What else a file has been called, in all of a project's worktrees.
+#[derive(Default)]
+struct OtherNames {
+    earlier: BTreeSet<RepoPath>,
+    copies: BTreeSet<RepoPath>,
+}
+
+impl OtherNames {
+    /// Adds those in one worktree, and gives its earlier ones.
+    fn find_in(&mut self, engine: &Engine, repo: &Repo, path: &RepoPath) -> Result<Vec<EarlierName>> {
+        // A secret that was saved a moment ago would otherwise get in just after.
+        repo.recorder()?.sync().ok();
+        let index = engine.reads.indexes.of(repo);
+        if index.read_until(Instant::now() + INDEX_PATIENCE)? > 0 {
+            let behind = format!("the index of {} is still being built, so earlier names are not known yet", repo.name);
+            return Err(Error::new(behind).next("Try again later."));
+        }
+        let store = repo.store()?;
+        let earlier = purged_names::earlier(&index, &store, path)?;
+        self.earlier.extend(earlier.iter().map(|name| name.path.clone()));
+        self.copies.extend(purged_names::copies(&index, &store, repo, path)?);
+        Ok(earlier)
     }
-    purged_names::earlier(&index, &repo.store()?, path)
+
+    fn told(&self) -> EarlierNames {
+        EarlierNames {
+            names: self.earlier.iter().map(RepoPath::to_string).collect(),
+            uncertain: self.copies.difference(&self.earlier).map(RepoPath::to_string).collect(),
+        }
+    }
 }
 
 pub fn earlier_names(engine: &Engine, request: GetEarlierNames) -> Result<EarlierNames> {
     let repo = engine.repos.named(&request.repo)?;
-    let (path, mut names, mut copies) = (path_in(&repo, &request.path)?, BTreeSet::new(), BTreeSet::new());
+    let (path, mut names) = (path_in(&repo, &request.path)?, OtherNames::default());
     for member in engine.repos.family_of(&repo) {
-        names.extend(earlier_names_in(engine, &member, &path)?.into_iter().map(|name| name.path));
-        copies.extend(purged_names::copies(&engine.reads.indexes.of(&member), &member.store()?, &member, &path)?);
+        names.find_in(engine, &member, &path)?;
     }
-    Ok(EarlierNames {
-        names: names.iter().map(RepoPath::to_string).collect(),
-        uncertain: copies.difference(&names).map(RepoPath::to_string).collect(),
-    })
+    Ok(names.told())
 }
 
 /// Worktrees share their objects and their memory, so a path is purged from all of them.
 pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     let repo = engine.repos.named(&request.repo)?;
     let path = path_in(&repo, &request.path)?;
-    let (mut snapshots_rewritten, mut had_spare, mut earlier_paths) = (0, false, BTreeSet::new());
-    let mut copies = BTreeSet::new();
+    let (mut snapshots_rewritten, mut had_spare, mut other_names) = (0, false, OtherNames::default());
     for member in engine.repos.family_of(&repo) {
-        let (recorder, earlier) = (member.recorder()?, earlier_names_in(engine, &member, &path)?);
-        copies.extend(purged_names::copies(&engine.reads.indexes.of(&member), &member.store()?, &member, &path)?);
+        let (recorder, earlier) = (member.recorder()?, other_names.find_in(engine, &member, &path)?);
         let purged = recorder.purge_with(&path, &earlier);
-        earlier_paths.extend(earlier.into_iter().map(|name| name.path));
         engine.reads.indexes.of(&member).discard()?;
         snapshots_rewritten += purged?;
         had_spare |= engine.losses.purge(&member, &path, || Ok(recorder.note_purged(&path)?))?;
@@ -70,11 +84,11 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
         engine.db.delete_hint_text_in(member.id)?;
     }
     engine.chores.indexer.ring();
-    let copies: Vec<_> = copies.difference(&earlier_paths).map(RepoPath::to_string).collect();
-    let copies = (!copies.is_empty()).then(|| {
+    let EarlierNames { names, uncertain } = other_names.told();
+    let copies = (!uncertain.is_empty()).then(|| {
         format!(
             "History still holds {}, which may be this file under an earlier name. If so, purge that too.",
-            one_line(&copies.join(", "), 500)
+            one_line(&uncertain.join(", "), 500)
         )
     });
     if snapshots_rewritten == 0 && !had_spare {
@@ -84,7 +98,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     }
     // A write tool's stored call and answer can quote the file.
     let family: Vec<_> = engine.repos.family_of(&repo).iter().map(|member| member.id).collect();
-    for name in earlier_paths.iter().chain([&path]) {
+    for name in other_names.earlier.iter().chain([&path]) {
         engine.requests.purge(&family, name)?;
     }
     let in_backups = backup::note_erasure(engine)?;
@@ -96,8 +110,8 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
         ),
         "The file itself, the project's own git and its spare, and copies under other names are untouched.".to_owned(),
     ];
-    if !earlier_paths.is_empty() {
-        let names = one_line(&Vec::from_iter(earlier_paths.iter().map(RepoPath::to_string)).join(", "), 500);
+    if !names.is_empty() {
+        let names = one_line(&names.join(", "), 500);
         notes.insert(0, format!("Its versions under earlier names are gone too: {names}."));
     }
     notes.splice(0..0, copies);

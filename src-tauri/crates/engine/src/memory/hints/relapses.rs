@@ -20,14 +20,15 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
     if failed.kind != CommandKind::Test {
         return Ok(None);
     }
-    let tests_in = |pass: &StoredCommand| -> Vec<&String> {
+    // Those of the failed tests that a pass ran. One that ran none counts only if it was the whole check.
+    let tests_in = |pass: &StoredCommand| -> Option<Vec<&String>> {
         let (is_whole, paths) = (replaces(pass, failed), narrowing(pass, failed).unwrap_or_default());
-        ran.failure.tests.iter().filter(|test| is_whole || is_chosen_by(&paths, test, &failed.run.output)).collect()
+        let was_run = |test: &&String| is_whole || is_chosen_by(&paths, test, &failed.run.output);
+        Some(ran.failure.tests.iter().filter(was_run).collect::<Vec<_>>()).filter(|it| is_whole || !it.is_empty())
     };
-    let covers = |it: &StoredCommand| {
-        it.run.result == CommandResult::Passed && (replaces(it, failed) || !tests_in(it).is_empty())
-    };
-    let Some(pass) = reads.db.commands_of_session(turn.session)?.into_iter().rfind(covers) else { return Ok(None) };
+    let commands = reads.db.commands_of_session(turn.session)?;
+    let mut passes = commands.iter().rev().filter(|it| it.run.result == CommandResult::Passed);
+    let Some((pass, tests)) = passes.find_map(|pass| Some((pass, tests_in(pass)?))) else { return Ok(None) };
     let evidence = pass.run.time.0;
     if listener.has_heard(HintKind::PassedEarlier, evidence)? {
         return Ok(None);
@@ -37,7 +38,7 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
     let interval = Interval::of(listener, repo, passed_on, now)?;
 
     // A test that was written since has never passed.
-    let mut older_tests: Vec<_> = tests_in(&pass).into_iter().map(|test| own_name(test)).collect();
+    let mut older_tests: Vec<_> = tests.into_iter().map(|test| own_name(test)).collect();
     for change in interval.changes.iter().take(MOST_FILES_READ).filter(|_| !ran.failure.tests.is_empty()) {
         let (old, new) = (text_of(&store, change.old)?, text_of(&store, change.new)?);
         older_tests.retain(|name| old.contains(name) || !new.contains(name));
