@@ -118,6 +118,24 @@ test("an event that Cursor also sends to Claude Code's hook counts once, and sta
   expect(await sessions(world)).toMatchObject([{ client: "cursor", goal: expect.not.stringContaining("hunter2") }]);
 });
 
+test("Cursor takes no hint with a prompt, and gets it after its next tool", async () => {
+  const [world, project] = await World.watching("shop", { "notes.md": "one\n" });
+  const place = { conversation_id: "one", workspace_roots: [project.path], cursor_version: "2.4" };
+  const send = (hook_event_name: string, fields = {}) =>
+    world.ok(["hook", "cursor"], { input: JSON.stringify({ ...place, hook_event_name, ...fields }) });
+  const reads = () => send("postToolUse", { tool_name: "Read", tool_input: { file_path: project.at("notes.md") } });
+  await send("beforeSubmitPrompt", { prompt: "Look around" });
+  await reads();
+  await send("stop");
+  project.write({ "notes.md": "two\n" });
+
+  expect(JSON.parse(await send("beforeSubmitPrompt", { prompt: "Go on" }))).toEqual({ continue: true });
+  expect(JSON.parse(await reads())).toEqual({
+    additional_context: expect.stringContaining("the person changed notes.md"),
+  });
+  expect(await reads()).toBe("");
+});
+
 test("at its start an assistant is told when nothing is recorded, with Belay running or not", async () => {
   const world = await new World().serve();
   const home = world.home.path;

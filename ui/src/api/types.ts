@@ -687,7 +687,7 @@ export type HookAnswer = {
  */
 briefing: string | null, };
 
-export type HookMoment = { "kind": "start" } | { "kind": "prompt", prompt: string, } | { "kind": "woken" } | { "kind": "before_command", command: string, } | { "kind": "after_command", command: string, exit_code: number | null, failed: boolean, output: string, } | { "kind": "before_edit", paths: Array<string>, } | { "kind": "after_edit", paths: Array<string>, } | { "kind": "end_of_turn", closing_words: string | null, } | { "kind": "end" };
+export type HookMoment = { "kind": "start" } | { "kind": "prompt", prompt: string, } | { "kind": "woken" } | { "kind": "before_command", command: string, } | { "kind": "after_command", command: string, exit_code: number | null, failed: boolean, output: string, } | { "kind": "before_edit", paths: Array<string>, } | { "kind": "after_edit", paths: Array<string>, } | { "kind": "after_other_tool" } | { "kind": "end_of_turn", closing_words: string | null, } | { "kind": "end" };
 
 /**
  * An event, with what the assistant said of the tool call that it is about.
@@ -714,9 +714,9 @@ sent: number | null,
  */
 shell: ShellSetting | null, 
 /**
- * It came to light only at the turn's end, when the model hears no more.
+ * The assistant does not pass this hook's answer on to its model, so a hint must wait for a later one.
  */
-is_turn_over: boolean, 
+is_answer_dropped: boolean, 
 /**
  * The name of the one that really sent it, whoever's hook it ran.
  */

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::events::{Heard, Unreadable};
 use crate::past::Transcripts;
 use crate::settings::{Hooks, Rule};
-use crate::{GuardLevel, Guarding, HookMoment, Machine, Ruling};
+use crate::{GuardLevel, Guarding, Machine, Ruling};
 
 /// How an assistant reaches this Belay.
 #[derive(Clone, Copy)]
@@ -100,11 +100,6 @@ pub trait Product: Sync {
 
     /// Whether a hook runs before each command. Without one, Belay cannot tell a command's changes from the person's.
     fn announces_commands(&self) -> bool {
-        true
-    }
-
-    /// Whether the answer to the hook at this moment reaches the model.
-    fn takes_context(&self, _: &HookMoment) -> bool {
         true
     }
 

@@ -103,8 +103,18 @@ impl Heard {
         self.add(moment, step, texts);
     }
 
+    pub(crate) fn after_other_tool(&mut self) {
+        self.add(HookMoment::AfterOtherTool, None, Vec::new());
+    }
+
+    /// For the reports so far.
+    pub(crate) fn answers_are_dropped(&mut self) {
+        self.reports.iter_mut().for_each(|report| report.is_answer_dropped = true);
+    }
+
     pub(crate) fn end_of_turn(&mut self, closing_words: Option<&str>) {
-        self.reports.iter_mut().for_each(|report| report.is_turn_over = true);
+        // What comes to light only now is too late for the model.
+        self.answers_are_dropped();
         self.add(HookMoment::EndOfTurn { closing_words: closing_words.map(str::to_owned) }, None, Vec::new());
     }
 

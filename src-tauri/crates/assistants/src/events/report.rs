@@ -46,6 +46,8 @@ pub enum HookMoment {
     AfterEdit {
         paths: Vec<PathBuf>,
     },
+    /// A tool call of which there is nothing to record has ended. The answer can bring hints that had to wait.
+    AfterOtherTool,
     EndOfTurn {
         closing_words: Option<String>,
     },
@@ -75,14 +77,22 @@ pub struct HookReport {
     /// Before a command.
     #[serde(default)]
     pub shell: Option<ShellSetting>,
-    /// It came to light only at the turn's end, when the model hears no more.
+    /// The assistant does not pass this hook's answer on to its model, so a hint must wait for a later one.
     #[serde(default)]
-    pub is_turn_over: bool,
+    pub is_answer_dropped: bool,
 }
 
 impl From<HookEvent> for HookReport {
     fn from(event: HookEvent) -> Self {
-        Self { event, step: None, prompt_id: None, edits: Vec::new(), sent: None, shell: None, is_turn_over: false }
+        Self {
+            event,
+            step: None,
+            prompt_id: None,
+            edits: Vec::new(),
+            sent: None,
+            shell: None,
+            is_answer_dropped: false,
+        }
     }
 }
 

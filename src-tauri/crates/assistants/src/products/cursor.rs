@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::events::common_format::ToolCall;
 use crate::events::{Briefing, Edit, Heard, Outcome, Stage, Unreadable, folders, number_after, text};
 use crate::settings::{ENTRY_NAME, HookList, Hooks, Rule, TIMEOUT_SECONDS, peek};
-use crate::{GuardLevel, HookMoment, Link, Machine, Product};
+use crate::{GuardLevel, Link, Machine, Product};
 
 pub struct Cursor;
 
@@ -43,7 +43,7 @@ impl Product for Cursor {
         let wanted = [
             ("sessionStart", "", timeout),
             ("beforeSubmitPrompt", "", timeout),
-            // After every tool, so that the first one brings the briefing.
+            // After every tool, since only this answer is sure to reach the model.
             ("postToolUse", "", timeout),
             ("postToolUseFailure", "Shell", timeout),
             ("afterFileEdit", "", timeout),
@@ -57,10 +57,6 @@ impl Product for Cursor {
 
     fn announces_commands(&self) -> bool {
         false
-    }
-
-    fn takes_context(&self, moment: &HookMoment) -> bool {
-        matches!(moment, HookMoment::Start | HookMoment::AfterCommand { .. })
     }
 
     fn borrows_hooks(&self) -> bool {
@@ -87,6 +83,10 @@ impl Product for Cursor {
                 // The editor often drops the context from `sessionStart`, and takes none with a prompt.
                 heard.briefing = Briefing::IfStillDue;
                 command(&mut heard, input, Stage::Done)?;
+                if heard.reports.is_empty() {
+                    heard.after_other_tool();
+                }
+                return Ok(heard);
             }
             "postToolUseFailure" | "PostToolUseFailure" => command(&mut heard, input, Stage::Failed)?,
             "afterFileEdit" => {
@@ -98,6 +98,7 @@ impl Product for Cursor {
             "sessionEnd" | "SessionEnd" => heard.end(),
             _ => {}
         }
+        heard.answers_are_dropped();
         Ok(heard)
     }
 

@@ -289,7 +289,7 @@ fn each_prompt_in_clines_transcript_is_sent_once_and_before_its_first_tool() {
         "sessionContext": { "rootSessionId": "one" }, "workspaceRoots": [hooks.at("")],
     });
     let late = hooks.run("cline", &end).unwrap().0.remove(0);
-    assert_eq!((late.event.moment, late.is_turn_over), (Prompt { prompt: "Fix it".into() }, true));
+    assert_eq!((late.event.moment, late.is_answer_dropped), (Prompt { prompt: "Fix it".into() }, true));
 }
 
 #[test]

@@ -2,17 +2,15 @@
 
 use std::{sync::Arc, time::Duration};
 
-use belay_assistants::HOOK_PATIENCE;
 use parking_lot::Mutex;
 
-use super::{Engine, connect, guard, losses, upkeep};
+use super::{Engine, connect, guard, hints, losses, upkeep};
 use crate::{
     Result,
     api::{HookAnswer, HookEvent, HookMoment, HookReport, Moment, RepoState},
-    memory::{briefing, hints_after},
+    memory::briefing,
     reads::Budget,
     repos::{Repo, check_name},
-    sessions::Happened,
 };
 
 /// A briefing goes into every conversation, wanted or not.
@@ -79,21 +77,9 @@ fn hear(engine: &Engine, report: &HookReport) -> Result<HookAnswer> {
     guard::hold_elsewhere(engine, report);
     // A folder that has just been deleted cannot be recorded, and the model must still hear of it.
     let heard = results.into_iter().filter(|result| lost.is_none() || result.is_ok()).collect::<Result<Vec<_>>>()?;
-    let hints = heard.into_iter().flat_map(|(repo, happened)| hints(engine, repo, report, happened));
-    let lines: Vec<_> = lost.into_iter().chain(hints).collect();
+    let happened = heard.into_iter().filter_map(|(repo, happened)| Some((&**repo, happened?))).collect();
+    let lines: Vec<_> = lost.into_iter().chain(hints::after(engine, report, happened)).collect();
     Ok(HookAnswer { briefing: (!lines.is_empty()).then(|| lines.join("\n")) })
-}
-
-/// A hint that cannot be worked out does not fail the hook.
-fn hints(engine: &Engine, repo: &Repo, report: &HookReport, happened: Option<Happened>) -> Vec<String> {
-    let Some(happened) = happened else { return Vec::new() };
-    let is_awaited = report.sent.is_none_or(|sent| engine.clock.now().since(Moment(sent)) < HOOK_PATIENCE);
-    let product = belay_assistants::named(&report.event.assistant);
-    let is_taken = !report.is_turn_over && product.is_none_or(|product| product.takes_context(&report.event.moment));
-    hints_after(&engine.reads, repo, happened, is_awaited && is_taken).unwrap_or_else(|error| {
-        tracing::warn!(repo.name, %error, "could not work out a hint");
-        Vec::new()
-    })
 }
 
 fn greeting(engine: &Engine, repos: &[Arc<Repo>]) -> Result<String> {

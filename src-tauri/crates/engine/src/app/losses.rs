@@ -30,7 +30,7 @@ fn hear_in(engine: &Engine, repo: &Repo, report: &HookReport) -> Result<Option<S
         }
     };
     match &event.moment {
-        HookMoment::Start | HookMoment::Woken | HookMoment::End => Ok(None),
+        HookMoment::Start | HookMoment::Woken | HookMoment::AfterOtherTool | HookMoment::End => Ok(None),
         HookMoment::Prompt { .. } | HookMoment::EndOfTurn { .. } => {
             losses.between_turns(repo, &event.conversation).map(|()| None)
         }

@@ -6,6 +6,7 @@ mod clients;
 pub mod connect;
 mod dispatch;
 mod guard;
+mod hints;
 mod hooks;
 mod import;
 mod losses;
@@ -66,6 +67,7 @@ pub struct Engine {
     requests: Arc<Requests<ReadyAction>>,
     actions: Arc<Actions>,
     hooks: Arc<hooks::Hooks>,
+    waiting_hints: Arc<hints::WaitingHints>,
     asked_tools: Arc<guard::AskedTools>,
     chores: Arc<upkeep::Chores>,
     moves: Arc<moves::Moves>,
@@ -135,6 +137,7 @@ impl Engine {
         Ok(Self {
             options: Arc::new(options),
             hooks: Arc::default(),
+            waiting_hints: Arc::default(),
             asked_tools: Arc::default(),
             chores: Arc::new(upkeep::Chores::new(indexer)),
             moves: Arc::default(),

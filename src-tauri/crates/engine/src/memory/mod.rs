@@ -16,7 +16,7 @@ mod why;
 mod wording;
 
 pub use briefing::briefing;
-pub use hints::{hints_after, read_unhooked_session};
+pub use hints::{Occasion, read_unhooked_session};
 pub use ranking::index_sessions;
 pub use recall::Recall;
 pub use search::{SearchHistory, search};

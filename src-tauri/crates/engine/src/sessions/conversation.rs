@@ -48,7 +48,7 @@ impl SessionStore {
         let began = hook.began();
         let with_news = |(session, happened)| (session, Some(happened));
         let heard = match &report.event.moment {
-            HookMoment::Start | HookMoment::Woken => None,
+            HookMoment::Start | HookMoment::Woken | HookMoment::AfterOtherTool => None,
             HookMoment::Prompt { prompt } => Some(with_news(hook.prompt(prompt)?)),
             HookMoment::BeforeEdit { paths } => Some((hook.before_edit(paths)?, None)),
             HookMoment::AfterEdit { paths } => hook.after_edit(paths)?.map(with_news),

@@ -16,6 +16,8 @@ mod repeats;
 mod statements;
 mod trials;
 
+use belay_history::SnapshotId;
+use trials::Extended;
 pub use trials::read_unhooked_session;
 
 use crate::{
@@ -24,7 +26,7 @@ use crate::{
     db::{Actor, Turn},
     reads::Reads,
     repos::Repo,
-    sessions::{Happened, StepDone, Work},
+    sessions::{Happened, RecordedRun, StepDone, Work},
     text::{clip, one_line},
 };
 
@@ -48,30 +50,46 @@ struct Listener<'a> {
     turn: Turn,
 }
 
-/// Takes in what has happened, and gives the hints that it calls for. None is given, or counted as given, unless the
-/// hook's answer `reaches_model`.
-pub fn hints_after(reads: &Reads, repo: &Repo, happened: Happened, reaches_model: bool) -> Result<Vec<String>> {
-    if !reads.settings.config().memory.hints {
-        return Ok(Vec::new());
+/// Something that a turn did or met, which may call for hints. They count as given only once they are asked for.
+pub struct Occasion {
+    turn: Turn,
+    cause: Cause,
+}
+
+enum Cause {
+    Prompt,
+    Step { extended: Vec<Extended>, failed: Option<Box<RecordedRun>>, now: SnapshotId },
+}
+
+impl Occasion {
+    /// Takes in what has happened, since later hints are made of it.
+    pub fn note(reads: &Reads, repo: &Repo, happened: Happened) -> Result<Option<Self>> {
+        if !reads.settings.config().memory.hints {
+            return Ok(None);
+        }
+        let (actor, now, done) = match happened {
+            Happened::Prompt(turn) => return Ok(Some(Self { turn, cause: Cause::Prompt })),
+            Happened::Step { actor, now, done } => (actor, now, done),
+        };
+        let extended = trials::note_step(reads, repo, actor, now, &done)?;
+        let failed = match done {
+            StepDone::Command(ran) if ran.run.command.run.result == CommandResult::Failed => Some(ran),
+            _ => None,
+        };
+        let turn = actor.turn.map(|number| reads.db.turn(actor.session, number)).transpose()?;
+        Ok(turn.flatten().map(|turn| Self { turn, cause: Cause::Step { extended, failed, now } }))
     }
-    let (actor, now, done) = match happened {
-        Happened::Prompt(_) if !reaches_model => return Ok(Vec::new()),
-        Happened::Prompt(turn) => {
-            let listener = Listener { reads, repo, turn };
+
+    pub fn hints(self, reads: &Reads, repo: &Repo) -> Result<Vec<String>> {
+        let listener = Listener { reads, repo, turn: self.turn };
+        let Cause::Step { extended, failed, now } = self.cause else {
             return listener.tell([meanwhile::since_last_turn(&listener)?]);
+        };
+        let repeat = repeats::among(&listener, &extended)?;
+        match failed {
+            Some(ran) => listener.tell([repeat, relapses::of(&listener, &ran, now)?, mends::of(&listener, &ran, now)?]),
+            None => listener.tell([repeat]),
         }
-        Happened::Step { actor, now, done } => (actor, now, done),
-    };
-    let extended = trials::note_step(reads, repo, actor, now, &done)?;
-    let turn = actor.turn.filter(|_| reaches_model).map(|number| reads.db.turn(actor.session, number)).transpose()?;
-    let Some(turn) = turn.flatten() else { return Ok(Vec::new()) };
-    let listener = Listener { reads, repo, turn };
-    let repeat = repeats::among(&listener, &extended)?;
-    match done {
-        StepDone::Command(ran) if ran.run.command.run.result == CommandResult::Failed => {
-            listener.tell([repeat, relapses::of(&listener, &ran, now)?, mends::of(&listener, &ran, now)?])
-        }
-        _ => listener.tell([repeat]),
     }
 }
 

@@ -35,6 +35,14 @@ impl Conversation<'_> {
         self.told(after)
     }
 
+    /// An edit whose hook's answer the assistant drops.
+    fn edits_unheard(&self, old: &str, new: &str) -> &Self {
+        let [_, after] = self.edit_hooks(HTTP, Some(old), new);
+        self.world.replace(HTTP, old, new);
+        assert_eq!(self.told(HookReport { is_answer_dropped: true, ..after }), None);
+        self
+    }
+
     fn told_after_tests(&self, output: &str) -> Option<String> {
         let [before, after] = self.command_hooks("pytest 2>&1 | tail -20", 0, output);
         self.send(before).told(after)
@@ -199,11 +207,34 @@ fn a_prompt_that_is_found_only_at_the_turns_end_gets_no_hint() {
     let talk = world.conversation("cline", "one");
     talk.asked("Look around").says("Done.");
     world.type_in("b.txt", "b", "mine");
-    assert_eq!(talk.told(HookReport { is_turn_over: true, ..talk.report(Prompt { prompt: "Thanks".into() }) }), None);
+    assert_eq!(
+        talk.told(HookReport { is_answer_dropped: true, ..talk.report(Prompt { prompt: "Thanks".into() }) }),
+        None
+    );
     assert_eq!(world.owner(GetStats { repo: None }).repos[0].hints, 0);
     talk.says("Welcome.");
     world.type_in("b.txt", "mine", "more");
     assert_has(&talk.told_at_prompt("Go on").unwrap(), &["b.txt"]);
+}
+
+#[test]
+fn hints_that_the_assistant_would_drop_come_after_its_next_tool() {
+    let world = shop();
+    let (talk, other) = (world.conversation("cursor", "one"), world.conversation("cursor", "other"));
+    talk.asked("Look around").says("Done.");
+    let attempt = failed_attempt(&world);
+    world.type_in(HTTP, "60, 'slow'", "30");
+    world.type_in("b.txt", "b", "mine");
+    assert_eq!(talk.told(HookReport { is_answer_dropped: true, ..talk.report(Prompt { prompt: "Go".into() }) }), None);
+    assert_eq!(other.told(other.report(AfterOtherTool)), None);
+    assert_eq!(world.owner(GetStats { repo: None }).repos[0].hints, 0);
+    assert_has(&talk.told(talk.report(AfterOtherTool)).unwrap(), &["the person changed b.txt"]);
+
+    talk.edits_unheard("30", "60, 'slow'");
+    let [_, ran] = talk.command_hooks("ls", 0, "");
+    assert_has(&talk.told(ran).unwrap(), &[&attempt, "Fix the login"]);
+    assert_eq!(talk.told(talk.report(AfterOtherTool)), None);
+    assert_eq!(world.owner(GetStats { repo: None }).repos[0].hints, 2);
 }
 
 #[test]
@@ -229,7 +260,9 @@ fn no_hint_is_given_or_counted_where_it_is_unwanted_or_would_not_arrive() {
     let world = shop();
     failed_attempt(&world);
     world.type_in(HTTP, "60, 'slow'", "30");
-    assert_eq!(world.conversation("cursor", "deaf").asked("Again").told_after_edit("30", "60, 'slow'"), None);
+    let deaf = world.conversation("cursor", "deaf");
+    deaf.asked("Again").edits_unheard("30", "60, 'slow'").says("Done.");
+    assert_eq!(deaf.told(deaf.report(AfterOtherTool)), None);
     world.type_in(HTTP, "60, 'slow'", "30");
     world.configure("[memory]\nhints = false");
     assert_eq!(world.conversation("codex", "off").asked("Again").told_after_edit("30", "60, 'slow'"), None);
