@@ -44,6 +44,8 @@ pub(super) struct Standing {
     pub is_merging: bool,
     /// The commit that an uncommitted `merge --squash` brought in.
     pub squashed: Option<String>,
+    /// The id in `ORIG_HEAD`, a space, and when it was written.
+    pub original_head: Option<String>,
 }
 
 #[derive(Default)]
@@ -125,11 +127,14 @@ fn read(query: Query, dirs: &GitDirs, sources: &mut Sources) -> Result<(Standing
         sources.add(dirs.own.join(name));
     }
     let has_stashes = sources.add(dirs.common.join("logs/refs/stash")).exists() || has_tables;
+    let written = dirs.own.join("ORIG_HEAD").metadata().and_then(|it| it.modified()).ok();
+    let written = written.and_then(|it| jiff::Timestamp::try_from(it).ok());
     let mut text = |name: &str| std::fs::read_to_string(sources.add(dirs.own.join(name))).ok();
     let [merge_message, squash_message] = ["MERGE_MSG", "SQUASH_MSG"].map(&mut text);
     let rebase_autostash = ["rebase-merge/autostash", "rebase-apply/autostash"].map(&mut text);
-    let [auto_merge, merge_autostash, picked] = ["AUTO_MERGE", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD"]
-        .map(|name| if has_tables { query.resolve(name) } else { Ok(text(name)) });
+    let [auto_merge, merge_autostash, picked, original_head] =
+        ["AUTO_MERGE", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "ORIG_HEAD"]
+            .map(|name| if has_tables { query.resolve(name) } else { Ok(text(name)) });
     let (auto_merge, merge_autostash, picked) = (auto_merge?, merge_autostash?, picked?);
     let name = query.lines(&["symbolic-ref", "-q", "HEAD"])?.pop();
     if let Some(name) = &name {
@@ -158,6 +163,9 @@ fn read(query: Query, dirs: &GitDirs, sources: &mut Sources) -> Result<(Standing
         auto_merge: auto_merge.and_then(|text| object_id(&text)),
         is_merging: (merge_message.is_some() || squash_message.is_some()) && !is_revert,
         squashed: squash_message.and_then(|it| it.lines().find_map(|line| object_id(line.strip_prefix("commit ")?))),
+        original_head: original_head?
+            .and_then(|it| object_id(&it))
+            .map(|id| format!("{id} {}", written.unwrap_or_default())),
     };
     Ok((standing, log))
 }
@@ -200,6 +208,7 @@ impl Standing {
             ("autostash", &self.autostash),
             ("auto-merge", &self.auto_merge),
             ("squashed", &self.squashed),
+            ("original-head", &self.original_head),
         ];
         let mut lines = vec![format!("merging {}", self.is_merging)];
         lines.extend(single.iter().filter_map(|(name, value)| Some(format!("{name} {}", value.as_ref()?))));
@@ -218,6 +227,7 @@ impl Standing {
                 "autostash" => standing.autostash = object_id(value),
                 "auto-merge" => standing.auto_merge = object_id(value),
                 "squashed" => standing.squashed = object_id(value),
+                "original-head" => standing.original_head = Some(value.to_owned()),
                 "entry" => standing.log.extend(value.parse::<u64>()),
                 "stash" => standing.stashes.extend(object_id(value)),
                 _ => {}

@@ -45,6 +45,7 @@ pub(crate) struct Stage {
     pub place: Place,
     pub changes: Vec<Change>,
     pub swept: Vec<RepoPath>,
+    pub dropped: Option<String>,
     /// It holds a part of a checkout that is still going on.
     pub is_unfinished: bool,
 }
@@ -303,6 +304,7 @@ impl<'a> Replay<'a> {
             None => (Kind::BranchSwitch, "Check out files", position.place()),
         };
         let (subject, place) = (subject.to_owned(), place.clone());
-        Stage { kind, subject, place, changes: Vec::new(), swept: Vec::new(), is_unfinished: step.is_none() }
+        let dropped = step.filter(|step| step.drops_commit && write.is_gits).and_then(|step| step.from.commit.clone());
+        Stage { kind, subject, place, changes: Vec::new(), swept: Vec::new(), dropped, is_unfinished: step.is_none() }
     }
 }

@@ -10,6 +10,8 @@ use crate::{Kind, Result};
 const MOST_STEPS: usize = 32;
 /// Git does not say which stash it applied, so this many are tried, at three processes each.
 const MOST_STASHES: usize = 10;
+/// Nor which branch it squashed.
+const MOST_BRANCHES: &str = "--count=6";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Act {
@@ -51,6 +53,8 @@ pub(super) struct Step {
     pub from: Place,
     pub to: Place,
     pub files: Rc<Diff>,
+    /// A reset has left no branch or tag that leads to `from`.
+    pub drops_commit: bool,
 }
 
 #[derive(Default)]
@@ -70,6 +74,18 @@ impl Position {
             || !old.all_stashes().eq(new.all_stashes())
             || self.new_auto_merge().is_some()
             || self.new_squash().is_some()
+            || self.may_have_squashed()
+    }
+
+    /// A `merge --squash` that was committed at once leaves only this sign: it wrote the commit's parent to `ORIG_HEAD`.
+    fn may_have_squashed(&self) -> bool {
+        let new =
+            self.present.original_head.as_ref().filter(|_| self.present.original_head != self.recorded.original_head);
+        let Some((head, _)) = new.and_then(|it| it.split_once(' ')) else { return false };
+        let parents = [&self.recorded.place.commit].into_iter().chain(self.entries.iter().map(|entry| &entry.commit));
+        parents
+            .zip(&self.entries)
+            .any(|(parent, entry)| parent.as_deref() == Some(head) && entry.message.starts_with("commit: "))
     }
 
     fn new_auto_merge(&self) -> Option<&str> {
@@ -111,7 +127,7 @@ impl Place {
 impl Step {
     /// A step that leaves HEAD at `place`.
     fn at(place: &Place, act: Act, kind: Kind, subject: String, files: Rc<Diff>) -> Self {
-        Self { act, kind, subject, from: place.clone(), to: place.clone(), files }
+        Self { act, kind, subject, from: place.clone(), to: place.clone(), files, drops_commit: false }
     }
 }
 
@@ -122,9 +138,17 @@ impl Steps {
         for (mut step, is_merge_commit) in moves(position) {
             let (from, to) = (step.from.commit.as_deref(), step.to.commit.as_deref());
             if let (true, Some(from), Some(to)) = (is_merge_commit, from, to) {
-                let other = format!("{to}^2");
-                let base = query.lines(&["merge-base", from, &other])?.pop();
-                steps.list.push(merged_in(&step.from, query.diff(base.as_deref(), Some(&other))?));
+                steps.list.push(merged_in(&step.from, brought_by(query, from, &format!("{to}^2"))?));
+            } else if let (Act::Commit, true, Some(from), Some(to)) = (step.act, position.may_have_squashed(), from, to)
+            {
+                for tip in other_branches(query, to)? {
+                    steps.list.push(merged_in(&step.from, brought_by(query, from, &tip)?));
+                }
+            }
+            if let Some(left) = from.filter(|_| step.act == Act::Reset && from != to) {
+                let holders =
+                    ["for-each-ref", "--count=1", "--contains", left, "refs/heads", "refs/tags", "refs/remotes"];
+                step.drops_commit = query.lines(&holders)?.is_empty();
             }
             step.files = query.diff(from, to)?.into();
             steps.list.push(step);
@@ -200,6 +224,18 @@ impl Steps {
     }
 }
 
+/// The changes that merging `other` into `into` brings.
+fn brought_by(query: Query, into: &str, other: &str) -> Result<Diff> {
+    query.diff(query.lines(&["merge-base", into, other])?.pop().as_deref(), Some(other))
+}
+
+/// The tips of the newest branches that neither lead to `commit` nor are part of it.
+fn other_branches(query: Query, commit: &str) -> Result<Vec<String>> {
+    let apart = ["--no-merged", commit, "--no-contains", commit];
+    let newest = ["--sort=-committerdate", MOST_BRANCHES, "--format=%(objectname)", "refs/heads", "refs/remotes"];
+    query.lines(&[&["for-each-ref"], &apart[..], &newest].concat())
+}
+
 fn merged_in(place: &Place, files: Diff) -> Step {
     Step::at(place, Act::Apply { is_likely: false }, Kind::Pull, format!("Merge into {}", place.name()), files.into())
 }
@@ -232,7 +268,7 @@ fn moves(position: &Position) -> Vec<(Step, bool)> {
             _ => {
                 let subject = format!("{words} {}", to.name());
                 moves.push((
-                    Step { act, kind, subject, from: from.clone(), to, files: Rc::default() },
+                    Step { act, kind, subject, from: from.clone(), to, files: Rc::default(), drops_commit: false },
                     is_merge_commit(entry),
                 ));
             }

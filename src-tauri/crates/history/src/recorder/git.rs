@@ -125,7 +125,7 @@ impl Writer {
         if checkout_since.is_none() {
             tracker.unfinished = Default::default();
         }
-        for Stage { kind, subject, place, changes, swept, is_unfinished } in stages {
+        for Stage { kind, subject, place, changes, swept, dropped, is_unfinished } in stages {
             if kind == Kind::Reset || !swept.is_empty() {
                 ledger.pin()?;
             }
@@ -140,6 +140,7 @@ impl Writer {
                 project_commit: place.commit,
                 subject,
                 swept,
+                dropped,
                 ..draft.clone()
             };
             ledger.save(snapshot, Batch::new(store), changes)?;

@@ -103,6 +103,8 @@ pub struct Snapshot {
     /// On a snapshot that git made, the files whose uncommitted content it replaced or removed. The snapshot before
     /// holds that content.
     pub swept: Vec<RepoPath>,
+    /// On a reset, the project's commit that it left, if no branch or tag led to that any more.
+    pub dropped: Option<String>,
     /// What the clock said, if it was well behind `time`.
     pub(crate) clock: Option<Timestamp>,
     pub(crate) tree: Oid,
@@ -136,6 +138,7 @@ impl Snapshot {
             left_out: Vec::new(),
             taken_in: Vec::new(),
             swept: Vec::new(),
+            dropped: None,
             clock: None,
             tree,
             imported_author: None,
@@ -146,6 +149,11 @@ impl Snapshot {
     /// What the clock said when it was taken. That is `time`, unless the clock had been set back.
     pub fn taken_at(&self) -> Timestamp {
         self.clock.unwrap_or(self.time)
+    }
+
+    /// Whether git threw away what it took out of this file. What is stashed or on another branch is only put aside.
+    pub fn throws_away(&self, path: &RepoPath) -> bool {
+        self.kind == Kind::Reset && (self.dropped.is_some() || self.swept.contains(path))
     }
 
     /// Whether both hold exactly the same files.
@@ -185,6 +193,7 @@ impl Snapshot {
         for (name, value) in [
             ("Branch", &self.branch),
             ("Commit", &self.project_commit),
+            ("Dropped", &self.dropped),
             ("Session", &self.credit.session),
             ("Client", &self.credit.client),
             ("Imported-From", &self.imported_from),
@@ -246,6 +255,7 @@ impl Snapshot {
             "Lines-Removed" => self.removed = value.parse().ok()?,
             "Branch" => self.branch = text(),
             "Commit" => self.project_commit = text(),
+            "Dropped" => self.dropped = text(),
             "Session" => self.credit.session = text(),
             "Client" => self.credit.client = text(),
             "Imported-From" => self.imported_from = text(),

@@ -310,6 +310,17 @@ fn a_merge_that_is_not_committed_or_is_resolved_at_once_is_gits() {
 }
 
 #[test]
+fn a_squash_that_is_committed_at_once_is_gits_and_the_next_commit_is_not() {
+    let repo = repo();
+    assert_eq!(account_of(&repo, "merge --squash feature; commit -m Squashed"), ["pull a d"]);
+    let work = || {
+        git(&repo, "merge HEAD");
+        edit(&repo, "b", 5, "mine").commit("Mine");
+    };
+    assert_eq!(account(&repo, work), ["save b"]);
+}
+
+#[test]
 fn a_file_and_a_folder_of_one_name_can_trade_places() {
     let repo = repo();
     let work = || {
