@@ -39,6 +39,8 @@ const STATEMENTS: &[&[&str]] = &[
         "@:@ error *",
         "panic: *",
     ],
+    // pytest's summary, where a `tail` has left of the explanation only its last lines.
+    &["FAILED *::* - *"],
     &[
         "E *",
         "● Test suite failed to run",

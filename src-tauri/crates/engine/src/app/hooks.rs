@@ -15,6 +15,8 @@ use crate::{
 
 /// A briefing goes into every conversation, wanted or not.
 const BRIEFING_TOKENS: u64 = 300;
+/// While a first scan or a large save takes longer, the briefing tells of the last snapshot.
+const RECORDER_PATIENCE: Duration = Duration::from_millis(100);
 /// An assistant that also runs another's hooks can send an event twice, one just after the other.
 const ECHO: Duration = Duration::from_secs(2);
 
@@ -95,7 +97,11 @@ fn greeting(engine: &Engine, repos: &[Arc<Repo>]) -> Result<String> {
                 format!("This folder is not recorded by Belay just now: {} is {}.\n", repo.name, state.as_str());
             Ok(budget.cut(warning, "cut"))
         }
-        _ => briefing(&engine.reads, repo, &engine.repos.family_of(repo), engine.losses.summary(repo), budget),
+        _ => {
+            // A person switches branches and starts the assistant at once.
+            repo.recorder().ok().filter(|it| it.is_free_within(RECORDER_PATIENCE)).map(|it| it.sync());
+            briefing(&engine.reads, repo, &engine.repos.family_of(repo), engine.losses.summary(repo), budget)
+        }
     };
     repos.iter().map(greet).collect()
 }

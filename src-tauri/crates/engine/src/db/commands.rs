@@ -156,11 +156,11 @@ impl Database {
         self.lock().first(&sql, (repo, check, command), |row| Ok(from_row(row)?.run))
     }
 
-    /// The last run of tests that passed, before the one with the id `before`.
-    pub fn passed_test_before(&self, repo: i64, before: i64) -> Result<Option<PastRun>> {
+    /// The last run of tests that passed or failed, before the one with the id `before`.
+    pub fn test_run_before(&self, repo: i64, before: i64) -> Result<Option<PastRun>> {
         let sql = format!(
             "SELECT {COLUMNS}, id, repo, session FROM commands
-             WHERE repo = ? AND result = 'passed' AND kind = ? AND id < ? ORDER BY id DESC LIMIT 1"
+             WHERE repo = ? AND result != 'unknown' AND kind = ? AND id < ? ORDER BY id DESC LIMIT 1"
         );
         self.lock().first(&sql, (repo, Named(CommandKind::Test), before), past_run)
     }

@@ -1,4 +1,4 @@
-//! What each session did to the files, and whether it was taken back, although nobody said so.
+//! What each session and each turn did to the files, and whether it was taken back, although nobody said so.
 //!
 //! A session's change to a file is the lines that it added and removed. It is taken back once the added ones are gone
 //! and the removed ones are back. A line that is only reworded, or moved to another file, is followed and still stands.
@@ -11,15 +11,19 @@ use rusqlite::Connection;
 use super::{Index, changes::path_id};
 use crate::{
     Result,
+    api::Moment,
     db::Queries,
+    sessions::Means,
     text::{clip, unspaced},
     vocabulary,
 };
 
 /// Past this a change is generated, and is followed as one whole.
 const MOST_LINES: usize = 2000;
-/// The verdict on older sessions stays as it is, which bounds the table of lines.
-const SESSIONS_FOLLOWED: i64 = 500;
+/// So many sessions, and as many turns. The verdict on older ones stays as it is, which bounds the table of lines.
+const MOST_FOLLOWED: i64 = 500;
+/// In place of a turn's number.
+const WHOLE_SESSION: i64 = 0;
 /// Rewording is looked for among this many added lines, each compared by this many bytes.
 const MOST_REWORDED: usize = 40;
 const COMPARED_BYTES: usize = 200;
@@ -53,10 +57,24 @@ impl Attempt {
 
 impl Index<'_> {
     pub fn attempt(&self, session: &str) -> Result<Attempt> {
+        self.attempt_of_turn(session, WHOLE_SESSION)
+    }
+
+    /// Whether something of a session's, or of one of its turns, was taken back in this time.
+    pub fn has_taken_back_between(&self, session: &str, from: Moment, to: Moment) -> Result<bool> {
+        let sql =
+            "SELECT 1 FROM attempts JOIN attempt_files ON attempt = attempts.id JOIN snapshots ON seq = taken_back
+                   WHERE attempts.session = ? AND coalesce(clock, time) >= ? AND coalesce(clock, time) < ?";
+        Ok(self.db()?.value::<i64>(sql, (session, from, to))?.is_some())
+    }
+
+    /// A later turn of the same session can take it back, as anyone else can.
+    pub fn attempt_of_turn(&self, session: &str, turn: i64) -> Result<Attempt> {
         let rows: Vec<(Vec<u8>, bool, Option<i64>)> = self.db()?.all(
             "SELECT paths.path, certain, taken_back FROM attempts JOIN attempt_files ON attempt = attempts.id
-         JOIN paths ON paths.id = attempt_files.path WHERE session = ? ORDER BY certain DESC, paths.path",
-            [session],
+             JOIN paths ON paths.id = attempt_files.path WHERE session = ? AND turn = ?
+             ORDER BY certain DESC, paths.path",
+            (session, turn),
             |row| row.try_into(),
         )?;
         let file = |(path, certain, taken_back)| Ok(AttemptFile { path: RepoPath::new(path)?, certain, taken_back });
@@ -67,10 +85,10 @@ impl Index<'_> {
 /// What some changed lines mean for attempts.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Effect {
-    /// They are part of this session's attempt, and may take back another's.
-    Attempt { session: String, is_certain: bool },
+    /// They are part of this session's attempt, and may take back another's. With no `means`, that is not certain.
+    Attempt { session: String, turn: Option<i64>, means: Option<Means> },
     /// They were counted as an [`Self::Edit`], and have since turned out to be this session's.
-    LateClaim { session: String },
+    LateClaim { session: String, turn: Option<i64> },
     /// They are nobody's attempt, and may take one back.
     Edit,
     /// Git moved them in or out. That takes nothing back, but it can bring back what was.
@@ -118,16 +136,17 @@ pub(super) fn observe(db: &Connection, seq: i64, effect: &Effect, files: &[FileL
     let files = files.iter().map(|file| Ok((path_id(db, &file.change.path)?, file))).collect::<Result<Vec<_>>>()?;
     let lines: Vec<Line> = files.iter().flat_map(|(path, file)| telling_lines(*path, file)).collect();
     let (own, is_certain) = match effect {
-        Effect::Attempt { session, is_certain } => (Some(attempt_id(db, session)?), *is_certain),
-        Effect::LateClaim { session } => (Some(attempt_id(db, session)?), true),
-        Effect::Edit | Effect::Moved => (None, false),
+        Effect::Attempt { session, turn, means } => (attempt_ids(db, session, *turn)?, means.is_some()),
+        Effect::LateClaim { session, turn } => (attempt_ids(db, session, *turn)?, true),
+        Effect::Edit | Effect::Moved => (Vec::new(), false),
     };
     let mut affected = match effect {
-        Effect::Attempt { .. } | Effect::Edit => follow_others(db, own, &lines)?,
+        Effect::Attempt { means, .. } => follow_others(db, &own, *means, &lines)?,
+        Effect::Edit => follow_others(db, &own, None, &lines)?,
         Effect::Moved => bring_back(db, &lines)?,
         Effect::LateClaim { .. } => BTreeSet::new(),
     };
-    if let Some(own) = own {
+    for &own in &own {
         for line in &lines {
             db.run(
                 "INSERT INTO attempt_lines (path, hash, attempt, origin, delta) VALUES (?1, ?2, ?3, ?1, ?4)
@@ -142,35 +161,46 @@ pub(super) fn observe(db: &Connection, seq: i64, effect: &Effect, files: &[FileL
                 (own, path, is_certain),
             )?;
         }
-        note_words(db, own, &files)?;
     }
-    affected
-        .into_iter()
-        .try_fold(false, |changed, (attempt, path)| Ok(judge(db, seq, attempt, path, own == Some(attempt))? || changed))
+    own.first().map(|session| note_words(db, *session, &files)).transpose()?;
+    affected.into_iter().try_fold(false, |changed, (attempt, path)| {
+        Ok(judge(db, seq, attempt, path, own.contains(&attempt))? || changed)
+    })
 }
 
-fn attempt_id(db: &Connection, session: &str) -> Result<i64> {
-    if let Some(id) = db.value("SELECT id FROM attempts WHERE session = ?", [session])? {
+/// The session's, and then the turn's.
+fn attempt_ids(db: &Connection, session: &str, turn: Option<i64>) -> Result<Vec<i64>> {
+    [WHOLE_SESSION].into_iter().chain(turn).map(|turn| attempt_id(db, session, turn)).collect()
+}
+
+fn attempt_id(db: &Connection, session: &str, turn: i64) -> Result<i64> {
+    if let Some(id) = db.value("SELECT id FROM attempts WHERE session = ? AND turn = ?", (session, turn))? {
         return Ok(id);
     }
-    db.run("INSERT INTO attempts (session) VALUES (?)", [session])?;
+    db.run("INSERT INTO attempts (session, turn) VALUES (?, ?)", (session, turn))?;
     let id = db.last_insert_rowid();
-    db.run("DELETE FROM attempt_lines WHERE attempt <= ?", [id - SESSIONS_FOLLOWED])?;
-    Ok(id)
+    let sql = "DELETE FROM attempt_lines
+               WHERE attempt = (SELECT id FROM attempts WHERE (turn = 0) = ? ORDER BY id DESC LIMIT 1 OFFSET ?)";
+    db.run(sql, (turn == WHOLE_SESSION, MOST_FOLLOWED)).map(|_| id)
 }
 
-/// Notes what this snapshot did to the lines of other sessions, and gives each session and file that it concerns.
-fn follow_others(db: &Connection, own: Option<i64>, lines: &[Line]) -> Result<BTreeSet<(i64, i64)>> {
-    let sql = "SELECT attempt, origin, delta FROM attempt_lines WHERE path = ? AND hash = ? AND attempt IS NOT ?";
+/// Notes what this snapshot did to the lines of other attempts, and gives each attempt and file that it concerns.
+fn follow_others(db: &Connection, own: &[i64], means: Option<Means>, lines: &[Line]) -> Result<BTreeSet<(i64, i64)>> {
+    let sql = "SELECT attempt, origin, delta FROM attempt_lines WHERE path = ? AND hash = ?";
     let mut touched = Vec::new();
     for line in lines {
-        let rows: Vec<(i64, i64, i64)> = db.all(sql, (line.path, line.hash, own), |row| row.try_into())?;
-        touched.extend(rows.into_iter().map(|row| (line, row)));
+        let rows: Vec<(i64, i64, i64)> = db.all(sql, (line.path, line.hash), |row| row.try_into())?;
+        touched.extend(rows.into_iter().filter(|(attempt, ..)| !own.contains(attempt)).map(|row| (line, row)));
     }
     let added: Vec<&Line> = lines.iter().filter(|line| line.delta > 0).collect();
     let by_hash: HashMap<u32, &Line> = added.iter().map(|line| (line.hash, *line)).collect();
     let mut affected = BTreeSet::new();
     for (line, (attempt, origin, delta)) in touched {
+        // An assistant that writes the change again has made an attempt of its own. A command may only put it back.
+        let sql = "SELECT 1 FROM attempt_files WHERE attempt = ? AND path = ? AND taken_back IS NOT NULL";
+        if means == Some(Means::Edit) && line.delta * delta > 0 && db.value::<i64>(sql, (attempt, origin))?.is_some() {
+            continue;
+        }
         let heir =
             (line.delta < 0 && delta > 0).then(|| by_hash.get(&line.hash).copied().or_else(|| reworded(line, &added)));
         // A heir that the session itself had removed is its old line coming back: the key is taken, and nothing moves.

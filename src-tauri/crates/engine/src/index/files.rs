@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// An index of any other format is built again.
-const FORMAT: i64 = 6;
+const FORMAT: i64 = 7;
 
 /// The connection to an index's file. One that cannot be opened is made anew.
 pub(super) fn opened<'a>(

@@ -59,8 +59,8 @@ impl Index<'_> {
                 let shares = |change: &Change| authors.of(&snapshot[0]).shares(&change.path);
                 for (effect, files) in self.effects(&store, &snapshot[0], &changes, shares)? {
                     // What it did to other sessions' lines was counted when the snapshot was first judged.
-                    if let Effect::Attempt { session, is_certain: true } = effect {
-                        observed.push((seq, Effect::LateClaim { session }, files));
+                    if let Effect::Attempt { session, turn, means: Some(_) } = effect {
+                        observed.push((seq, Effect::LateClaim { session, turn }, files));
                     }
                 }
             }
@@ -126,18 +126,19 @@ impl Index<'_> {
         let id_of = |actor: Actor| {
             Ok(self.indexes.sessions.work_of(Actor { turn: None, ..actor })?.map(|work| work.session.id))
         };
-        let (session, is_certain) = match author {
-            // Only a reset throws uncommitted work away. What is committed, stashed or on another branch is kept.
-            _ if snapshot.kind == Kind::Reset && snapshot.swept.contains(&change.path) => return Ok(Effect::Edit),
+        let (session, turn, means) = match author {
+            _ if snapshot.throws_away(&change.path) => return Ok(Effect::Edit),
             _ if snapshot.kind.is_from_git() => return Ok(Effect::Moved),
-            Author::Assistant(actor, Means::Edit | Means::Command) => (id_of(*actor)?, true),
+            Author::Assistant(actor, means @ (Means::Edit | Means::Command)) => {
+                (id_of(*actor)?, actor.turn, Some(*means))
+            }
             Author::Unknown(suspects) => {
                 let unwatched = suspects.iter().filter(|(_, kind)| *kind == StepKind::Unwatched);
                 let ids = unwatched.map(|(actor, _)| id_of(*actor)).collect::<Result<Vec<_>>>()?;
-                (ids.into_iter().min_by_key(|id| *id != snapshot.credit.session).flatten(), false)
+                (ids.into_iter().min_by_key(|id| *id != snapshot.credit.session).flatten(), None, None)
             }
-            _ => (None, false),
+            _ => (None, None, None),
         };
-        Ok(session.map_or(Effect::Edit, |session| Effect::Attempt { session, is_certain }))
+        Ok(session.map_or(Effect::Edit, |session| Effect::Attempt { session, turn, means }))
     }
 }

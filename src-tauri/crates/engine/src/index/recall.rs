@@ -37,12 +37,15 @@ impl Index<'_> {
 
     /// The ids of the sessions whose files or verdict changed since this was last asked.
     pub fn take_changed_attempts(&self) -> Result<Vec<String>> {
-        self.db()?.column("UPDATE attempts SET recalled = 1 WHERE NOT recalled RETURNING session", [])
+        self.db()?.column("UPDATE attempts SET recalled = 1 WHERE NOT recalled AND turn = 0 RETURNING session", [])
     }
 
     /// The words of the lines that a session changed.
     pub fn code_words(&self, session: &str) -> Result<String> {
-        Ok(self.db()?.value("SELECT words FROM attempts WHERE session = ?", [session])?.unwrap_or_default())
+        Ok(self
+            .db()?
+            .value("SELECT words FROM attempts WHERE session = ? AND turn = 0", [session])?
+            .unwrap_or_default())
     }
 
     /// Moves the revision from `known` to `reached`, unless the words were forgotten meanwhile.

@@ -42,15 +42,19 @@ CREATE TABLE pairs (digest INTEGER PRIMARY KEY, change INTEGER) STRICT;
 -- A change between the same two versions as an earlier one, either way round, as at each switch of branches.
 CREATE TABLE repeats (original INTEGER NOT NULL, change INTEGER NOT NULL, PRIMARY KEY (original, change)) STRICT, WITHOUT ROWID;
 
--- What a session did to the files, as Belay saw it.
+-- What a session, or one of its turns, did to the files, as Belay saw it.
 CREATE TABLE attempts (
     id INTEGER PRIMARY KEY,
-    session TEXT NOT NULL UNIQUE,
+    session TEXT NOT NULL,
+    -- 0 for the whole session, which alone has words.
+    turn INTEGER NOT NULL,
     -- Of the lines that it changed.
     words TEXT NOT NULL DEFAULT '',
-    recalled INTEGER NOT NULL DEFAULT 0
+    recalled INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (session, turn)
 ) STRICT;
-CREATE INDEX attempts_to_recall ON attempts (id) WHERE NOT recalled;
+CREATE INDEX attempts_by_kind ON attempts (turn = 0, id);
+CREATE INDEX attempts_to_recall ON attempts (id) WHERE NOT recalled AND turn = 0;
 
 CREATE TABLE attempt_files (
     attempt INTEGER NOT NULL,

@@ -6,7 +6,10 @@ use std::collections::BTreeSet;
 
 use belay_history::RepoPath;
 
-use super::wording::{Detail, commands_told, files_told, result_told, some_files};
+use super::{
+    taken_back::{self, Gone},
+    wording::{Detail, commands_told, files_told, result_told, some_files},
+};
 use crate::{
     Result,
     api::CommandResult,
@@ -97,8 +100,11 @@ impl<'a> Account<'a> {
         if asked != goal {
             line += &format!(" after {:?}", one_line(goal, 60));
         }
-        let said = self.turns.iter().rev().find_map(|it| it.turn.closing_words.as_ref()).or(notes.as_ref());
-        line.extend(said.map(|words| format!("; it last said {:?}", one_line(&clip_middle(words, 210), 220))));
+        let said = self.turns.iter().rev().find_map(|it| it.turn.closing_words.as_ref());
+        let is_older = said.is_some() && last.is_some_and(|it| it.turn.closing_words.is_none());
+        let lead = if is_older { "that turn has no closing words, and an earlier one said" } else { "it last said" };
+        let said = said.or(notes.as_ref());
+        line.extend(said.map(|words| format!("; {lead} {:?}", one_line(&clip_middle(words, 210), 220))));
         let last_change = self.turns.iter().filter_map(|it| it.files.last_change).max();
         let passed = standing(&self.commands).filter(|it| it.run.result == CommandResult::Passed);
         line.extend(passed.map(|command| format!("; {}", result_told(command, last_change))));
@@ -123,16 +129,22 @@ impl<'a> Account<'a> {
         };
         let mut lines = Vec::new();
         // The first turn that changed a file made the attempt, and a later one may have taken it back.
-        for TurnFacts { id, turn, files, .. } in &self.turns {
+        for facts @ TurnFacts { id, turn, files, .. } in &self.turns {
             let mut own: BTreeSet<_> =
                 given_up.iter().filter(|it| it.0 == turn.number).map(|it| it.1.to_string()).collect();
+            own.extend(self.gone_of(facts)?.into_keys());
             gone.retain(|path| !own.contains(path));
             own.extend(gone.extract_if(.., |path| files.own.contains(path)));
             lines.extend((!own.is_empty()).then(|| told(id, turn.prompt.as_ref().unwrap_or(&self.session.goal), &own)));
         }
-        lines.extend((!gone.is_empty()).then(|| told(&self.session.id, &self.session.goal, &gone)));
+        let is_whole = !gone.is_empty() && self.turns.is_empty();
+        lines.extend(is_whole.then(|| told(&self.session.id, &self.session.goal, &gone)));
         lines.reverse();
         Ok(lines)
+    }
+
+    fn gone_of(&self, turn: &TurnFacts) -> Result<Gone> {
+        taken_back::of_turn(self.reads, self.repo, self.session, turn)
     }
 
     /// The session, with a line for each of the turns whose numbers are `wanted`.
@@ -142,7 +154,9 @@ impl<'a> Account<'a> {
         let mut lines = vec![self.heading(), format!("Goal: {}", detail.quote(&self.session.goal))];
         // The only turn of a session is the session.
         let wanted = wanted.iter().filter_map(|number| self.turns.iter().find(|it| it.turn.number == *number));
-        lines.extend(wanted.filter(|_| self.turns.len() > 1).map(|turn| self.turn_told(turn, detail.briefer())));
+        for turn in wanted.filter(|_| self.turns.len() > 1) {
+            lines.push(self.turn_told(turn, detail.briefer())?);
+        }
         let prompts = of_kind(Remark::Prompt).chain(self.turns.iter().filter_map(|it| it.turn.prompt.as_deref()));
         let prompts: Vec<_> =
             prompts.filter(|it| *it != self.session.goal).map(|it| detail.briefer().quote(it)).collect();
@@ -170,18 +184,21 @@ impl<'a> Account<'a> {
     /// One turn in full, or with no `number`, the session with all its turns.
     pub fn whole(&self, number: Option<i64>) -> Result<String> {
         match self.turns.iter().find(|it| Some(it.turn.number) == number) {
-            Some(turn) => Ok(format!("{}\n  {}", self.heading(), self.turn_told(turn, Detail::WHOLE))),
+            Some(turn) => Ok(format!("{}\n  {}", self.heading(), self.turn_told(turn, Detail::WHOLE)?)),
             None => self.told(Detail::WHOLE, &self.turns.iter().map(|it| it.turn.number).collect::<Vec<_>>()),
         }
     }
 
-    fn turn_told(&self, TurnFacts { id, turn, files, .. }: &TurnFacts, detail: Detail) -> String {
+    fn turn_told(&self, facts: &TurnFacts, detail: Detail) -> Result<String> {
+        let (TurnFacts { id, turn, files, .. }, gone) = (facts, self.gone_of(facts)?);
+        let mark = |path: &String| if gone.contains_key(path) { " (taken back)" } else { "" };
+        let own = files.own.iter().map(|path| one_line(path, 120) + mark(path)).collect();
         let asked =
             turn.prompt.as_deref().map_or("has no stored prompt".into(), |it| format!("asked {}", detail.quote(it)));
-        let mut parts = self.files_told(files.own.iter().map(|path| one_line(path, 120)).collect(), &[files], detail);
+        let mut parts = self.files_told(own, &[files], detail);
         parts.extend(commands_told(self.commands.iter().filter(|command| command.turn == Some(turn.number)), detail));
         parts.extend(turn.closing_words.as_deref().map(|words| format!("the assistant said {}", detail.quote(words))));
-        format!("Turn {id} {asked}: {}", parts.join("; "))
+        Ok(format!("Turn {id} {asked}: {}", parts.join("; ")))
     }
 
     /// A transcript does not say what commands changed, so it never shows that nothing did.

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, sync::Arc, time::Duration};
 
 use super::{
     account::{Account, PREAMBLE},
-    wording::{name, some_files},
+    wording::{name, passed_since, some_files},
 };
 use crate::{
     Result,
@@ -12,7 +12,7 @@ use crate::{
     db::{CommandKind, Session, StoredCommand},
     reads::{Budget, Reads},
     repos::Repo,
-    sessions::current_runs,
+    sessions::{current_runs, outside_stashes},
     text::{counted, one_line},
 };
 
@@ -96,24 +96,30 @@ fn still_failing(reads: &Reads, repo: &Repo, recent: &[Recent<'_>]) -> Result<Ve
     if recent.is_empty() {
         return Ok(Vec::new());
     }
-    let here = recent.iter().filter(|it| it.elsewhere.is_none());
-    let mut commands: Vec<_> = here.flat_map(|it| it.account.commands()).collect();
+    // Uncommitted work comes along to a new branch, so what ran on a snapshot is judged by that.
+    let may_be_here =
+        |it: &Recent<'_>| it.elsewhere.is_none() || (it.session.repo == repo.id && !it.session.is_imported);
+    let here = recent.iter().filter(|it| may_be_here(it));
+    let mut commands: Vec<_> = here.flat_map(|it| outside_stashes(it.account.commands())).collect();
     commands.retain(|command| command.kind != CommandKind::Other);
     commands.sort_by_key(|command| command.run.time);
     commands.drain(..commands.len().saturating_sub(CHECKS_READ));
-    // A conversation may have visited another branch.
     let (store, branch) = (repo.store()?, repo.branch());
     let now = store.snapshot(store.resolve("now")?)?;
     commands.retain(|command| {
         let ran_on = store.resolve(&command.run.snapshot).and_then(|id| store.snapshot(id));
         !ran_on.is_ok_and(|ran_on| ran_on.branch != branch && !ran_on.has_same_files(&now))
     });
-    let mut failing = current_runs(commands);
+    let mut failing = current_runs(commands.iter().copied());
     failing.retain(|command| command.run.result == CommandResult::Failed);
+    failing.sort_by_key(|failed| passed_since(failed, commands.iter().copied()).is_none());
     let last_edit =
         if failing.is_empty() { None } else { reads.indexes.of(repo).last_edit_before(Moment(i64::MAX))? };
-    let told = |StoredCommand { run, failure, .. }: &StoredCommand| {
+    let told = |failed @ StoredCommand { run, failure, .. }: &StoredCommand| {
         let why = failure.as_deref().map(|line| format!(" with {:?}", one_line(line, 90))).unwrap_or_default();
+        if let Some(pass) = passed_since(failed, commands.iter().copied()) {
+            return format!("Not run again since it failed: `{}`; {pass}", one_line(name(run), 40));
+        }
         let doubt = match last_edit > Some(run.time) {
             // An imported run has no snapshot, and may be months old.
             _ if run.snapshot.is_empty() => format!("; that was on {}", reads.clock.local(run.time)),

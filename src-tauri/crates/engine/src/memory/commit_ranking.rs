@@ -48,7 +48,7 @@ impl Records for Commits<'_> {
     }
 }
 
-fn is_test_or_prose(path: &RepoPath) -> bool {
+pub fn is_test_or_prose(path: &RepoPath) -> bool {
     let path = path.to_string().to_lowercase();
     path.split(['/', '.', '_', '-']).any(|part| ASIDE_PATH_PARTS.split(' ').any(|aside| aside == part))
 }

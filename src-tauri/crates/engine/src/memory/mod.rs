@@ -12,6 +12,7 @@ mod recall;
 mod scoring;
 mod search;
 mod stand_up;
+mod taken_back;
 mod why;
 mod wording;
 

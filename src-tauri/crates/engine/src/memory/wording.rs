@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::{
     api::{CommandResult, CommandRun, Moment},
     db::{CommandKind, StoredCommand},
-    sessions::ChangedFiles,
+    sessions::{ChangedFiles, ran_failed_tests},
     text::{counted, one_line},
 };
 
@@ -98,6 +98,16 @@ pub fn result_told(command: &StoredCommand, last_change: Option<Moment>) -> Stri
         result_word(command),
         if is_outdated { " before its last edit" } else { "" }
     )
+}
+
+/// For a check that `failed` and was not run again: a later pass among `commands` that ran the tests which failed in it.
+pub fn passed_since<'a>(
+    failed: &StoredCommand,
+    commands: impl IntoIterator<Item = &'a StoredCommand>,
+) -> Option<String> {
+    let is_later_pass = |it: &&StoredCommand| it.run.time > failed.run.time && it.run.result == CommandResult::Passed;
+    let pass = commands.into_iter().filter(is_later_pass).filter(|it| ran_failed_tests(it, failed)).last()?;
+    Some(format!("the tests that it named have since passed in `{}`", one_line(name(&pass.run), 40)))
 }
 
 /// Each check or other command once, with how its results went. Checks come last, and of them those that ever failed,

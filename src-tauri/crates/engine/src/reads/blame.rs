@@ -28,7 +28,7 @@ const MOST_CHANGES: usize = 500;
 
 /// A line of the usual form: the id, a file's earlier name, the author, the time with the line's number, and the text.
 static USUAL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s-u)^[\^?*]?([0-9a-f]{7,40})[ \t](?:[^(]* )?\((.+?)\s+\d[^)]*\d\) ?(.*)$")
+    Regex::new(r"(?s-u)^[\^?*]?([0-9a-f]{7,40})[ \t](?:([^(]*) )?\((.+?)\s+\d[^)]*\d\) ?(.*)$")
         .expect("the pattern is valid")
 });
 
@@ -50,12 +50,15 @@ pub fn with_authors(reads: &Reads, repo: &Repo, path: &str, output: &[u8]) -> Re
     let (lines, mut named) = (output.lines_with_terminator().collect::<Vec<_>>(), Vec::new());
     for (at, line) in lines.iter().enumerate() {
         named.push(if let Some(parts) = USUAL.captures(line) {
-            let author = parts.get(2).expect("the group always takes part");
+            let author = parts.get(3).expect("the group always takes part");
             let end = author.end() + line[author.end()..].iter().take_while(|byte| **byte == b' ').count();
-            blame.name(&parts[1], &parts[3])?.map(|name| (author.start()..end, name, true))
+            blame
+                .name(&parts[1], parts.get(2).map(|it| it.as_bytes()), &parts[4])?
+                .map(|name| (author.start()..end, name, true))
         } else if line.starts_with(b"author ") && at > 0 {
             let text = lines[at..].iter().find_map(|line| line.strip_prefix(b"\t")).unwrap_or_default();
-            let name = blame.name(lines[at - 1].fields().next().unwrap_or_default(), text)?;
+            let file = lines[at..].iter().find_map(|line| line.strip_prefix(b"filename "));
+            let name = blame.name(lines[at - 1].fields().next().unwrap_or_default(), file, text)?;
             name.map(|name| ("author ".len()..line.trim_end().len(), name, false))
         } else {
             None
@@ -75,12 +78,18 @@ pub fn with_authors(reads: &Reads, repo: &Repo, path: &str, output: &[u8]) -> Re
 }
 
 impl Blame<'_> {
-    /// None where git's name is right already, as in an imported history.
-    fn name(&mut self, commit: &[u8], line: &[u8]) -> Result<Option<String>> {
+    /// None where git's name is right already, as in an imported history. `file` is the line's file in that commit.
+    fn name(&mut self, commit: &[u8], file: Option<&[u8]>, line: &[u8]) -> Result<Option<String>> {
         let commit = commit.to_str_lossy().into_owned();
         if !self.by_commit.contains_key(&commit) {
             let snapshot = self.store.resolve(&commit).and_then(|id| self.store.snapshot(id)).ok();
-            let names = snapshot.filter(|it| it.kind != Kind::Imported).map(|it| self.names_in(&it)).transpose()?;
+            let earlier = file.and_then(|file| RepoPath::new(file.trim()).ok());
+            let names = |snapshot: Snapshot| {
+                // With `-n`, a line's number stands in the same column.
+                let path = earlier.filter(|path| self.store.entry(snapshot.id, path).is_ok_and(|it| it.is_some()));
+                self.names_in(&snapshot, path.as_ref().or(self.path.as_ref()))
+            };
+            let names = snapshot.filter(|it| it.kind != Kind::Imported).map(names).transpose()?;
             self.by_commit.insert(commit.clone(), names);
         }
         let line = line.to_str_lossy();
@@ -88,8 +97,8 @@ impl Blame<'_> {
         Ok(self.by_commit[&commit].as_ref().map(name))
     }
 
-    fn names_in(&self, commit: &Snapshot) -> Result<Names> {
-        let Some(before) = commit.parents.first() else { return Ok(self.committers(commit).unwrap_or_default()) };
+    fn names_in(&self, commit: &Snapshot, path: Option<&RepoPath>) -> Result<Names> {
+        let Some(before) = commit.parents.first() else { return Ok(self.committers(commit, path).unwrap_or_default()) };
         let saves = snapshots_between(&self.store, *before, commit.id)?;
         let (authors, mut names) = (self.reads.sessions.authors(self.repo, &saves)?, Names::new());
         let mut changes = Vec::new();
@@ -97,14 +106,14 @@ impl Blame<'_> {
             changes.extend(changes_in(&self.store, save)?.into_iter().map(|change| (save, change)));
         }
         // The file may have had another name then.
-        if changes.iter().any(|(_, change)| Some(&change.path) == self.path.as_ref()) {
-            changes.retain(|(_, change)| Some(&change.path) == self.path.as_ref());
+        if changes.iter().any(|(_, change)| Some(&change.path) == path) {
+            changes.retain(|(_, change)| Some(&change.path) == path);
         }
         for (save, change) in changes.into_iter().take(MOST_CHANGES) {
             let lines = changed_lines(&self.store, change.old, change.new)?;
             for share in authors.of(save).shares(&change.path) {
                 let is_gits = matches!(share.author, Author::Git | Author::Assistant(_, Means::Sweep));
-                let committers = is_gits.then(|| self.committers(save)).flatten().unwrap_or_default();
+                let committers = is_gits.then(|| self.committers(save, path)).flatten().unwrap_or_default();
                 let name = if share.author.is_thinned_out(save) { UNSEEN.into() } else { self.name_of(&share.author)? };
                 for (line, _) in lines.iter().filter(|(line, delta)| *delta > 0 && share.lines.has(line, true)) {
                     names.insert(line.trim().into(), committers.get(line.trim()).unwrap_or(&name).clone());
@@ -128,8 +137,8 @@ impl Blame<'_> {
     }
 
     /// Who wrote the file's lines, by the project's commit that a snapshot was taken on.
-    fn committers(&self, snapshot: &Snapshot) -> Option<Names> {
-        let (commit, path) = (snapshot.project_commit.as_ref()?, self.path.as_ref()?);
+    fn committers(&self, snapshot: &Snapshot, path: Option<&RepoPath>) -> Option<Names> {
+        let (commit, path) = (snapshot.project_commit.as_ref()?, path?);
         let origins = self.reads.git.origins(&self.repo.root, TIME_LIMIT).ok()?;
         let content = origins.file(commit, path).ok()??;
         let text = text::decode(&content)?;

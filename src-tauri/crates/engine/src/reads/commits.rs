@@ -60,7 +60,15 @@ impl Reads {
             if !commits.exist() || !commits.has_any_since(session.started)? {
                 return Ok(Vec::new());
             }
-            commits.holding(&self.indexes.of(repo).lines_of_session(&session.id, COMPARED_LINES)?, session.started)
+            let index = self.indexes.of(repo);
+            let mut holding =
+                commits.holding(&index.lines_of_session(&session.id, COMPARED_LINES)?, session.started)?;
+            // What is committed after all was taken back is someone else's making of the same change.
+            if let Some(seq) = index.attempt(&session.id)?.reverted_at() {
+                let taken_back = index.place(seq)?.taken_at;
+                holding.retain(|commit| commit.time <= taken_back);
+            }
+            Ok(holding)
         };
         find().inspect_err(|error| tracing::warn!(repo.name, %error, "could not look up commits")).unwrap_or_default()
     }

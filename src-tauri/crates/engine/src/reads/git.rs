@@ -7,7 +7,9 @@ use belay_gate::{Text, spell_bytes};
 use belay_git::{Command, GitError, Output, Reader, Source};
 use belay_history::Hidden;
 
-use super::{Budget, Edge, ReadCall, ReadTool, Reading, Reads, blame, encodings::NOT_UTF8, long_lines, view::View};
+use super::{
+    Budget, Edge, ReadCall, ReadTool, Reading, Reads, blame, cut_hunk, encodings::NOT_UTF8, long_lines, view::View,
+};
 use crate::{
     Error, Result,
     api::{GitOutput, RunGit},
@@ -117,7 +119,8 @@ fn shape(output: &Output, budget: Budget) -> String {
     }
     let advice = "The rest is left out. Narrow the command (-n, --skip, --stat, -- PATH), or raise max_tokens.";
     let text = if text.len() <= budget.after(&files).bytes() { format!("{text}[{advice}]\n") } else { text };
-    budget.after(&files).cut(text, advice) + &files
+    let text = budget.after(&files).cut(text, advice);
+    if files.is_empty() { text } else { cut_hunk::recounted(text) + &files }
 }
 
 impl Reads {

@@ -3,6 +3,7 @@
 mod blame;
 mod budget;
 mod commits;
+mod cut_hunk;
 pub mod diffs;
 pub mod encodings;
 mod git;

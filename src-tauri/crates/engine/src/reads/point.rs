@@ -6,8 +6,14 @@ use super::{
     Reads, project_point,
     time::{self, Edge, Unclear},
 };
-use crate::{Error, Result, api::Moment, repos::Repo, text::one_line};
+use crate::{
+    Error, Result,
+    api::{CommandRun, Moment},
+    repos::Repo,
+    text::one_line,
+};
 
+const LAST_PASS: &str = "last-pass";
 const EXAMPLES: &str = "Give a time (`2 hours ago`, `yesterday 14:00`, `2026-03-14 09:26`, `2026-03-14T09:26:00Z`), \
                         a snapshot id, a git revision (`HEAD~3`), a session id, `last-pass` or `project:REV`.";
 
@@ -57,7 +63,7 @@ impl Reads {
         if let Some(revision) = text.strip_prefix(project_point::PREFIX) {
             return self.project_point(repo, revision.trim());
         }
-        if text == "last-pass" {
+        if text == LAST_PASS {
             let never = || Error::new(format!("Belay has not seen the tests of {} pass", repo.name)).next(EXAMPLES);
             return Ok(point(store.resolve(&self.sessions.last_passed_test(repo)?.ok_or_else(never)?.snapshot)?)?);
         }
@@ -99,8 +105,14 @@ impl Reads {
         .next(format!("Its first snapshot is {}.", first.id.short())))
     }
 
-    /// A warning, if `text` may name another state than the person means.
+    /// What the person should know if `text` may name another state than they mean.
     pub fn note_on_point(&self, repo: &Repo, text: &str) -> Result<Option<String>> {
+        if text.trim() == LAST_PASS {
+            let told = |run: CommandRun| {
+                format!("`{}` passed on those files at {}.", one_line(&run.command, 100), self.clock.local(run.time))
+            };
+            return Ok(self.sessions.last_passed_test(repo)?.map(told));
+        }
         Ok(self.note_on_clock(repo, text)?.or_else(|| self.note_on_main(repo, text)))
     }
 

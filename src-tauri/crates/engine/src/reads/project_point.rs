@@ -77,6 +77,13 @@ impl Reads {
         .next(format!("The snapshot of its time is {}.", point.recorded.short())))
     }
 
+    /// The snapshot of a point's time if it has the same version of this file, and else the point's own files.
+    pub fn snapshot_with_file_of(&self, repo: &Repo, point: Point, path: &RepoPath) -> Result<SnapshotId> {
+        let store = repo.store()?;
+        let blob_in = |id| store.entry(id, path).map(|entry| entry.map(|entry| entry.blob));
+        Ok(if blob_in(point.snapshot)? == blob_in(point.recorded)? { point.recorded } else { point.snapshot })
+    }
+
     /// What to add to an answer if `text` names Belay's main line, and the project has a branch of that name too.
     pub fn note_on_main(&self, repo: &Repo, text: &str) -> Option<String> {
         let is_main = text.trim().split(['~', '^']).next() == Some("main");

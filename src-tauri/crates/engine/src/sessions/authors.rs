@@ -46,7 +46,7 @@ impl Author {
 }
 
 /// How an assistant made a change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Means {
     Edit,
     /// It happened while the command ran, when the person may have saved too.

@@ -3,12 +3,14 @@
 
 mod authors;
 mod changes;
+mod checks;
 mod claims;
 mod commands;
 mod conversation;
 mod expiry;
 mod files;
 mod imported;
+mod last_pass;
 mod late_prompts;
 mod prompt_ids;
 mod steps;
@@ -26,7 +28,8 @@ use belay_assistants::same_assistant;
 use belay_gate::random_hex;
 use belay_history::{Credit, SnapshotId, Store};
 pub use changes::{changed_lines, changes_in, lines_between, saves_after, snapshots_between, text_of};
-pub use commands::{Ran, RecordedRun, current_runs, narrowing, replaces, standing};
+pub use checks::{current_runs, outside_stashes, ran_failed_tests, ran_test, replaces, standing};
+pub use commands::{Ran, RecordedRun};
 pub use conversation::{Happened, StepDone};
 pub use files::ChangedFiles;
 pub use imported::Transcript;

@@ -95,6 +95,8 @@ pub(super) struct Edits {
     pub files: BTreeMap<RepoPath, Edited>,
     /// Files with a change that may be the work's, and is left alone.
     pub unknown: BTreeSet<RepoPath>,
+    /// Files in which all its changes were taken back, and made again by someone else.
+    pub redone: BTreeSet<RepoPath>,
 }
 
 impl Edits {
@@ -113,6 +115,7 @@ impl Edits {
         for (path, lines) in redone::by_others(workspace, work, &edits.files)? {
             if let Some(file) = edits.files.get_mut(&path) {
                 file.note_redone(&workspace.recorder.store(), &lines)?;
+                edits.redone.extend((file.is_partly_redone && file.runs.is_empty()).then_some(path));
             }
         }
         edits.files.retain(|_, file| !file.runs.is_empty());

@@ -62,12 +62,18 @@ impl UndoSession {
         let end = work.end().map_or(Ok(workspace.now), |(end, _)| store.follow_or_nearest(end))?;
         let mut edits = Edits::of(workspace, &work, end)?;
         edits.unknown.retain(|path| workspace.closed(path.as_bytes(), false).is_none());
+        edits.redone.retain(|path| workspace.closed(path.as_bytes(), false).is_none());
         let merged = part.map_or(Ok(HashMap::new()), |part| part.narrow(workspace, &work, &mut edits))?;
         let reversal = Reversal::new(workspace, &edits.files, end, merged)?;
         let what = format!("{}{}", if part.is_some() { "a part of " } else { "" }, work.id());
         let (name, left) = (format!("{what} ('{}')", one_line(work.asked(), 80)), left_alone_told(&reversal, &edits));
         if reversal.changes.is_empty() {
             let refusal = match &conflicts(&reversal)[..] {
+                [] if left.is_empty() && !edits.redone.is_empty() => format!(
+                    "There is nothing to undo: what {name} changed in {} was taken back, and someone else made the same \
+                     change later. Undo leaves that to them.",
+                    files(&Vec::from_iter(edits.redone.iter().cloned()))
+                ),
                 [] if left.is_empty() => {
                     return Err(Answer::refused(format!(
                         "There is nothing to undo: {name} changed nothing that still stands."

@@ -78,7 +78,7 @@ impl Patch {
         }
         let is_wanted =
             |path: &RepoPath| under.is_empty() || under.iter().any(|it| path.starts_with(it)) || earlier.contains(path);
-        let Edits { files: mut edited, unknown } = Edits::as_made(reads, repo, work, now)?;
+        let Edits { files: mut edited, unknown, .. } = Edits::as_made(reads, repo, work, now)?;
         edited.retain(|path, _| is_wanted(path));
         let unknown = unknown.iter().filter(|path| is_wanted(path)).map(RepoPath::to_string).collect();
         let (at_start, at_end) = (store.versions(from, edited.keys())?, store.versions(to, edited.keys())?);

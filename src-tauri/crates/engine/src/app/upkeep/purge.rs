@@ -68,6 +68,21 @@ pub fn earlier_names(engine: &Engine, request: GetEarlierNames) -> Result<Earlie
     Ok(names.told())
 }
 
+/// For a file that was gone before Belay watched, which `recall` and search still find in the project's own commits.
+/// Answers whether they have it.
+fn hide_in_commits(engine: &Engine, repo: &Repo, path: &RepoPath) -> Result<bool> {
+    let commits = engine.reads.commits(repo)?;
+    commits.read_until(Instant::now() + INDEX_PATIENCE)?;
+    if !commits.exist() || commits.that_changed(path)?.is_empty() {
+        return Ok(false);
+    }
+    for member in engine.repos.family_of(repo) {
+        member.recorder()?.note_purged(path)?;
+        engine.reads.commit_indexes.discard(&engine.reads.indexes, &member)?;
+    }
+    Ok(true)
+}
+
 /// Worktrees share their objects and their memory, so a path is purged from all of them.
 pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
     let repo = engine.repos.named(&request.repo)?;
@@ -91,7 +106,7 @@ pub fn purge(engine: &Engine, request: Purge) -> Result<Purged> {
             one_line(&uncertain.join(", "), 500)
         )
     });
-    if snapshots_rewritten == 0 && !had_spare {
+    if snapshots_rewritten == 0 && !had_spare && !hide_in_commits(engine, &repo, &path)? {
         return Err(Error::new(format!("no snapshot of {} holds {path}", repo.name)).next(
             copies.as_deref().unwrap_or("Give the path as it was recorded, relative to the repository's root."),
         ));

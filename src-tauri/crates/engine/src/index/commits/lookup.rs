@@ -1,6 +1,6 @@
 //! Finds commits by their words, their text, their paths and their lines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use belay_history::RepoPath;
 use rusqlite::{Row, named_params};
@@ -125,6 +125,7 @@ impl Commits<'_> {
     ///
     /// Each line goes to the first commit that has it. A line such as `return None` may be in any commit, so one counts
     /// only if, in some file, it has half of the work's lines, or if most of its own lines there are the work's.
+    /// A later one that has all of the work, as a squash or a cherry-pick does, counts too.
     pub fn holding(&self, lines: &[LineMark], since: Moment) -> Result<Vec<Commit>> {
         let mut by_file = BTreeMap::<&[u8], Vec<&LineMark>>::new();
         lines.iter().for_each(|line| by_file.entry(&line.path).or_default().push(line));
@@ -149,9 +150,27 @@ impl Commits<'_> {
                 }
             }
         }
-        let found = numbers.into_iter().filter_map(|number| self.numbered(number).transpose());
+        if !numbers.is_empty() && lines.len() > 1 {
+            numbers.extend(self.having_all(lines, since)?);
+        }
+        let found = BTreeSet::from_iter(numbers).into_iter().filter_map(|number| self.numbered(number).transpose());
         let mut commits = found.collect::<Result<Vec<_>>>()?;
         commits.sort_by_key(|commit| (commit.time, commit.number));
         Ok(commits)
+    }
+
+    fn having_all(&self, lines: &[LineMark], since: Moment) -> Result<BTreeSet<i64>> {
+        let sql = "SELECT number FROM lines INDEXED BY lines_by_hash CROSS JOIN commits USING (number)
+                   WHERE hash = ? AND path = ? AND is_added = ? AND time >= ?";
+        let (db, mut all) = (self.db()?, None::<BTreeSet<i64>>);
+        for LineMark { path, is_added, hash } in lines {
+            let numbers = BTreeSet::from_iter(db.column(sql, (hash, path, is_added, since.whole_second()))?);
+            let left = all.get_or_insert_with(|| numbers.clone());
+            left.retain(|number| numbers.contains(number));
+            if left.is_empty() {
+                break;
+            }
+        }
+        Ok(all.unwrap_or_default())
     }
 }

@@ -127,13 +127,19 @@ pub fn since_last_turn(listener: &Listener<'_>) -> Result<Option<Hint>> {
     let Some(last) = reads.db.turn(turn.session, turn.number - 1)? else { return Ok(None) };
     let (Some(end), Some(work)) = (last.end_snapshot, listener.work_of(last.actor())?) else { return Ok(None) };
     let mut interval = Interval::of(listener, repo, end, turn.start_snapshot)?;
-    interval.files.retain(|who, _| !matches!(who, Who::Assistant(actor) if actor.session == turn.session));
+    let is_own = |who: &Who| matches!(who, Who::Assistant(actor) if actor.session == turn.session);
+    interval.files.retain(|who, _| !is_own(who));
+    // Others work on while a turn runs. What git or an unknown hand did then may well be the turn's own doing.
+    let mut during = Interval::of(listener, repo, last.start_snapshot, end)?.files;
+    during.retain(|who, _| !is_own(who) && !matches!(who, Who::Git | Who::Unknown));
+    let (since, edge) = if during.is_empty() { (end, "") } else { (last.start_snapshot, " began") };
+    during.into_iter().for_each(|(who, files)| interval.files.entry(who).or_default().extend(files));
     if interval.files.is_empty() {
         return Ok(None);
     }
-    let (id, since) = (work.id(), repo.store()?.follow_or_nearest(end)?.short());
+    let (id, since) = (work.id(), repo.store()?.follow_or_nearest(since)?.short());
     let text = format!(
-        "since this conversation's last turn ({id}), {}. `what_changed` with since={since} has the diff.",
+        "since this conversation's last turn ({id}){edge}, {}. `what_changed` with since={since} has the diff.",
         interval.told(listener)?
     );
     Ok(Some(Hint { kind: HintKind::ChangedMeanwhile, evidence: turn.number, about: Some(id), text }))

@@ -14,6 +14,7 @@ use crate::{
     api::{CommandResult, HintKind},
     db::{CommandKind, PastRun, StoredCommand},
     masking::mask,
+    memory::commit_ranking::is_test_or_prose,
     sessions::{Lines, RecordedRun, changed_lines, lines_between, replaces, text_of},
     text::{counted, one_line},
 };
@@ -80,6 +81,7 @@ fn told(
     for change in all {
         changes.extend((!statements::changed_in(&store, &change, &Lines::All)?.is_empty()).then_some(change));
     }
+    changes.sort_by_key(|change| is_test_or_prose(&change.path));
     let remedy = between.iter().rfind(|it| may_be_remedy(&it.command));
     if changes.is_empty() && remedy.is_none() {
         return Ok(None);

@@ -17,6 +17,7 @@ mod statements;
 mod trials;
 
 use belay_history::SnapshotId;
+pub(super) use statements::IMPORTING;
 use trials::Extended;
 pub use trials::read_unhooked_session;
 

@@ -8,7 +8,7 @@ use crate::{
     api::{CommandResult, HintKind},
     db::{Actor, CommandKind, StoredCommand},
     memory::wording,
-    sessions::{RecordedRun, narrowing, replaces, text_of},
+    sessions::{RecordedRun, ran_test, replaces, text_of},
     text::one_line,
 };
 
@@ -22,9 +22,8 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
     }
     // Those of the failed tests that a pass ran. One that ran none counts only if it was the whole check.
     let tests_in = |pass: &StoredCommand| -> Option<Vec<&String>> {
-        let (is_whole, paths) = (replaces(pass, failed), narrowing(pass, failed).unwrap_or_default());
-        let was_run = |test: &&String| is_whole || is_chosen_by(&paths, test, &failed.run.output);
-        Some(ran.failure.tests.iter().filter(was_run).collect::<Vec<_>>()).filter(|it| is_whole || !it.is_empty())
+        let tests: Vec<_> = ran.failure.tests.iter().filter(|test| ran_test(pass, failed, test)).collect();
+        (!tests.is_empty() || replaces(pass, failed)).then_some(tests)
     };
     let commands = reads.db.commands_of_session(turn.session)?;
     let mut passes = commands.iter().rev().filter(|it| it.run.result == CommandResult::Passed);
@@ -56,18 +55,6 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
     let text =
         format!("`{check}` last passed in {}, on snapshot {snapshot}. {since}", about.as_deref().unwrap_or_default());
     Ok(Some(Hint { kind: HintKind::PassedEarlier, evidence, about, text }))
-}
-
-/// Whether the output puts a failed test in a file or folder among `arguments`, and no option may have left it out.
-fn is_chosen_by(arguments: &[&str], test: &str, output: &str) -> bool {
-    let is_in = |place: &str, path: &str| {
-        let rest = place.strip_prefix(path.trim_start_matches("./").trim_end_matches('/'));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '[']))
-    };
-    let mut words =
-        output.lines().filter(|line| line.contains("FAIL") && line.contains(test)).flat_map(|line| line.split(' '));
-    !arguments.iter().any(|word| word.starts_with('-'))
-        && words.any(|word| arguments.iter().any(|path| is_in(word, path)))
 }
 
 /// A test's name as its source has it: without its modules, suites and parameters.

@@ -5,11 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use belay_history::{Kind, RepoPath, Snapshot};
+use belay_history::{RepoPath, Snapshot};
 
 use super::{
     Hint, Listener, statements,
-    trials::{Extended, checks_after, first_result, has_failed},
+    trials::{Extended, checks_after, failed_before, first_result, has_failed},
 };
 use crate::{
     Result,
@@ -80,6 +80,8 @@ pub fn among(listener: &Listener<'_>, extended: &[Extended]) -> Result<Option<Hi
             match (&outcome.failure, &outcome.pass, &outcome.removal) {
                 // It has worked since, whatever came of it before.
                 (_, Some(_), removal) if removal.as_ref().is_none_or(|it| it.is_replacement) => break,
+                // A fix is taken out for a moment, to see its test fail.
+                (None, Some(_), _) if trial.actor == listener.turn.actor() => break,
                 (None, _, None) => {}
                 _ => return told(listener, repo, trial, &step.path, shared.len() == substance(earlier).len(), outcome),
             }
@@ -133,8 +135,7 @@ fn fate(
         let snapshot = store.snapshot(id)?;
         let Some(change) = changes_in(&store, &snapshot)?.into_iter().find(|it| it.path == *path) else { continue };
         let changed = statements::changed_in(&store, &change, &Lines::All)?;
-        // Of git's commands, only a reset throws uncommitted work away.
-        if snapshot.kind.is_from_git() && !(snapshot.kind == Kind::Reset && snapshot.swept.contains(path)) {
+        if snapshot.kind.is_from_git() && !snapshot.throws_away(path) {
             if changed.iter().any(|it| wanted.contains(&(it.print, it.is_added))) {
                 fate = Fate::PutAside(snapshot.time.into());
             } else if changed.iter().any(|it| wanted.contains(&opposite(it))) {
@@ -188,7 +189,12 @@ fn told(
     if let Some(check) = failure.or(pass) {
         let name = one_line(wording::name(&check.run), 40);
         let why = check.failure.as_deref().map(|line| format!(" ({:?})", one_line(line, 100))).unwrap_or_default();
-        text += &format!(" With it `{name}` {}{why}.", if has_failed(&check) { "failed" } else { "passed" });
+        let result = match has_failed(&check) {
+            true if failed_before(reads, trial, &check)? => "failed as before",
+            true => "failed",
+            false => "passed",
+        };
+        text += &format!(" With it `{name}` {result}{why}.");
     }
     if let Some(Removal { snapshot, is_replacement }) = removal.as_deref() {
         let author =

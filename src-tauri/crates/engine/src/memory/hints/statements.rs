@@ -48,7 +48,7 @@ const CONTROL: &[&str] = &[
     "if", "elif", "else", "for", "while", "loop", "do", "match", "switch", "case", "try", "catch", "except", "finally",
     "with", "end",
 ];
-const IMPORTING: &[&str] = &["import", "from", "use", "using", "include", "require"];
+pub const IMPORTING: &[&str] = &["import", "from", "use", "using", "include", "require"];
 const PRINTING: &[&str] = &["console", "print", "printf", "println", "eprintln", "dbg", "puts", "fmt", "debugger"];
 /// Stands for any name that a change brings in.
 const NEW_NAME: &str = "\0";

@@ -11,7 +11,7 @@ use crate::{
     db::{Actor, CommandKind, StoredCommand, Trial, TrialStatement},
     reads::Reads,
     repos::Repo,
-    sessions::{Author, Lines, Means, StepDone, changes_in, saves_after, standing},
+    sessions::{Author, Lines, Means, StepDone, changes_in, outside_stashes, saves_after, standing},
 };
 
 /// A step that changes more is a formatter's or a generator's.
@@ -105,9 +105,20 @@ fn note(
 
 /// The checks that a trial's session ran after it, oldest first.
 pub fn checks_after(reads: &Reads, trial: &Trial) -> Result<Vec<StoredCommand>> {
-    let mut checks = reads.db.commands_of_session(trial.actor.session)?;
-    checks.retain(|it| it.kind != CommandKind::Other && it.run.time.max(it.snapshot_time) >= trial.time);
-    Ok(checks)
+    let commands = reads.db.commands_of_session(trial.actor.session)?;
+    let is_after = |it: &&StoredCommand| it.kind != CommandKind::Other && !is_before(it, trial);
+    Ok(outside_stashes(&commands).into_iter().filter(is_after).cloned().collect())
+}
+
+/// Whether a check that `failed` with a trial had failed in the same way just before it.
+pub fn failed_before(reads: &Reads, trial: &Trial, failed: &StoredCommand) -> Result<bool> {
+    let commands = reads.db.commands_of_session(trial.actor.session)?;
+    let last = commands.iter().rfind(|it| is_before(it, trial) && it.run.check == failed.run.check);
+    Ok(last.is_some_and(|last| has_failed(last) && last.failure == failed.failure))
+}
+
+fn is_before(command: &StoredCommand, trial: &Trial) -> bool {
+    command.run.time.max(command.snapshot_time) < trial.time
 }
 
 /// How these checks went before any file changed again.

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use super::{Day, LONGEST_ITEM, is_open};
 use crate::{
-    Result,
+    Error, Result,
     api::{Outcome, WorkingDay},
     db::Session,
+    memory::taken_back::{self, Gone},
     reads::{Reads, TurnFacts},
     repos::Repo,
     sessions::Work,
@@ -19,12 +20,12 @@ const SESSIONS_READ: u32 = 300;
 const FEWEST_WORDS: usize = 4;
 
 /// One thing that was asked for: a prompt, and the short ones that follow it.
-#[derive(Default)]
 struct Task<'a> {
     asked: &'a str,
     said: Option<&'a str>,
     files: BTreeSet<String>,
     is_of_the_day: bool,
+    turns: &'a [TurnFacts],
 }
 
 /// Gives the files that imported sessions edited. Belay took those saves for the person's.
@@ -35,12 +36,12 @@ pub fn add(reads: &Reads, repo: &Repo, day: Day, account: &mut WorkingDay) -> Re
     sessions.sort_by_key(|session| session.started);
     for session in &sessions {
         let attempt = index.attempt(&session.id)?;
-        let (mut gone, mut went_that_day) = (BTreeSet::new(), false);
-        for (file, seq) in attempt.files.iter().filter_map(|file| Some((file, file.taken_back?))) {
-            went_that_day |= day.holds(index.place(seq)?.taken_at);
-            gone.insert(file.path.to_string());
-        }
-        if session.active < day.start && !went_that_day {
+        let of_session = attempt.files.iter().filter_map(|file| Some((file.path.to_string(), file.taken_back?)));
+        let of_session: Gone = of_session.collect();
+        let went_that_day = |seq: Option<i64>| {
+            Ok::<_, Error>(seq.map(|seq| index.place(seq)).transpose()?.is_some_and(|it| day.holds(it.taken_at)))
+        };
+        if session.active < day.start && !index.has_taken_back_between(&session.id, day.start, day.end)? {
             continue;
         }
         let turns = reads.turns_of(repo, session, &[])?;
@@ -50,9 +51,14 @@ pub fn add(reads: &Reads, repo: &Repo, day: Day, account: &mut WorkingDay) -> Re
         let mut lines = Vec::new();
         for mut task in tasks {
             task.files.retain(|path| is_open(reads, path));
-            let is_gone = !task.files.is_empty() && (is_reverted || task.files.is_subset(&gone));
+            let mut gone = gone_of(reads, repo, session, &task)?;
+            gone.extend(
+                of_session.iter().filter(|it| task.files.contains(it.0)).map(|(path, seq)| (path.clone(), *seq)),
+            );
+            let is_gone = taken_back::is_all(&gone, &task.files) || (is_reverted && !task.files.is_empty());
             imported.extend(task.files.iter().filter(|_| session.is_imported && task.is_of_the_day).cloned());
-            if task.is_of_the_day || (is_gone && went_that_day) {
+            if task.is_of_the_day || (is_gone && went_that_day(gone.values().max().copied())?) {
+                task.files.extend(gone.into_keys().filter(|_| is_gone));
                 lines.push((is_gone, task));
             }
         }
@@ -71,6 +77,18 @@ pub fn add(reads: &Reads, repo: &Repo, day: Day, account: &mut WorkingDay) -> Re
     Ok(imported)
 }
 
+/// The files in which no turn of a task has left a change.
+fn gone_of(reads: &Reads, repo: &Repo, session: &Session, task: &Task<'_>) -> Result<Gone> {
+    let (mut gone, mut kept) = (Gone::new(), BTreeSet::new());
+    for turn in task.turns {
+        let of_turn = taken_back::of_turn(reads, repo, session, turn)?;
+        kept.extend(turn.files.own.iter().filter(|path| !of_turn.contains_key(*path)));
+        gone.extend(of_turn);
+    }
+    gone.retain(|path, _| !kept.contains(path));
+    Ok(gone)
+}
+
 /// A task that reaches into the day has only that day's files and words.
 fn tasks<'a>(session: &'a Session, turns: &'a [TurnFacts], day: Day) -> Vec<Task<'a>> {
     let is_short = |it: &TurnFacts| {
@@ -87,6 +105,7 @@ fn tasks<'a>(session: &'a Session, turns: &'a [TurnFacts], day: Day) -> Vec<Task
             said: last_to_change.and_then(|it| it.turn.closing_words.as_deref()),
             files: counted().flat_map(|it| it.files.own.iter().cloned()).collect(),
             is_of_the_day,
+            turns,
         }
     };
     // "Fix CSV export" is as short, and shows itself a new task by changing other files.
@@ -102,7 +121,7 @@ fn whole<'a>(reads: &Reads, repo: &Repo, session: &'a Session, day: Day) -> Resu
     let work = Work { session: session.clone(), turn: None };
     let files = reads.sessions.files_changed_by(repo, &work, repo.store()?.resolve("now")?)?;
     let (is_of_the_day, said) = (session.active >= day.start, session.notes.as_deref());
-    Ok(Task { asked: &session.goal, said, files: &files.own | &files.unknown, is_of_the_day })
+    Ok(Task { asked: &session.goal, said, files: &files.own | &files.unknown, is_of_the_day, turns: &[] })
 }
 
 fn told(session: &Session, task: &Task<'_>) -> String {

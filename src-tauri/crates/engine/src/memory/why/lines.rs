@@ -12,7 +12,7 @@ use belay_history::BlobId;
 use bstr::ByteSlice;
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use crate::{reads::encodings::spelt, text};
+use crate::{memory::hints::IMPORTING, reads::encodings::spelt, text};
 
 /// How many letters and digits must agree, in a line and around it, for it to have moved within a file and between
 /// files. Less agrees by chance. These are the figures of `git blame`.
@@ -89,7 +89,9 @@ impl Text {
         match copies(old)[..] {
             _ if self.id == old.id => return Some(index),
             [] => return None,
-            [only] if weight(line.as_bytes()) >= MOVED_WITHIN && copies(self).len() == 1 => return Some(only),
+            [only] if (weight(line.as_bytes()) >= MOVED_WITHIN || is_import(line)) && copies(self).len() == 1 => {
+                return Some(only);
+            }
             _ => {}
         }
         match self.stretch(index, old) {
@@ -193,6 +195,11 @@ fn in_order(steps: &[DiffOp]) -> Vec<DiffOp> {
 
 fn weight(text: &[u8]) -> usize {
     text.iter().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()).count()
+}
+
+/// Tools sort these, however short they are.
+fn is_import(line: &str) -> bool {
+    tokens(line).find(|token| *token != "#").is_some_and(|first| IMPORTING.contains(&first))
 }
 
 fn is_bracket(token: &str) -> bool {

@@ -71,7 +71,7 @@ impl WhyLines {
         let Self { path, line, end_line, at } = self;
         let (started, path, present) = (Instant::now(), RepoPath::new(path)?, repo.present()?);
         let point = at.as_deref().map(|at| reads.resolve(repo, at, Edge::End)).transpose()?;
-        let snapshot = point.map_or(Ok(present.tips.now), |point| reads.recorded_exactly(repo, point))?;
+        let snapshot = point.map_or(Ok(present.tips.now), |point| reads.snapshot_with_file_of(repo, point, &path))?;
         let mut notes: Vec<_> = present.note.into_iter().chain(reads.indexes.of(repo).read_on()?).collect();
         notes.extend(at.as_deref().and_then(|at| reads.note_on_main(repo, at)));
 
@@ -105,13 +105,19 @@ impl WhyLines {
                 .next("Ask about fewer; git's `blame` on the history covers a whole file."));
         }
 
-        let (seq, mut parts) = (past.index.place_of(snapshot)?.seq, Parts::new(&past, lines.len()));
+        let commit = past.store.is_guest(snapshot).then(|| snapshot.to_string());
+        let seq = if commit.is_some() { 0 } else { past.index.place_of(snapshot)?.seq };
+        let mut parts = Parts::new(&past, lines.len());
         for index in lines {
             if index >= line && started.elapsed() > TIME_LIMIT {
                 notes.push(format!("There was no time for the lines from {} on; ask again for those.", index + 1));
                 break;
             }
-            parts.add(Spot { seq, path: path.clone(), text: text.clone(), index })?;
+            let spot = Spot { seq, path: path.clone(), text: text.clone(), index };
+            match &commit {
+                Some(commit) => parts.add_from_commit(commit, spot)?,
+                None => parts.add(spot)?,
+            }
         }
         let (parts, more_notes) = parts.finish();
         notes.extend(more_notes);

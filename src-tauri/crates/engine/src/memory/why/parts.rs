@@ -12,8 +12,9 @@ use super::{
     trace::{Arrival, Passage, Tracer, Trail},
 };
 use crate::{
-    Result,
+    Error, Result,
     api::{LaterChange, Moment, WhyCommit, WhyPart, WhyTurn, Writer},
+    masking::mask,
     sessions::{Author, Work, as_stored, standing},
     text::{clip, one_line},
 };
@@ -71,6 +72,15 @@ impl<'a> Parts<'a> {
         Ok(())
     }
 
+    /// Adds the next line of a file as the project's `commit` has it, where no snapshot has the same.
+    pub fn add_from_commit(&mut self, commit: &str, spot: Spot) -> Result<()> {
+        let unknown = || Error::new(format!("the project's commit {commit:.10} has no such line in {}", spot.path));
+        let committed = self.commits.origin(Some(commit), &spot.path, &spot.text, spot.index)?.ok_or_else(unknown)?;
+        let found = self.of_commit(committed, &spot.path);
+        self.push(&spot, found);
+        Ok(())
+    }
+
     pub fn finish(self) -> (Vec<WhyPart>, Vec<String>) {
         (self.parts, self.notes.into_iter().collect())
     }
@@ -116,6 +126,9 @@ impl<'a> Parts<'a> {
         let unknown = |by: String| (Writer::Unknown, by, Vec::new());
         let (writer, by, works) = match (arrival, &author) {
             (Arrival::Unseen, _) => unknown("before Belay recorded the file".into()),
+            (Arrival::Restored, _) => {
+                unknown(format!("elsewhere, and restored ({})", one_line(&snapshot.subject, 100)))
+            }
             (Arrival::ByGit, _) => unknown(format!("by git ({}), in no commit", one_line(&snapshot.subject, 100))),
             _ if author.is_thinned_out(snapshot) => unknown("in saves that have been thinned out".into()),
             (_, Author::Person) => (Writer::Person, reads.by_name(&author)?, Vec::new()),
@@ -158,9 +171,13 @@ impl<'a> Parts<'a> {
         let part = self.parts.last_mut().expect("there is one now");
         part.lines.push(clip(&spot.text.shown()[spot.index], LONGEST_LINE).into_owned());
         let Some((old, lines)) = before else { return };
-        for line in lines.filter(|line| self.replaced.insert(*line)) {
+        // An assistant has not asked for these lines, and one is often replaced because it held a key.
+        let lines: String =
+            lines.filter(|line| self.replaced.insert(*line)).map(|at| old.shown()[at].clone() + "\n").collect();
+        let lines = if self.past.is_for_owner() { lines } else { mask(&lines).to_string() };
+        for line in lines.lines() {
             match part.before.len() < MOST_BEFORE {
-                true => part.before.push(clip(&old.shown()[line], LONGEST_LINE).into_owned()),
+                true => part.before.push(clip(line, LONGEST_LINE).into_owned()),
                 false => part.more_before += 1,
             }
         }

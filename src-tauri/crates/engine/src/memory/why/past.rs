@@ -95,6 +95,10 @@ impl<'a> Past<'a> {
         })
     }
 
+    pub fn is_for_owner(&self) -> bool {
+        self.hidden.is_none()
+    }
+
     pub fn is_open(&self, path: &RepoPath) -> bool {
         self.hidden.as_ref().is_none_or(|hidden| hidden.reason(path.as_bytes(), false).is_none())
     }

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | in place of lines with the same wording | those |
 //! | by git or a restore, or as its file was recorded again | where the file last had it |
+//! | with the very version of its file that git had put aside | that version |
 //! | as another file lost it | that file |
 //! | shortly before or after the same author took it out somewhere | there |
 
@@ -15,7 +16,10 @@ use super::{
     lines::{MOVED_BETWEEN, MOVED_WITHIN},
     past::{Memo, Past, Spot},
 };
-use crate::{Result, sessions::Author};
+use crate::{
+    Result,
+    sessions::{Author, Means},
+};
 
 /// The longest time between the cut and the paste of one move.
 const MOVE_SECONDS: u64 = 30 * 60;
@@ -111,15 +115,26 @@ impl<'a> Tracer<'a> {
         }
         let Some(index) = spot.text.with_words(spot.index, &old) else { return Ok(None) };
         let spot = &Spot { index, ..spot.clone() };
-        if arrival != Arrival::Edited {
-            let changes = self.past.changes_holding(&spot.path, &spot.text.words(index))?;
-            for removal in changes.iter().filter(|it| **it < spot.seq).take(MOST_TRIED) {
-                if let Some(sources) = self.removed_by(*removal, &spot.path, spot)? {
-                    return Ok(Some((Passage::PutBack, sources)));
-                }
+        let changes = self.past.changes_holding(&spot.path, &spot.text.words(index))?;
+        for removal in changes.iter().filter(|it| **it < spot.seq).take(MOST_TRIED) {
+            if (arrival != Arrival::Edited || self.is_checked_out_again(*removal, spot)?)
+                && let Some(sources) = self.removed_by(*removal, &spot.path, spot)?
+            {
+                return Ok(Some((Passage::PutBack, sources)));
             }
         }
         self.moved_from(spot, arrival)
+    }
+
+    /// Whether the file is, byte for byte, what git put aside in the snapshot `removal`. `git checkout BRANCH -- FILE`
+    /// brings that back, and shows in no reflog.
+    fn is_checked_out_again(&self, removal: i64, spot: &Spot) -> Result<bool> {
+        let (past, snapshot) = (self.past, self.past.snapshot(removal)?);
+        let blob_at = |seq| past.blob_in(past.index.place(seq)?.id, &spot.path);
+        let is_put_aside = snapshot.kind.is_from_git() && !snapshot.throws_away(&spot.path);
+        Ok(is_put_aside
+            && blob_at(removal - 1)? == blob_at(spot.seq)?
+            && !matches!(past.author(spot.seq, &spot.path, spot.line(), true)?, Author::Assistant(_, Means::Edit)))
     }
 
     fn renamed_from(&self, spot: &Spot) -> Result<Option<RepoPath>> {

@@ -106,6 +106,22 @@ fn a_purged_file_is_not_found_in_commits_under_its_earlier_name() {
 }
 
 #[test]
+fn a_file_that_was_deleted_before_belay_watched_can_be_purged() {
+    let project = Project::with([("a.txt", "a\n")]).committed();
+    commit(project.write("data/customers.csv", "zebra,42\n"), "Add samples");
+    commit(project.remove("data/customers.csv"), "Drop samples");
+    let world = World::on(project);
+    assert_has(&world.recalled("zebra"), &["Add samples"]);
+
+    let purge = |path: &str| Purge { repo: REPO.into(), path: path.into() };
+    assert_has(&world.refused(purge("data/other.csv")).message, &["no snapshot"]);
+    world.owner(purge("data"));
+    assert!(world.recalled("zebra").starts_with("Nothing found"));
+    assert_eq!(files_holding(&world.engine.home().data_dir().join("index"), "zebra").len(), 0);
+    world.failure("read_file", json!({ "path": "data/customers.csv", "at": "project:HEAD~1" }));
+}
+
+#[test]
 fn under_a_small_cap_the_newest_commits_are_kept() {
     let project = Project::with([("a.txt", "a\n")]).committed();
     for (seed, subject) in (0..).zip(["Feed the aardvark"].into_iter().chain(["More"; 38]).chain(["Feed the zebra"])) {

@@ -4,7 +4,18 @@ use belay_engine::api::HookMoment::Start;
 use belay_testkit::wait_for_some;
 
 use super::world_with;
-use crate::world::assert_has;
+use crate::world::{World, assert_has};
+
+const FAILING: &str =
+    "E     Use -v to get more diff\nFAILED tests/test_a.py::test_page - KeyError: 'id'\n1 failed in 0.1s";
+const PASSING: &str = "3 passed in 0.1s";
+
+impl World {
+    fn briefing(&self) -> String {
+        self.sessions();
+        self.owner(self.conversation("claude-code", "fresh").report(Start)).briefing.unwrap()
+    }
+}
 
 #[test]
 fn the_briefing_says_where_the_work_stands_with_this_branch_first() {
@@ -20,6 +31,11 @@ fn the_briefing_says_where_the_work_stands_with_this_branch_first() {
     third
         .asked("Paint it")
         .runs_git(&["switch", "-c", "paint"])
+        .writes("brush.js", "wide\n")
+        .runs("git add brush.js && git commit -m Brush", |world| {
+            world.project.git(&["add", "brush.js"]);
+            world.project.git(&["commit", "-m", "Brush"]);
+        })
         .sees("npm test", 1, "Error: no brush")
         .says("No.")
         .ends();
@@ -72,4 +88,71 @@ fn this_branchs_last_words_outlast_many_sessions_on_another() {
     world.project.commit("Paint").git(&["switch", "-q", "main"]);
     world.snapshot();
     assert_has(&world.recall(""), &["Next, the index."]);
+}
+
+#[test]
+fn a_run_between_a_stash_and_its_pop_says_nothing_of_the_work() {
+    for (with_work, without, is_failing) in [(FAILING, PASSING, true), (PASSING, FAILING, false)] {
+        let world = world_with(&[("a.py", "a = 1\n")]);
+        let talk = world.conversation("codex", "one");
+        talk.asked("Change it").edits("a.py", "1", "2").sees("pytest | tail", 0, with_work);
+        talk.runs_git(&["stash", "-q"])
+            .sees("pytest | tail", 0, without)
+            .runs_git(&["stash", "pop"])
+            .says("So.")
+            .ends();
+        assert_eq!(world.briefing().contains("Still failing"), is_failing);
+        assert_eq!(talk.session("Change it").result.unwrap().output, with_work);
+    }
+}
+
+#[test]
+fn a_failure_comes_along_to_a_branch_that_was_made_a_moment_ago() {
+    let world = world_with(&[("a.py", "a = 1\n")]);
+    let talk = world.conversation("codex", "one");
+    talk.asked("Change it").edits("a.py", "1", "2").sees("pytest | tail", 0, FAILING).says("Stuck.").ends();
+    world.project.git(&["switch", "-c", "paging"]);
+    let briefing = world.owner(world.conversation("codex", "two").report(Start)).briefing.unwrap();
+    assert_has(&briefing, &["(branch paging)", "Still failing: `pytest` failed with \"FAILED", "KeyError: 'id'"]);
+}
+
+#[test]
+fn a_pass_speaks_only_for_the_files_that_it_ran() {
+    for (failed, passed, told) in [
+        ("pytest tests/test_a.py", "pytest tests/test_b.py tests/test_a.py", None),
+        ("pytest tests/test_a.py::test_page", "pytest tests/test_a.py", None),
+        ("pytest tests/test_b.py tests/test_a.py", "pytest tests/test_b.py", Some("Still failing")),
+        ("pytest", "pytest tests/test_b.py", Some("Still failing")),
+        ("pytest -k page", "pytest tests/", Some("have since passed in `pytest tests/`")),
+    ] {
+        let world = world_with(&[("a.py", "a = 1\n")]);
+        let talk = world.conversation("codex", "one");
+        talk.asked("Fix it").sees(failed, 1, FAILING).edits("a.py", "1", "2");
+        world.advance(1);
+        talk.sees(passed, 0, PASSING).says("So.");
+        let briefing = world.briefing();
+        assert!(told.map_or(!briefing.contains("fail"), |told| briefing.contains(told)), "{failed}: {briefing}");
+    }
+}
+
+#[test]
+fn an_interrupted_turn_is_not_given_the_words_of_the_one_before() {
+    let world = world_with(&[("a.py", "a = 1\n")]);
+    world.conversation("codex", "one").asked("Look").says("All is well.").asked("Change it").edits("a.py", "1", "2");
+    assert_has(&world.briefing(), &["has no closing words, and an earlier one said \"All is well.\""]);
+}
+
+#[test]
+fn one_turn_can_be_taken_back_and_a_scratch_file_is_no_attempt() {
+    let world = world_with(&[("a.py", "limit = 1\n\n\nsecure = False\n")]);
+    let talk = world.conversation("codex", "one");
+    talk.asked("Raise the limit").writes("probe.py", "print(limit)\n").edits("a.py", "1", "2000");
+    talk.runs("rm probe.py", |world| _ = world.project.remove("probe.py")).says("Raised.");
+    talk.asked("Secure the cookies").edits("a.py", "False", "True").says("Secured.").ends();
+    let turn = talk.session("Raise the limit").turns[1].id.clone();
+    world.undo(&turn);
+    let briefing = wait_for_some("the undo to be judged", || Some(world.briefing()).filter(|it| it.contains("Tried")));
+    assert_has(&briefing, &[&format!("Tried and taken back: {turn} \"Secure the cookies\" in a.py")]);
+    assert_eq!(briefing.matches("taken back").count(), 1, "{briefing}");
+    assert_has(&world.recall(&turn), &["changed a.py (taken back)"]);
 }

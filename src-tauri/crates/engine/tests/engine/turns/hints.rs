@@ -218,6 +218,50 @@ fn a_prompt_that_is_found_only_at_the_turns_end_gets_no_hint() {
 }
 
 #[test]
+fn a_prompt_is_told_what_the_person_saved_during_the_last_turn() {
+    let world = shop();
+    let talk = world.conversation("claude-code", "one");
+    talk.asked("Wait longer").edits(HTTP, "30", "60");
+    world.type_in("b.txt", "b", "mine");
+    let hint = talk.says("Done.").told_at_prompt("Go on").unwrap();
+    assert!(hint.contains("began, the person changed b.txt.") && !hint.contains(HTTP), "{hint}");
+    assert_eq!(talk.says("Done.").told_at_prompt("And on"), None);
+}
+
+#[test]
+fn a_change_is_not_blamed_for_a_failure_that_was_there_before_it() {
+    let world = shop();
+    let (first, output) = (world.conversation("codex", "first"), failing("test_login", "assert 401 == 200", 7));
+    first.asked("Fix the login").told_after_tests(&output);
+    world.advance(1);
+    first.edits(HTTP, "30", "60, 'slow'").told_after_tests(&output);
+    first.runs_git(&["commit", "-am", "Wait"]).says("No.").ends().world.project.git(&["reset", "--hard", "HEAD~1"]);
+    let hint = world.conversation("gemini", "second").asked("Again").told_after_edit("30", "60, 'slow'");
+    assert_has(&hint.unwrap(), &["`pytest` failed as before", "It was taken back"]);
+}
+
+#[test]
+fn a_fix_that_is_taken_out_to_see_its_test_fail_is_no_repeat() {
+    let world = shop();
+    let talk = world.conversation("codex", "one");
+    talk.asked("Fix the login").edits(HTTP, "30", "60, 'slow'").told_after_tests(PASSED);
+    talk.edits(HTTP, "60, 'slow'", "30").told_after_tests(&failing("test_login", "assert 401 == 200", 7));
+    assert_eq!(talk.told_after_edit("30", "60, 'slow'"), None);
+}
+
+#[test]
+fn a_mend_quotes_its_code_before_its_changelog() {
+    let world = shop();
+    let (first, output) = (world.conversation("codex", "first"), failing("test_login", "assert 401 == 200", 7));
+    first.asked("Fix the login").told_after_tests(&output);
+    first.writes("CHANGES.md", &"Logins wait as long as a slow server needs, which some had asked for.\n".repeat(2));
+    first.edits(HTTP, "30", "60").told_after_tests(PASSED);
+    first.says("Done.").ends().world.type_in(HTTP, "60", "30");
+    let hint = world.conversation("gemini", "second").asked("Why").told_after_tests(&output);
+    assert_has(&hint.unwrap(), &["The change then:\nsrc/http.js: +"]);
+}
+
+#[test]
 fn hints_that_the_assistant_would_drop_come_after_its_next_tool() {
     let world = shop();
     let (talk, other) = (world.conversation("cursor", "one"), world.conversation("cursor", "other"));

@@ -118,3 +118,21 @@ fn a_short_prompt_that_leads_to_other_files_is_a_task_of_its_own() {
     let tasks = ["- Add the login page with its form (with codex: login.js)", "- fix CSV export (with codex: csv.js)"];
     assert_has(&world.stand_up().text, &tasks);
 }
+
+#[test]
+fn a_task_that_was_taken_back_is_not_done_though_its_file_has_other_work() {
+    let world = world_with(&[("a.py", "limit = 1\n\n\nsecure = False\n"), ("b.py", "key = name\n")]);
+    world.morning(1);
+    let talk = world.conversation("codex", "one");
+    talk.asked("Lowercase all the keys")
+        .edits("b.py", "name", "name.lower()")
+        .edits("b.py", ".lower()", "")
+        .says("No.");
+    talk.asked("Raise the form limit").edits("a.py", "1", "2000").says("Raised.");
+    talk.asked("Secure the session cookies").edits("a.py", "False", "True").says("Secured.").ends();
+    world.undo(&talk.session("Lowercase all the keys").turns[2].id);
+    let text = world.stand_up().text;
+    let (done, taken_back) = text.split_once("Taken back").unwrap();
+    assert!(done.contains("Raise the form") && !done.contains("Secure") && !done.contains("Lowercase"), "{text}");
+    assert_has(taken_back, &["Lowercase all the keys (with codex: b.py)", "Secure the session cookies"]);
+}

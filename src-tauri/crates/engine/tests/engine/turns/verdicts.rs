@@ -1,5 +1,8 @@
 //! Whether a session's tests passed, and whether its work was taken back.
 
+use std::collections::BTreeSet;
+
+use belay_testkit::{wait_for, wait_for_some};
 use serde_json::json;
 
 use super::*;
@@ -81,6 +84,79 @@ fn the_last_pass_is_of_the_files_that_were_tested_and_not_of_a_part_of_a_failing
     claude.send(after).edits("a.py", "fixed", "worse").sees("pytest", 1, FAILING).sees("pytest test_b.py", 0, PASSING);
     world.apply(world.owner(PlanRestore { repo: REPO.into(), at: "last-pass".into(), paths: Vec::new() }));
     assert_eq!(world.project.read("a.py"), "fixed\n");
+}
+
+#[test]
+fn the_last_pass_is_of_the_tests_that_fail_now_and_says_which() {
+    let world = world_with(&[("a.py", "fixed\n"), ("b.py", "b\n")]);
+    let claude = world.conversation("claude-code", "one");
+    let at_last_pass = || world.text("read_file", json!({ "path": "a.py", "at": "last-pass" }));
+    claude.asked("Tidy").sees("pytest", 0, PASSING).edits("a.py", "fixed", "worse").sees(
+        "pytest test_b.py",
+        0,
+        PASSING,
+    );
+    assert_has(&at_last_pass(), &["\nworse\n"]);
+    claude.edits("b.py", "b", "c").sees("pytest", 1, FAILING);
+    assert_has(&at_last_pass(), &["\nfixed\n"]);
+    let plan = world.owner(PlanRestore { repo: REPO.into(), at: "last-pass".into(), paths: Vec::new() });
+    assert_has(&plan.preview.warnings.concat(), &["`pytest` passed on those files"]);
+
+    claude.edits("a.py", "worse", "better").sees("pytest test_a.py", 0, PASSING);
+    claude.edits("a.py", "better", "worst").sees("pytest", 1, FAILING);
+    assert_has(&at_last_pass(), &["\nbetter\n"]);
+}
+
+#[test]
+fn the_last_pass_is_this_branchs_if_it_has_one() {
+    let world = world_with(&[("a.py", "first\n")]);
+    let claude = world.conversation("claude-code", "one");
+    let at_last_pass = || world.text("read_file", json!({ "path": "a.py", "at": "last-pass" }));
+    claude.asked("Work").runs_git(&["switch", "-c", "topic"]).edits("a.py", "first", "topical");
+    claude.sees("pytest", 0, PASSING).runs_git(&["commit", "-am", "Topic"]).runs_git(&["switch", "main"]);
+    claude.sees("pytest", 0, PASSING).runs_git(&["switch", "topic"]).edits("a.py", "topical", "broken");
+    assert_has(&at_last_pass(), &["\ntopical\n"]);
+    claude.runs_git(&["switch", "-c", "new"]);
+    assert_has(&at_last_pass(), &["\nfirst\n"]);
+}
+
+#[test]
+fn a_commit_that_a_reset_drops_is_taken_back() {
+    assert!(after_a_session(|world| _ = world.project.commit("Work").git(&["reset", "--hard", "HEAD~1"])));
+}
+
+#[test]
+fn a_session_stays_reverted_when_another_makes_its_change_again() {
+    let world = world_with(&[("a.py", "timeout = 30\n")]);
+    let (first, second) = (world.conversation("codex", "one"), world.conversation("gemini", "two"));
+    first.asked("Wait longer").edits("a.py", "30", "budget(90)").says("Done.").ends();
+    world.type_in("a.py", "budget(90)", "30");
+    second.asked("Slow mirrors").edits("a.py", "30", "budget(90)").says("Done.").ends();
+    assert!(first.session("Wait longer").reverted && !second.session("Slow mirrors").reverted);
+    assert_has(&world.why_not_undone(&first.session("Wait longer").id), &["someone else made the same change later"]);
+
+    // Git keeps whole seconds.
+    let taken_back = second.session("Slow mirrors").started;
+    wait_for("the next second", || jiff::Timestamp::now().as_millisecond() > taken_back.0 + 1000);
+    world.project.git(&["switch", "-qc", "mirrors"]);
+    world.project.commit("Work").git(&["switch", "-q", "main"]);
+    world.project.git(&["merge", "--squash", "mirrors"]);
+    world.project.git(&["commit", "-qm", "Squashed"]);
+    let subjects = |session: SessionInfo| BTreeSet::from_iter(session.commits.into_iter().map(|it| it.subject));
+    let both = || Some(subjects(second.session("Slow mirrors"))).filter(|it| it.len() == 2);
+    assert_eq!(wait_for_some("both commits", both), ["Work", "Squashed"].map(String::from).into());
+    assert_eq!(subjects(first.session("Wait longer")).len(), 0);
+}
+
+#[test]
+fn work_that_a_command_sets_aside_and_puts_back_is_not_reverted() {
+    assert!(!after_a_session(|world| {
+        world.conversation("gemini", "two").asked("Commit").runs("pre-commit run", |world| {
+            world.type_in("a.ts", "the session's work", "second line");
+            world.type_in("a.ts", "second line", "the session's work");
+        });
+        assert!(world.sessions().iter().all(|session| !session.reverted));
+    }));
 }
 
 #[test]

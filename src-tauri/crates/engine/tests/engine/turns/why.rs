@@ -199,3 +199,60 @@ fn an_edit_of_one_accent_in_latin_1_is_an_edit() {
     let answer = world.text("why", json!({ "path": "menu.txt", "line": 1 }));
     assert_has(&answer, &["Mend the accent", r"- the special of the day is caf\xE8"]);
 }
+
+#[test]
+fn a_line_keeps_its_turn_through_a_sorting_of_imports_a_checkout_of_its_file_and_a_squash_that_is_committed_at_once() {
+    let world = world_with(&[("client.py", CLIENT)]);
+    let git = |args: &[&str]| _ = (world.project.git(args), world.snapshot());
+    git(&["switch", "-c", "retry"]);
+    let talk = world.conversation("codex", "one");
+    talk.asked("Retry").edits("client.py", "import time\n", "import time\nimport re\nimport os\n");
+    talk.edits("client.py", "    return", &format!("{RETRY}    return")).says("Done.").ends();
+    world.type_in("client.py", "import time\nimport re\nimport os\n", "import os\nimport re\nimport time\n");
+    assert!(["import os", "import re"].iter().all(|line| prompt(&world.why("client.py", line)) == Some("Retry")));
+    git(&["commit", "-am", "Work"]);
+    git(&["switch", "main"]);
+
+    git(&["checkout", "retry", "--", "client.py"]);
+    let part = world.why("client.py", "with_backoff");
+    assert_eq!((prompt(&part), later(&part)), (Some("Retry"), vec!["put back"]));
+    git(&["reset", "--hard"]);
+
+    world.project.git(&["merge", "--squash", "retry"]);
+    git(&["commit", "-m", "Retry on main"]);
+    assert_eq!(prompt(&world.why("client.py", "with_backoff")), Some("Retry"));
+}
+
+#[test]
+fn the_projects_own_past_answers_without_its_keys_and_is_nobodys_edit_when_restored() {
+    let token = format!("ghp_{}", "a1B2c3".repeat(6));
+    let project = belay_testkit::Project::with([("conf.py", &*format!("TOKEN = '{token}'\nlimit = 1\n"))]).committed();
+    project.write("conf.py", "TOKEN = env('T')\nlimit = 2\n").commit("Remove the token");
+    let world = World::on(project);
+    assert_has(&world.text("why", json!({ "path": "conf.py", "line": 1 })), &["- TOKEN = '[masked]'"]);
+    let then = world.text("why", json!({ "path": "conf.py", "line": 2, "at": "project:HEAD~1" }));
+    assert_has(&then, &["limit = 1", "First commit"]);
+    world.apply(world.owner(PlanRestore { repo: REPO.into(), at: "project:HEAD~1".into(), paths: Vec::new() }));
+    assert_eq!(world.why("conf.py", "limit").writer, Writer::Unknown);
+}
+
+#[test]
+fn blame_names_a_committer_after_a_rename() {
+    let world = world_with(&[("client.py", CLIENT)]);
+    let author = world.project.git(&["log", "-1", "--format=%an"]);
+    world.project.git(&["mv", "client.py", "net.py"]);
+    world.text("checkpoint", json!({ "title": "Rename" }));
+    for command in ["blame net.py", "blame --line-porcelain net.py"] {
+        let blame = world.text("git_command", json!({ "command": command }));
+        assert!(blame.contains(author.trim()) && !blame.contains("unknown"), "{blame}");
+    }
+}
+
+#[test]
+fn a_hunk_that_the_budget_cuts_has_a_header_for_what_is_left() {
+    let world = world_with(&[("a.txt", "first\n".repeat(2).as_str())]);
+    world.project.write("a.txt", format!("first\nfirst\n{}", "another line\n".repeat(500)));
+    let diff = world.text("git_command", json!({ "command": "diff", "source": "project", "max_tokens": 300 }));
+    let added = diff.matches("+another line").count();
+    assert!(added < 500 && diff.contains(&format!("@@ -1,2 +1,{} @@", added + 2)), "{diff}");
+}

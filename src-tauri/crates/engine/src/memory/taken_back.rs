@@ -1,0 +1,37 @@
+//! What of a turn's work was taken back: by itself, by a later turn, or by anyone else.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{
+    Result,
+    db::Session,
+    reads::{Reads, TurnFacts},
+    repos::Repo,
+};
+
+/// Paths, each with the `seq` of the snapshot that took its change back.
+pub type Gone = BTreeMap<String, i64>;
+
+/// What a turn undid itself, such as a line that prints, is no attempt if the turn left other changes. Nor is a file
+/// that it made and deleted.
+pub fn of_turn(reads: &Reads, repo: &Repo, session: &Session, facts: &TurnFacts) -> Result<Gone> {
+    let TurnFacts { turn, files, .. } = facts;
+    let (store, hidden, mut gone) = (repo.store()?, reads.settings.hidden(), Gone::new());
+    for file in reads.indexes.of(repo).attempt_of_turn(&session.id, turn.number)?.files {
+        let Some(seq) = file.taken_back.filter(|_| hidden.reason(file.path.as_bytes(), false).is_none()) else {
+            continue;
+        };
+        let existed = || Ok::<_, crate::Error>(store.entry(store.follow_or_nearest(turn.start_snapshot)?, &file.path)?);
+        let path = file.path.to_string();
+        // A turn that still runs may be between two attempts.
+        if turn.ended.is_some() && (files.own.contains(&path) || (files.own.is_empty() && existed()?.is_some())) {
+            gone.insert(path, seq);
+        }
+    }
+    Ok(gone)
+}
+
+/// Whether that is all of these `files`, or all that the turn changed for a while.
+pub fn is_all(gone: &Gone, files: &BTreeSet<String>) -> bool {
+    !gone.is_empty() && files.iter().all(|path| gone.contains_key(path))
+}
