@@ -30,6 +30,7 @@ pub struct Head {
     /// As the assistant's hooks give it. A subagent's is its parent's.
     pub(crate) conversation: String,
     pub(crate) folder: PathBuf,
+    pub(crate) branch: Option<String>,
     pub(crate) started: i64,
     pub(crate) is_subagent: bool,
 }
@@ -78,6 +79,8 @@ pub struct PastConversation {
     pub id: String,
     /// Where the assistant was started.
     pub folder: PathBuf,
+    /// The one that the project was on then, if the transcript says.
+    pub branch: Option<String>,
     /// In milliseconds since 1970.
     pub started: i64,
     files: Vec<(PathBuf, Head)>,
@@ -97,23 +100,32 @@ pub fn past_conversations(product: &dyn Product, machine: &Machine) -> (Vec<Past
     }
     let conversation = |(id, files): (String, Vec<(PathBuf, Head)>)| {
         let (_, first) = files.iter().filter(|(_, head)| !head.is_subagent).min_by_key(|(_, head)| head.started)?;
-        Some(PastConversation { id, folder: first.folder.clone(), started: first.started, files, reader })
+        let (folder, branch, started) = (first.folder.clone(), first.branch.clone(), first.started);
+        Some(PastConversation { id, folder, branch, started, files, reader })
     };
     (by_id.into_iter().filter_map(conversation).collect(), skipped)
 }
 
 impl PastConversation {
-    /// All that happened in it, oldest first. Of its subagents, only the edits and commands count.
-    pub fn events(&self) -> Result<Vec<PastEvent>, Skipped> {
-        let mut events = Vec::new();
-        for (path, head) in &self.files {
-            let mut own = self.reader.events(path).map_err(|why| Skipped { path: path.clone(), why })?;
-            own.retain(|event| match &event.deed {
-                Deed::Asked(words) | Deed::Said(words) => !head.is_subagent && !words.trim().is_empty(),
-                _ => true,
-            });
-            events.extend(own);
+    /// All that happened in it, oldest first; nothing if a file of its own is `skipped`. Of its subagents, only the edits
+    /// and commands count.
+    pub fn events(&self, skipped: &mut Vec<Skipped>) -> Option<Vec<PastEvent>> {
+        let mut read = |path: &PathBuf| {
+            self.reader.events(path).map_err(|why| skipped.push(Skipped { path: path.clone(), why })).ok()
+        };
+        let (mut events, mut delegated) = (Vec::new(), Vec::new());
+        for (path, _) in self.files.iter().filter(|(_, head)| !head.is_subagent) {
+            events.extend(read(path)?);
         }
+        events.retain(|it| !matches!(&it.deed, Deed::Asked(words) | Deed::Said(words) if words.trim().is_empty()));
+        events.sort_by_key(|event| event.time);
+        for (path, head) in self.files.iter().filter(|(_, head)| head.is_subagent) {
+            // What a subagent does in the background is still the work of the turn that started it.
+            let latest = end_of_work(&events, head.started).unwrap_or(i64::MAX);
+            let work = read(path).into_iter().flatten().filter(|it| !matches!(it.deed, Deed::Asked(_) | Deed::Said(_)));
+            delegated.extend(work.map(|event| PastEvent { time: event.time.min(latest), ..event }));
+        }
+        events.extend(delegated);
         events.sort_by_key(|event| event.time);
         // An assistant may write a record again, and keep a file in an older format beside its successor.
         let mut seen = HashSet::new();
@@ -127,8 +139,21 @@ impl PastConversation {
                 && events.peek().is_none_or(|next| matches!(next.deed, Deed::Asked(_)));
             kept.extend((!is_for_the_program).then_some(event));
         }
-        Ok(kept)
+        Some(kept)
     }
+}
+
+/// The moment before the closing words of the turn that ran at `time`, or else before the next prompt.
+fn end_of_work(events: &[PastEvent], time: i64) -> Option<i64> {
+    let later = &events[events.partition_point(|event| event.time <= time)..];
+    let next = later.iter().position(|event| matches!(event.deed, Deed::Asked(_))).unwrap_or(later.len());
+    let closing = later[..next].last().filter(|event| matches!(event.deed, Deed::Said(_)));
+    Some(closing.or(later.get(next))?.time - 1)
+}
+
+/// For when a tool is called: the words just before it only announced it, and close no turn.
+pub(crate) fn drop_announcement(events: &mut Vec<PastEvent>) {
+    while events.pop_if(|event| matches!(event.deed, Deed::Said(_))).is_some() {}
 }
 
 pub(crate) fn newer(what: impl std::fmt::Display) -> String {

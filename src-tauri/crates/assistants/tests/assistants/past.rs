@@ -26,7 +26,7 @@ fn read(assistant: &str, files: &[(&str, &[u8])]) -> (Vec<String>, Vec<String>) 
         fs::write(home.path().join(path), bytes).unwrap();
     }
     let (found, mut skipped) = past_conversations(named(assistant).unwrap(), &Machine::under(home.path()));
-    let events: Vec<_> = found.iter().filter_map(|it| it.events().map_err(|why| skipped.push(why)).ok()).collect();
+    let events: Vec<_> = found.iter().filter_map(|it| it.events(&mut skipped)).collect();
     let told = events.into_iter().flatten().map(|event| match event.deed {
         Deed::Asked(words) => format!("asked {words}"),
         Deed::Said(words) => format!("said {words}"),
@@ -178,4 +178,56 @@ fn gemini_clis_older_file_is_read_and_a_summary_repeats_no_prompt() {
     );
     let (told, skipped) = read("gemini", &[root, (path, grown.replace("$patch", "$weave").as_bytes())]);
     assert!(told.is_empty() && skipped[0].contains("newer"), "{skipped:?}");
+}
+
+#[test]
+fn words_before_a_tool_close_no_turn_and_a_picture_is_a_prompt() {
+    let transcript = lines([
+        claude("user", "Tidy up"),
+        claude("assistant", json!([{ "type": "text", "text": "I'll delete the helper." }])),
+        claude("assistant", json!([{ "type": "tool_use", "id": "t", "name": "Read", "input": {} }])),
+        claude("user", json!([{ "type": "image", "source": {} }])),
+        claude("assistant", json!([{ "type": "text", "text": "Fixed the logo." }])),
+    ]);
+    let wanted = ["asked Tidy up", "asked (an image)", "said Fixed the logo."];
+    assert_eq!(read("claude-code", &[(CLAUDE, transcript.as_bytes())]).0, wanted);
+}
+
+#[test]
+fn a_subagents_work_stays_with_its_turn_and_its_damage_with_its_file() {
+    let said = |words| claude("assistant", json!([{ "type": "text", "text": words }]));
+    let parent = lines([claude("user", "Port it"), said("Started."), claude("user", "Fix the title"), said("Fixed.")]);
+    let edit = json!([{ "type": "tool_use", "id": "t", "name": "Edit", "input": { "file_path": "/shop/port.ts" } }]);
+    let done = claude("user", json!([{ "type": "tool_result", "tool_use_id": "t", "content": "Done" }]));
+    let records = [claude("user", "Port"), said("One"), said("Two"), claude("assistant", edit), done];
+    let subagent = lines(records.map(|record| with(record, "isSidechain", true)));
+    let damaged = subagent.replacen('\n', "\n{oops\n", 1);
+    let (told, skipped) = read(
+        "claude-code",
+        &[
+            (CLAUDE, parent.as_bytes()),
+            (".claude/projects/-shop/one/subagents/a.jsonl", subagent.as_bytes()),
+            (".claude/projects/-shop/one/subagents/b.jsonl", damaged.as_bytes()),
+        ],
+    );
+    assert_eq!(told, ["asked Port it", "edited port.ts", "said Started.", "asked Fix the title", "said Fixed."]);
+    assert!(matches!(&skipped[..], [one] if one.starts_with("b.jsonl")), "{skipped:?}");
+}
+
+#[test]
+fn a_long_command_of_codexs_has_the_result_of_its_last_poll() {
+    let call = |name: &str, arguments: Value, output: &str| {
+        let call = json!({ "type": "function_call", "call_id": "c", "name": name, "arguments": arguments.to_string() });
+        let result = json!({ "type": "function_call_output", "call_id": "c", "output": output });
+        [call, result].map(|payload| json!({ "type": "response_item", "payload": payload }))
+    };
+    let (running, poll) = ("Wall time: 10\nProcess running with session ID 7\nOutput:\n", json!({ "session_id": 7 }));
+    let records = [
+        call("exec_command", json!({ "cmd": "pytest" }), running),
+        call("write_stdin", poll.clone(), running),
+        call("write_stdin", poll, "Wall time: 2\nProcess exited with code 0\nOutput:\n3 passed"),
+    ];
+    let start = json!({ "type": "session_meta", "payload": { "id": "one", "cwd": "/shop" } });
+    let transcript = lines([start].into_iter().chain(records.into_iter().flatten()));
+    assert_eq!(read("codex", &[(CODEX, transcript.as_bytes())]).0, ["ran pytest: Some(0) 3 passed"]);
 }

@@ -23,10 +23,11 @@ pub fn run(terminal: &Terminal, folder: &Path) -> Result<()> {
 }
 
 pub fn forget(terminal: &Terminal, session: String) -> Result<()> {
+    let whose = if session.contains('/') { "turn" } else { "session" };
     let done = terminal.call(ForgetSession { session })?;
     let backup = terminal.call(GetStatus {})?.backup;
     terminal.show(&done, |page| {
-        page.line(PLAIN, "Deleted the session's text.");
+        page.line(PLAIN, format_args!("Deleted the {whose}'s text."));
         page.lines(
             WARN,
             backup.map(|it| format!("The second copy in {} holds it until the next backup there.", it.folder)),

@@ -89,12 +89,20 @@ impl Action for Run {
         let (process, timeout) =
             (self.command.process(&work.permit, workspace.actions.environment()), workspace.command_timeout());
         let finished =
-            process.cwd(folder).timeout(timeout).stop_on(work.stop).run(OUTPUT_BYTES, |bytes| work.show(bytes))?;
+            process.cwd(&folder).timeout(timeout).stop_on(work.stop).run(OUTPUT_BYTES, |bytes| work.show(bytes))?;
         let output = finished.output.text();
         if finished.ending != Ending::Stopped {
             let exit_code = if let Ending::Exited(code) = finished.ending { Some(code.into()) } else { None };
             let (command, failed) = (&self.command.line(), !finished.ending.success());
-            let ran = Ran { actor: work.actor, command, exit_code, failed, output: &output, snapshot: work.before };
+            let ran = Ran {
+                actor: work.actor,
+                command,
+                folder: &folder,
+                exit_code,
+                failed,
+                output: &output,
+                snapshot: work.before,
+            };
             if let Err(error) = workspace.reads.sessions.record_command(workspace.repo, ran) {
                 tracing::warn!(%error, "could not remember a command's result");
             }

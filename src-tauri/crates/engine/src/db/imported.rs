@@ -26,9 +26,10 @@ pub struct ImportedPart<'a> {
     pub client: &'a str,
     pub conversation: &'a str,
     pub so_far: Option<ImportedSoFar>,
-    /// These two are for a session that is new.
+    /// These three are for a session that is new.
     pub id: &'a str,
     pub goal: &'a str,
+    pub branch: Option<&'a str>,
     pub turns: &'a [ImportedTurn],
 }
 
@@ -84,6 +85,11 @@ impl Database {
         so_far(&self.lock(), client, conversation)
     }
 
+    pub fn count_imported(&self, repo: i64) -> Result<i64> {
+        let sql = "SELECT count(*) FROM sessions WHERE repo = ? AND imported IS NOT NULL";
+        Ok(self.lock().value(sql, [repo])?.unwrap_or(0))
+    }
+
     /// When each of this client's turns began, whether it was imported, and its prompt if that is stored.
     pub fn starts_of_turns(
         &self,
@@ -99,7 +105,7 @@ impl Database {
 
     /// Stores all of it or nothing. Answers false if there is no turn, or another import has come first.
     pub fn add_imported(&self, part: &ImportedPart<'_>) -> Result<bool> {
-        let ImportedPart { repo, client, conversation, id, goal, turns, .. } = *part;
+        let ImportedPart { repo, client, conversation, id, goal, branch, turns, .. } = *part;
         let Some((first, last)) = turns.first().zip(turns.last()) else { return Ok(false) };
         self.transaction(|db| {
             if so_far(db, client, conversation)? != part.so_far {
@@ -107,9 +113,9 @@ impl Database {
             }
             if part.so_far.is_none() {
                 db.run(
-                    "INSERT INTO sessions (id, repo, client, imported, goal, started, active, start_snapshot, end_snapshot, revision)
-                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7, ?7, 0)",
-                    (id, repo, client, conversation, goal, first.started, no_snapshot()),
+                    "INSERT INTO sessions (id, repo, client, imported, goal, started, active, start_snapshot, end_snapshot, revision, branch)
+                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7, ?7, 0, ?8)",
+                    (id, repo, client, conversation, goal, first.started, no_snapshot(), branch),
                 )?;
             }
             let session = part.so_far.map_or_else(|| db.last_insert_rowid(), |it| it.session);

@@ -104,6 +104,13 @@ impl Database {
         self.lock().first(&format!("{SELECT} WHERE number = ?"), [number], Session::from_row)
     }
 
+    /// An imported session is numbered when it is stored, so a higher number need not be a later session.
+    pub fn newest_sessions_first(&self, numbers: &[i64]) -> Result<Vec<i64>> {
+        let sql = "SELECT number FROM sessions WHERE number IN (SELECT value FROM json_each(?))
+                   ORDER BY started DESC, number DESC";
+        self.lock().column(sql, [serde_json::to_string(numbers)?])
+    }
+
     pub fn numbers_of_sessions(&self, ids: &[String]) -> Result<Vec<i64>> {
         let sql = "SELECT number FROM sessions WHERE id IN (SELECT value FROM json_each(?))";
         self.lock().column(sql, [serde_json::to_string(ids)?])

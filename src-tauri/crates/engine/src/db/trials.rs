@@ -88,6 +88,13 @@ impl Database {
         self.lock().all(sql, (print, is_added, MOST_PER_STATEMENT), from_row)
     }
 
+    /// Whether an actor's first trial in a file did more than print, or take something back.
+    pub fn has_tried(&self, actor: Actor, path: &RepoPath) -> Result<bool> {
+        let sql = "SELECT 1 FROM trial_statements WHERE NOT undoes AND NOT incidental
+                   AND trial = (SELECT min(id) FROM trials WHERE session = ? AND turn IS ? AND path = ?)";
+        Ok(self.lock().value::<i64>(sql, (actor.session, actor.turn, path.as_bytes()))?.is_some())
+    }
+
     /// The turns and files in which a session made a change, saw a check fail, and went back on the change itself.
     pub fn trials_given_up(&self, session: i64) -> Result<Vec<(i64, RepoPath)>> {
         let sql = "SELECT turn, path FROM trials AS first WHERE session = ?1 AND turn IS NOT NULL

@@ -106,6 +106,8 @@ struct Line {
     hash: u32,
     delta: i64,
     text: String,
+    /// Without the signs, which a formatter changes as it wraps lines.
+    letters: String,
 }
 
 /// Blank lines, braces and spacing say nothing about whose change is whose.
@@ -122,7 +124,10 @@ fn telling_lines(path: i64, file: &FileLines) -> Vec<Line> {
             .filter_map(|(version, step)| Some((version.as_ref()?.blob.to_string(), step)))
             .collect();
     }
-    let line = |(text, delta): (String, i64)| Line { path, hash: crc32fast::hash(text.as_bytes()), delta, text };
+    let line = |(text, delta): (String, i64)| {
+        let letters = text.chars().filter(|letter| letter.is_alphanumeric()).collect();
+        Line { path, hash: crc32fast::hash(text.as_bytes()), delta, text, letters }
+    };
     deltas.into_iter().map(line).collect()
 }
 
@@ -194,20 +199,23 @@ fn follow_others(db: &Connection, own: &[i64], means: Option<Means>, lines: &[Li
     }
     let added: Vec<&Line> = lines.iter().filter(|line| line.delta > 0).collect();
     let by_hash: HashMap<u32, &Line> = added.iter().map(|line| (line.hash, *line)).collect();
-    let mut affected = BTreeSet::new();
+    let so_far = Changed::by(db, own.last())?;
+    let mut affected = finish_moves(db, &so_far, &added)?;
     for (line, (attempt, origin, delta)) in touched {
-        // An assistant that writes the change again has made an attempt of its own. A command may only put it back.
+        // An assistant that writes the change again has made an attempt of its own, unless it has just taken it out.
+        // A command may only put it back.
+        let is_anew = means == Some(Means::Edit) && !so_far.opposite_of(line).any(|path| path == line.path);
         let sql = "SELECT 1 FROM attempt_files WHERE attempt = ? AND path = ? AND taken_back IS NOT NULL";
-        if means == Some(Means::Edit) && line.delta * delta > 0 && db.value::<i64>(sql, (attempt, origin))?.is_some() {
+        if is_anew && line.delta * delta > 0 && db.value::<i64>(sql, (attempt, origin))?.is_some() {
             continue;
         }
-        let heir =
-            (line.delta < 0 && delta > 0).then(|| by_hash.get(&line.hash).copied().or_else(|| reworded(line, &added)));
-        // A heir that the session itself had removed is its old line coming back: the key is taken, and nothing moves.
-        let follow =
-            "UPDATE OR IGNORE attempt_lines SET path = ?, hash = ? WHERE path = ? AND hash = ? AND attempt = ?";
-        let followed = match heir.flatten() {
-            Some(heir) => db.run(follow, (heir.path, heir.hash, line.path, line.hash, attempt))? > 0,
+        let heir = || {
+            let copied = so_far.opposite_of(line).find(|path| *path != line.path).map(|path| (path, line.hash));
+            let added = by_hash.get(&line.hash).copied().or_else(|| successor(line, &added));
+            added.map(|heir| (heir.path, heir.hash)).or(copied)
+        };
+        let followed = match (line.delta < 0 && delta > 0).then(heir).flatten() {
+            Some(heir) => follow(db, attempt, line, heir)?,
             None => false,
         };
         if !followed {
@@ -219,6 +227,48 @@ fn follow_others(db: &Connection, own: &[i64], means: Option<Means>, lines: &[Li
     Ok(affected)
 }
 
+/// The lines that one turn has changed so far: by their hash, each file and what it gained or lost.
+struct Changed(HashMap<u32, Vec<(i64, i64)>>);
+
+impl Changed {
+    fn by(db: &Connection, attempt: Option<&i64>) -> Result<Self> {
+        let (sql, mut changed) = ("SELECT hash, path, delta FROM attempt_lines WHERE attempt = ?", HashMap::new());
+        for (hash, path, delta) in db.all(sql, [attempt], |row| row.try_into())? {
+            changed.entry(hash).or_insert_with(Vec::new).push((path, delta));
+        }
+        Ok(Self(changed))
+    }
+
+    /// The files in which it removed a line that is now added, or added one that is now removed.
+    fn opposite_of(&self, line: &Line) -> impl Iterator<Item = i64> {
+        let files = self.0.get(&line.hash).into_iter().flatten();
+        files.filter(|(_, delta)| delta * line.delta < 0).map(|(path, _)| *path)
+    }
+}
+
+/// Follows the lines that a turn cut from one file before it `added` them to another.
+fn finish_moves(db: &Connection, so_far: &Changed, added: &[&Line]) -> Result<BTreeSet<(i64, i64)>> {
+    let sql = "UPDATE OR IGNORE attempt_lines SET path = ?, later = 0
+               WHERE path = ? AND hash = ? AND delta > 0 AND later < 0 RETURNING attempt, origin";
+    let mut affected = BTreeSet::new();
+    for line in added {
+        for from in so_far.opposite_of(line).filter(|path| *path != line.path) {
+            affected.extend(db.all(sql, (line.path, from, line.hash), |row| <(i64, i64)>::try_from(row))?);
+        }
+    }
+    Ok(affected)
+}
+
+/// Makes another line stand for one of an attempt's. One that the attempt removed cannot: that is the old line, back.
+fn follow(db: &Connection, attempt: i64, line: &Line, (path, hash): (i64, u32)) -> Result<bool> {
+    let sql = "SELECT delta FROM attempt_lines WHERE path = ? AND hash = ? AND attempt = ?";
+    if db.value::<i64>(sql, (path, hash, attempt))?.is_some_and(|delta| delta <= 0) {
+        return Ok(false);
+    }
+    let sql = "UPDATE OR REPLACE attempt_lines SET path = ?, hash = ? WHERE path = ? AND hash = ? AND attempt = ?";
+    db.run(sql, (path, hash, line.path, line.hash, attempt)).map(|_| true)
+}
+
 /// Lets these lines cancel what others did to sessions' lines, and no more. Gives each session and file concerned.
 fn bring_back(db: &Connection, lines: &[Line]) -> Result<BTreeSet<(i64, i64)>> {
     let sql = "UPDATE attempt_lines SET later = 0 WHERE path = ? AND hash = ? AND later * ? < 0 AND later * delta < 0
@@ -228,6 +278,17 @@ fn bring_back(db: &Connection, lines: &[Line]) -> Result<BTreeSet<(i64, i64)>> {
         affected.extend(db.all(sql, (line.path, line.hash, line.delta), |row| <(i64, i64)>::try_from(row))?);
     }
     Ok(affected)
+}
+
+/// The line that a removed one was reworded to or joined into, or the longest of those into which it was wrapped.
+fn successor<'a>(removed: &Line, added: &[&'a Line]) -> Option<&'a Line> {
+    let nearby = || added.iter().copied().filter(|line| line.path == removed.path);
+    let wrapped = || {
+        let pieces: Vec<_> = nearby().filter(|line| removed.letters.contains(&line.letters)).collect();
+        let is_whole = pieces.iter().map(|line| line.letters.len()).sum::<usize>() >= removed.letters.len();
+        pieces.into_iter().filter(|_| is_whole).max_by_key(|line| line.letters.len())
+    };
+    reworded(removed, added).or_else(wrapped).or_else(|| nearby().find(|it| it.letters.contains(&removed.letters)))
 }
 
 fn reworded<'a>(removed: &Line, added: &[&'a Line]) -> Option<&'a Line> {

@@ -122,21 +122,18 @@ impl<'a> Account<'a> {
         let (mut given_up, hidden) =
             (self.reads.db.trials_given_up(self.session.number)?, self.reads.settings.hidden());
         given_up.retain(|(_, path)| hidden.reason(path.as_bytes(), false).is_none());
-        let gone = self.attempt.files.iter().filter(|file| file.taken_back.is_some());
-        let mut gone: BTreeSet<_> = gone.map(|file| file.path.to_string()).collect();
         let told = |id: &str, asked: &str, files: &BTreeSet<String>| {
             format!("{id} {:?} in {}", one_line(asked, 70), some_files(files, 50))
         };
         let mut lines = Vec::new();
-        // The first turn that changed a file made the attempt, and a later one may have taken it back.
-        for facts @ TurnFacts { id, turn, files, .. } in &self.turns {
+        for facts @ TurnFacts { id, turn, .. } in &self.turns {
             let mut own: BTreeSet<_> =
                 given_up.iter().filter(|it| it.0 == turn.number).map(|it| it.1.to_string()).collect();
             own.extend(self.gone_of(facts)?.into_keys());
-            gone.retain(|path| !own.contains(path));
-            own.extend(gone.extract_if(.., |path| files.own.contains(path)));
             lines.extend((!own.is_empty()).then(|| told(id, turn.prompt.as_ref().unwrap_or(&self.session.goal), &own)));
         }
+        let gone = self.attempt.files.iter().filter(|file| file.taken_back.is_some());
+        let gone: BTreeSet<_> = gone.map(|file| file.path.to_string()).collect();
         let is_whole = !gone.is_empty() && self.turns.is_empty();
         lines.extend(is_whole.then(|| told(&self.session.id, &self.session.goal, &gone)));
         lines.reverse();

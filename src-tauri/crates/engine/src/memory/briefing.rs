@@ -23,6 +23,8 @@ const SESSIONS_LISTED: u32 = 40;
 const CHECKS_READ: usize = 60;
 /// Of failing checks, and of attempts that were taken back.
 const MOST_OF_A_KIND: usize = 2;
+/// Belay did not see what became of an imported failure, and an older one has most likely been mended.
+const IMPORTED_AGE: Duration = Duration::from_secs(14 * 24 * 3600);
 /// A conversation waits for its briefing. A project that git cannot read in this time gets no line on that.
 const GIT_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -101,7 +103,9 @@ fn still_failing(reads: &Reads, repo: &Repo, recent: &[Recent<'_>]) -> Result<Ve
         |it: &Recent<'_>| it.elsewhere.is_none() || (it.session.repo == repo.id && !it.session.is_imported);
     let here = recent.iter().filter(|it| may_be_here(it));
     let mut commands: Vec<_> = here.flat_map(|it| outside_stashes(it.account.commands())).collect();
-    commands.retain(|command| command.kind != CommandKind::Other);
+    let is_stale =
+        |it: &StoredCommand| it.run.snapshot.is_empty() && reads.clock.now().since(it.run.time) > IMPORTED_AGE;
+    commands.retain(|command| command.kind != CommandKind::Other && !is_stale(command));
     commands.sort_by_key(|command| command.run.time);
     commands.drain(..commands.len().saturating_sub(CHECKS_READ));
     let (store, branch) = (repo.store()?, repo.branch());
@@ -121,7 +125,7 @@ fn still_failing(reads: &Reads, repo: &Repo, recent: &[Recent<'_>]) -> Result<Ve
             return format!("Not run again since it failed: `{}`; {pass}", one_line(name(run), 40));
         }
         let doubt = match last_edit > Some(run.time) {
-            // An imported run has no snapshot, and may be months old.
+            // An imported run has no snapshot.
             _ if run.snapshot.is_empty() => format!("; that was on {}", reads.clock.local(run.time)),
             true => "; files have changed since that run".into(),
             false => String::new(),

@@ -142,7 +142,6 @@ impl Question<'_> {
             numbers.extend(reads.db.numbers_of_sessions(&reads.indexes.of(member).sessions_that_changed(path)?)?);
             numbers.extend(reads.db.imported_sessions_that_edited(member.id, path)?);
         }
-        numbers.sort_by_key(|number| -number);
-        Ok(numbers)
+        reads.db.newest_sessions_first(&numbers)
     }
 }

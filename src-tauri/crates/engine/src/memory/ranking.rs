@@ -97,8 +97,15 @@ pub fn rank(reads: &Reads, family: &[Arc<Repo>], question: &str, among: Option<&
         family.iter().try_for_each(|repo| index_sessions(reads, repo))?;
     }
     // The sessions of one path are few, and may all be old.
-    let most = if among.is_some() { i64::MAX } else { MOST_MATCHES };
-    scoring::rank(&Sessions { reads, family, most }, question, among)
+    // Imported ones have high numbers whatever their age, and must not crowd out today's.
+    let imported = family.iter().map(|repo| reads.db.count_imported(repo.id)).sum::<Result<i64>>()?;
+    let most = if among.is_some() { i64::MAX } else { MOST_MATCHES + imported };
+    let mut ranking = scoring::rank(&Sessions { reads, family, most }, question, among)?;
+    for equals in ranking.iter_mut().filter(|_| imported > 0).flat_map(|it| it.found.chunk_by_mut(|a, b| a.1 == b.1)) {
+        let numbers = reads.db.newest_sessions_first(&Vec::from_iter(equals.iter().map(|it| it.0)))?;
+        equals.iter_mut().zip(numbers).for_each(|(place, number)| place.0 = number);
+    }
+    Ok(ranking)
 }
 
 /// For an attempt that failed or was reverted, the next session that is about the same goal: likely its fix.
@@ -109,7 +116,10 @@ pub fn sequel(reads: &Reads, family: &[Arc<Repo>], repo: &Repo, session: &Sessio
         return Ok(None);
     }
     let alike = rank(reads, family, &session.goal, None)?.unwrap_or_default();
-    Ok(alike.numbers().filter(|other| *other > session.number).take(SEQUEL_CANDIDATES).min())
+    let others = alike.numbers().filter_map(|number| reads.db.session_numbered(number).transpose());
+    let order = |it: &Session| (it.started, it.number);
+    let later = others.filter(|it| !it.as_ref().is_ok_and(|it| order(it) <= order(session))).take(SEQUEL_CANDIDATES);
+    Ok(later.collect::<Result<Vec<_>>>()?.iter().min_by_key(|it| order(it)).map(|it| it.number))
 }
 
 /// The sessions of a repository and its worktrees.

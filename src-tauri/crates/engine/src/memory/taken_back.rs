@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     Result,
-    db::Session,
+    db::{Actor, Session},
     reads::{Reads, TurnFacts},
     repos::Repo,
 };
@@ -13,18 +13,22 @@ use crate::{
 pub type Gone = BTreeMap<String, i64>;
 
 /// What a turn undid itself, such as a line that prints, is no attempt if the turn left other changes. Nor is a file
-/// that it made and deleted.
+/// that it made and deleted, or a fix that it took out to see a test fail.
 pub fn of_turn(reads: &Reads, repo: &Repo, session: &Session, facts: &TurnFacts) -> Result<Gone> {
     let TurnFacts { turn, files, .. } = facts;
     let (store, hidden, mut gone) = (repo.store()?, reads.settings.hidden(), Gone::new());
+    let actor = Actor { session: session.number, turn: Some(turn.number) };
     for file in reads.indexes.of(repo).attempt_of_turn(&session.id, turn.number)?.files {
         let Some(seq) = file.taken_back.filter(|_| hidden.reason(file.path.as_bytes(), false).is_none()) else {
             continue;
         };
-        let existed = || Ok::<_, crate::Error>(store.entry(store.follow_or_nearest(turn.start_snapshot)?, &file.path)?);
+        let was_tried = || {
+            let existed = store.entry(store.follow_or_nearest(turn.start_snapshot)?, &file.path)?.is_some();
+            Ok::<_, crate::Error>(existed && reads.db.has_tried(actor, &file.path)?)
+        };
         let path = file.path.to_string();
         // A turn that still runs may be between two attempts.
-        if turn.ended.is_some() && (files.own.contains(&path) || (files.own.is_empty() && existed()?.is_some())) {
+        if turn.ended.is_some() && (files.own.contains(&path) || (files.own.is_empty() && was_tried()?)) {
             gone.insert(path, seq);
         }
     }

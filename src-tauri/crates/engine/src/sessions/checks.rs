@@ -1,9 +1,14 @@
 //! Which runs of tests, builds and linters stand for which, and so how the checks stand.
 
+use super::stashes::outside_stashes;
 use crate::{
     api::CommandResult,
     db::{CommandKind, StoredCommand},
 };
+
+/// A path after one of these is a script, or a file of settings.
+const BEFORE_OTHER_PATHS: &[&str] =
+    &["&&", "-c", "-f", "--config", "--manifest-path", "--project", "--rootdir", "--settings"];
 
 /// Of these commands, oldest first, the run that says how their tests and builds stand: a failure that nothing later
 /// made good, or else the last run. Tests come before builds, and builds before linters.
@@ -20,26 +25,6 @@ pub fn current_runs<'a>(commands: impl IntoIterator<Item = &'a StoredCommand>) -
         current.push(command);
     }
     current
-}
-
-/// These commands, oldest first, without those between a `git stash` and its `pop`. They say how things stood without
-/// the work.
-pub fn outside_stashes<'a>(commands: impl IntoIterator<Item = &'a StoredCommand>) -> Vec<&'a StoredCommand> {
-    let (mut kept, mut stashed_at) = (Vec::new(), Vec::new());
-    for command in commands {
-        let line = &command.run.command;
-        let calls = if line.contains("stash") { belay_shell::git_commands(line) } else { Vec::new() };
-        for words in calls.iter().filter(|words| words[0] == "stash") {
-            match words.get(1).map_or("push", |word| if word.starts_with('-') { "push" } else { word }) {
-                "push" | "save" => stashed_at.push(kept.len()),
-                "pop" | "apply" => kept.truncate(stashed_at.pop().unwrap_or(kept.len())),
-                "drop" => drop(stashed_at.pop()),
-                _ => {}
-            }
-        }
-        kept.push(command);
-    }
-    kept
 }
 
 /// A run replaces an earlier one of the same check. A pass also replaces a part of it, as `pytest` does `pytest a.py`,
@@ -59,20 +44,17 @@ pub fn is_narrower(part: &StoredCommand, whole: &StoredCommand) -> bool {
 }
 
 /// Whether `pass` ran a test that has `failed`: as the same check, or by naming the file or folder in which the output
-/// puts that test, with no option that may have left it out.
+/// puts that test, with no other option that may have left it out.
 pub fn ran_test(pass: &StoredCommand, failed: &StoredCommand, test: &str) -> bool {
     let is_in = |place: &str, path: &str| {
         let rest = place.strip_prefix(path.trim_start_matches("./").trim_end_matches('/'));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '[']))
+        rest.is_some_and(|rest| !place.is_empty() && (rest.is_empty() || rest.starts_with(['/', ':', '['])))
     };
-    let (passed, other) = (words_of_check(pass), words_of_check(failed));
-    let shared = passed.iter().zip(&other).take_while(|(a, b)| a == b).count();
+    let passed = words_of_check(pass);
+    let (runner, paths) = passed.split_at(passed.len() - count_last_paths(&passed));
     let lines = failed.run.output.lines().filter(|line| line.contains("FAIL") && line.contains(test));
-    let is_chosen = |arguments: &[&str]| {
-        !arguments.iter().any(|word| word.starts_with('-'))
-            && lines.flat_map(|line| line.split(' ')).any(|word| arguments.iter().any(|path| is_in(word, path)))
-    };
-    replaces(pass, failed) || (shared > 0 && is_chosen(&passed[shared..]))
+    let is_chosen = lines.flat_map(|line| line.split(' ')).any(|word| paths.iter().any(|path| is_in(word, path)));
+    replaces(pass, failed) || (is_chosen && pass.kind == failed.kind && words_of_check(failed).starts_with(runner))
 }
 
 /// Whether `pass` ran all the tests that are known to have `failed`.
@@ -89,15 +71,28 @@ fn words_of_check(command: &StoredCommand) -> Vec<&str> {
 fn is_part(narrow: &[&str], wide: &[&str]) -> bool {
     let plain = |path: &'_ str| path.trim_end_matches("...").trim_start_matches("./").trim_end_matches('/').to_owned();
     let is_in = |path: &str, place: &str| {
+        // To Go, a folder is one package, and only `...` takes in those below it.
+        if wide.contains(&"go") && !place.ends_with("...") {
+            return plain(path) == plain(place) && !path.ends_with("...");
+        }
         let (path, place) = (plain(path), plain(place));
         place.is_empty()
             || path.strip_prefix(&place).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':']))
     };
-    let is_path = |word: &&&str| !word.starts_with('-') && word.contains(['/', '.']);
-    let count = wide[1..].iter().rev().take_while(is_path).count();
+    let count = count_last_paths(wide);
     // A folder can also be a bare word, as in `pytest tests`.
     let (start, places) = wide.split_at((wide.len() - count.max(1)).max(1));
-    let paths = Vec::from_iter(narrow.strip_prefix(start).unwrap_or_default().iter().take_while(is_path));
+    let paths = Vec::from_iter(narrow.strip_prefix(start).unwrap_or_default().iter().take_while(|it| is_path(it)));
     let is_among = !paths.is_empty() && paths.iter().all(|path| places.iter().any(|place| is_in(path, place)));
     is_among || (count == 0 && narrow.starts_with(wide))
+}
+
+fn is_path(word: &str) -> bool {
+    !word.starts_with('-') && word.contains(['/', '.'])
+}
+
+/// How many paths of tests a check ends in.
+fn count_last_paths(words: &[&str]) -> usize {
+    let is_of_tests = |pair: &&[&str]| is_path(pair[1]) && !BEFORE_OTHER_PATHS.contains(&pair[0]);
+    words.windows(2).rev().take_while(is_of_tests).count()
 }

@@ -1,15 +1,17 @@
 //! Commands and their results, each tied to the snapshot that it ran on.
 
-use belay_history::{Hidden, RepoPath, SnapshotId};
+use std::path::Path;
+
+use belay_history::{Hidden, SnapshotId};
 use belay_shell::{CheckKind, FailureIdentity, Verdict};
 
-use super::SessionStore;
+use super::{SessionStore, closed_paths::ClosedPaths};
 use crate::{
     Result,
     api::{CommandResult, CommandRun, Moment},
     db::{Actor, CommandKind, PastRun, StoredCommand},
     masking::mask,
-    repos::Repo,
+    repos::{Repo, real_path},
     text::{clip, clip_middle, fingerprint},
 };
 
@@ -21,6 +23,8 @@ const LONGEST_OUTPUT: usize = 2000;
 pub struct Ran<'a> {
     pub actor: Option<Actor>,
     pub command: &'a str,
+    /// Absolute.
+    pub folder: &'a Path,
     pub exit_code: Option<i64>,
     /// It failed although it gave no exit code, as on a timeout.
     pub failed: bool,
@@ -89,7 +93,17 @@ fn judged(mut stored: StoredCommand, root: &str, ran: &belay_shell::Ran<'_>) -> 
 }
 
 /// A command as it is kept: masked, cut to size and judged. It is not yet tied to a turn or a snapshot.
-pub(super) fn stored_command(repo: &Repo, hidden: &Hidden, ran: &belay_shell::Ran<'_>, time: Moment) -> StoredCommand {
+/// `folder` is where it ran, from the repository's root.
+pub(super) fn stored_command(
+    repo: &Repo,
+    hidden: &Hidden,
+    folder: &Path,
+    ran: &belay_shell::Ran<'_>,
+    time: Moment,
+) -> StoredCommand {
+    let root = repo.root.to_string_lossy();
+    let closed = ClosedPaths { hidden, root: &root, folder: &folder.to_string_lossy() };
+    let ran = &belay_shell::Ran { output: &closed.without_their_lines(ran.output), ..*ran };
     let run = CommandRun {
         command: as_stored(ran.line),
         result: CommandResult::Unknown,
@@ -100,27 +114,19 @@ pub(super) fn stored_command(repo: &Repo, hidden: &Hidden, ran: &belay_shell::Ra
         output: clip_middle(mask(ran.output).trim(), LONGEST_OUTPUT).into_owned(),
     };
     let stored = StoredCommand { run, kind: CommandKind::Other, failure: None, turn: None, snapshot_time: Moment(0) };
-    let root = repo.root.to_string_lossy();
     let mut stored = judged(stored, &root, ran);
-    if stored.kind == CommandKind::Other && names_hidden_path(ran.line, &root, hidden) {
+    if stored.kind == CommandKind::Other && closed.are_named_in(ran.line) {
         (stored.run.output, stored.failure) = (String::new(), None);
     }
     stored
 }
 
-/// What `cat .env` or `diff .env .env.example` prints is the file, which no pattern can be trusted to mask.
-fn names_hidden_path(line: &str, root: &str, hidden: &Hidden) -> bool {
-    let line = line.replace(root, ".").replace('\\', "/");
-    let words = line.split(|c: char| c.is_whitespace() || "\"'`;|&<>()=:".contains(c));
-    let mut paths = words.filter_map(|word| RepoPath::new(word.trim_start_matches("./").trim_matches('/')).ok());
-    paths.any(|path| [false, true].into_iter().any(|is_dir| hidden.reason(path.as_bytes(), is_dir).is_some()))
-}
-
 impl SessionStore {
     pub fn record_command(&self, repo: &Repo, ran: Ran<'_>) -> Result<RecordedRun> {
-        let Ran { actor, command, exit_code, failed, output, snapshot } = ran;
+        let Ran { actor, command, folder, exit_code, failed, output, snapshot } = ran;
+        let folder = real_path(folder).strip_prefix(&repo.root).map(Path::to_owned).unwrap_or_default();
         let ran = belay_shell::Ran { line: command, exit_code, failed, output };
-        let mut stored = stored_command(repo, &self.settings.hidden(), &ran, self.clock.now());
+        let mut stored = stored_command(repo, &self.settings.hidden(), &folder, &ran, self.clock.now());
         stored.run.snapshot = snapshot.to_string();
         stored.turn = actor.and_then(|actor| actor.turn);
         stored.snapshot_time = repo.store()?.snapshot(snapshot)?.time.into();

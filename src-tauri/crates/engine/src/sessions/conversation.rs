@@ -290,7 +290,8 @@ impl Hook<'_> {
         };
         let is_edit_and_check = snapshot != look.now.snapshot && belay_shell::writes_then_checks(command);
         let snapshot = if is_edit_and_check { look.now.snapshot } else { snapshot };
-        let ran = Ran { actor: Some(actor), command, exit_code, failed, output, snapshot };
+        let folder = self.report.event.folders.first().unwrap_or(&self.repo.root);
+        let ran = Ran { actor: Some(actor), command, folder, exit_code, failed, output, snapshot };
         let done = StepDone::Command(Box::new(self.sessions.record_command(self.repo, ran)?));
         Ok((session, Happened::Step { actor, now: look.now.snapshot, done }))
     }

@@ -24,6 +24,7 @@ pub struct Transcript<'a> {
     pub conversation: &'a str,
     /// Where its relative paths start.
     pub folder: &'a Path,
+    pub branch: Option<&'a str>,
     /// Oldest first.
     pub events: &'a [PastEvent],
 }
@@ -46,7 +47,7 @@ impl SessionStore {
     /// Stores what a transcript holds beyond `so_far`, and answers whether there was any. What was read before is never
     /// read again, so text that was deleted since stays deleted.
     pub fn import(&self, repo: &Repo, transcript: &Transcript<'_>, so_far: Option<ImportedSoFar>) -> Result<bool> {
-        let Transcript { client, conversation, events, .. } = *transcript;
+        let Transcript { client, conversation, events, branch, .. } = *transcript;
         let events = &events[events.partition_point(|event| so_far.is_some_and(|it| event.time <= it.until.0))..];
         let Some(first) = events.first() else { return Ok(false) };
         let mut turns = self.turns_from(repo, &Transcript { events, ..*transcript })?;
@@ -69,15 +70,30 @@ impl SessionStore {
             None => PROMPT_UNSEEN,
         };
         let id = &format!("session-{}", random_hex::<5>());
-        self.db.add_imported(&ImportedPart { repo: repo.id, client, conversation, so_far, id, goal, turns: &turns })
+        self.db.add_imported(&ImportedPart {
+            repo: repo.id,
+            client,
+            conversation,
+            so_far,
+            id,
+            goal,
+            branch,
+            turns: &turns,
+        })
     }
 
-    /// What lies outside the repository is left out, as are hidden and purged files.
+    /// What lies outside the repository and its worktrees is left out, as are hidden and purged files.
     fn turns_from(&self, repo: &Repo, transcript: &Transcript<'_>) -> Result<Vec<ImportedTurn>> {
         let (config, hidden) = (self.settings.config(), self.settings.hidden());
         let purged = repo.store()?.purged(&config.history.include)?;
-        let inside =
-            |path: &Path| Some(real_path(&transcript.folder.join(path)).strip_prefix(&repo.root).ok()?.to_owned());
+        let family = self.repos.family_of(repo);
+        let inside = |path: &Path| {
+            let path = real_path(&transcript.folder.join(path));
+            let from_roots = family.iter().filter_map(|member| path.strip_prefix(&member.root).ok());
+            let path = from_roots.min_by_key(|path| path.components().count())?;
+            // Claude Code deletes its worktrees when it is done with them.
+            Some(path.strip_prefix(".claude/worktrees").map_or(path.to_owned(), |rest| rest.iter().skip(1).collect()))
+        };
         let is_open = |path: &RepoPath| {
             hidden.reason(path.as_bytes(), false).is_none() && !purged.iter().any(|gone| path.starts_with(gone))
         };
@@ -97,8 +113,9 @@ impl SessionStore {
                     }
                     Deed::Ran { command, folder, exit_code, failed, output } => {
                         let ran = belay_shell::Ran { line: command, exit_code: *exit_code, failed: *failed, output };
-                        turn.commands
-                            .extend(inside(folder).map(|_| stored_command(repo, &hidden, &ran, Moment(*time))));
+                        turn.commands.extend(
+                            inside(folder).map(|folder| stored_command(repo, &hidden, &folder, &ran, Moment(*time))),
+                        );
                     }
                 }
             }

@@ -1,5 +1,7 @@
 //! The run of tests that `last-pass` stands for.
 
+use std::cell::LazyCell;
+
 use super::{
     SessionStore,
     checks::{is_narrower, ran_failed_tests},
@@ -13,13 +15,21 @@ use crate::{
 
 /// Among so many of the last runs, a better pass than the newest is looked for.
 const MOST_RUNS: usize = 200;
+/// Among so many of the last snapshots, a merge is looked for.
+const MOST_SNAPSHOTS: usize = 500;
 
 impl SessionStore {
     /// The last pass on this branch, if it has had one. If tests have failed since, the last pass of those very tests.
     pub fn last_passed_test(&self, repo: &Repo) -> Result<Option<CommandRun>> {
         let (store, branch) = (repo.store()?, repo.branch());
+        // A merge can bring to this branch the very files that passed on another.
+        let merged = LazyCell::new(|| {
+            let recent = store.resolve("now").into_iter().flat_map(|now| store.back_from(now)).take(MOST_SNAPSHOTS);
+            Vec::from_iter(recent.flatten().filter(|it| it.kind.is_from_git() && it.branch == branch))
+        });
         let is_here = |command: &StoredCommand| {
-            store.resolve(&command.run.snapshot).and_then(|id| store.snapshot(id)).is_ok_and(|it| it.branch == branch)
+            let ran_on = store.resolve(&command.run.snapshot).and_then(|id| store.snapshot(id));
+            ran_on.is_ok_and(|it| it.branch == branch || merged.iter().any(|own| own.has_same_files(&it)))
         };
         let (mut failure, mut here, mut anywhere) = (None, None, None);
         let (mut before, mut read) = (i64::MAX, 0);

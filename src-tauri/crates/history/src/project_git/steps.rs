@@ -53,7 +53,7 @@ pub(super) struct Step {
     pub from: Place,
     pub to: Place,
     pub files: Rc<Diff>,
-    /// A reset has left no branch or tag that leads to `from`.
+    /// A reset has left no branch or tag that leads to `from`, or to a copy of its work.
     pub drops_commit: bool,
 }
 
@@ -145,10 +145,8 @@ impl Steps {
                     steps.list.push(merged_in(&step.from, brought_by(query, from, &tip)?));
                 }
             }
-            if let Some(left) = from.filter(|_| step.act == Act::Reset && from != to) {
-                let holders =
-                    ["for-each-ref", "--count=1", "--contains", left, "refs/heads", "refs/tags", "refs/remotes"];
-                step.drops_commit = query.lines(&holders)?.is_empty();
+            if let (Act::Reset, Some(left), Some(to)) = (step.act, from, to) {
+                step.drops_commit = left != to && !is_kept(query, left, to)?;
             }
             step.files = query.diff(from, to)?.into();
             steps.list.push(step);
@@ -231,9 +229,26 @@ fn brought_by(query: Query, into: &str, other: &str) -> Result<Diff> {
 
 /// The tips of the newest branches that neither lead to `commit` nor are part of it.
 fn other_branches(query: Query, commit: &str) -> Result<Vec<String>> {
-    let apart = ["--no-merged", commit, "--no-contains", commit];
+    newest_branches(query, &["--no-merged", commit, "--no-contains", commit])
+}
+
+fn newest_branches(query: Query, filter: &[&str]) -> Result<Vec<String>> {
     let newest = ["--sort=-committerdate", MOST_BRANCHES, "--format=%(objectname)", "refs/heads", "refs/remotes"];
-    query.lines(&[&["for-each-ref"], &apart[..], &newest].concat())
+    query.lines(&[&["for-each-ref"], filter, &newest].concat())
+}
+
+/// Whether a branch or a tag leads to the commit `left`, or a branch has copies of all that it adds to `base`.
+fn is_kept(query: Query, left: &str, base: &str) -> Result<bool> {
+    let holders = ["for-each-ref", "--count=1", "--contains", left, "refs/heads", "refs/tags", "refs/remotes"];
+    if !query.lines(&holders)?.is_empty() {
+        return Ok(true);
+    }
+    for tip in newest_branches(query, &["--no-merged", base])? {
+        if query.lines(&["cherry", &tip, left, base])?.iter().all(|line| line.starts_with('-')) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn merged_in(place: &Place, files: Diff) -> Step {

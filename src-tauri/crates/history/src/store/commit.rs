@@ -103,7 +103,7 @@ pub struct Snapshot {
     /// On a snapshot that git made, the files whose uncommitted content it replaced or removed. The snapshot before
     /// holds that content.
     pub swept: Vec<RepoPath>,
-    /// On a reset, the project's commit that it left, if no branch or tag led to that any more.
+    /// On a reset, the project's commit that it left, if no branch or tag held that or a copy any more.
     pub dropped: Option<String>,
     /// What the clock said, if it was well behind `time`.
     pub(crate) clock: Option<Timestamp>,

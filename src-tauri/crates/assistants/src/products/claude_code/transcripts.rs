@@ -9,7 +9,8 @@ use super::{own_words, success};
 use crate::events::common_format::ToolCall;
 use crate::events::{Outcome, Stage, number_after, one_or_many};
 use crate::past::{
-    Deed, Head, PastEvent, Records, Skipped, Transcripts, absolute, files_under, joined, newer, required, time_of,
+    Deed, Head, PastEvent, Records, Skipped, Transcripts, absolute, drop_announcement, files_under, joined, newer,
+    required, time_of,
 };
 
 /// The newest major version whose transcripts have been seen.
@@ -35,6 +36,7 @@ impl Transcripts for Files {
                 return Ok(Some(Head {
                     conversation: required(&record, "sessionId")?.into(),
                     folder: absolute(required(&record, "cwd")?)?,
+                    branch: record["gitBranch"].as_str().filter(|it| !matches!(*it, "" | "HEAD")).map(String::from),
                     started: time_of(&record, "timestamp")?,
                     is_subagent: record["isSidechain"] == true,
                 }));
@@ -53,6 +55,9 @@ impl Transcripts for Files {
             // A fork begins with a copy of the conversation that it leaves.
             for deed in deeds.into_iter().filter(|_| record["forkedFrom"].is_null()) {
                 events.push(PastEvent { time: time_of(&record, "timestamp")?, deed });
+            }
+            if one_or_many(&record["message"]["content"]).iter().any(|part| part["type"] == "tool_use") {
+                drop_announcement(&mut events);
             }
         }
         Ok(events)
@@ -91,6 +96,9 @@ fn deeds(record: &Value, calls: &mut Calls) -> Result<Vec<Deed>, String> {
                 let call = calls.remove(required(result, "tool_use_id")?);
                 deeds.extend(call.and_then(|(call, folder)| tool(&call, folder, result, &record["toolUseResult"])));
             }
+        }
+        "user" if is_own(record) && parts("image").next().is_some() && joined(content).trim().is_empty() => {
+            deeds.push(Deed::Asked("(an image)".into()));
         }
         "user" if is_own(record) => deeds.push(Deed::Asked(prompt(&joined(content)))),
         // What the person types while the assistant works.

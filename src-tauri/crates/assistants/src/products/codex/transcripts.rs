@@ -11,8 +11,8 @@ use serde_json::Value;
 use super::own_words;
 use crate::events::{Edit, Outcome, number_after};
 use crate::past::{
-    Deed, Head, PastEvent, Records, Skipped, Transcripts, absolute, files_under, joined, newer, required, texts,
-    time_of,
+    Deed, Head, PastEvent, Records, Skipped, Transcripts, absolute, drop_announcement, files_under, joined, newer,
+    required, texts, time_of,
 };
 
 /// A legacy fork begins with a copy of its parent's records, known only by their being written all at once.
@@ -36,6 +36,7 @@ impl Transcripts for Files {
         Ok(Some(Head {
             conversation: parent.filter(|_| !subagent.is_null()).unwrap_or(required(about, "id")?).into(),
             folder: absolute(required(about, "cwd")?)?,
+            branch: about["git"]["branch"].as_str().map(String::from),
             started: time_of(&first, "timestamp")?,
             is_subagent: !subagent.is_null(),
         }))
@@ -54,6 +55,9 @@ impl Transcripts for Files {
         for record in records {
             let record = record?;
             let (time, payload) = (time_of(&record, "timestamp")?, &record["payload"]);
+            if payload["type"] == "turn_aborted" {
+                drop_announcement(&mut events);
+            }
             let deeds = match is_legacy {
                 true if about["forked_from_id"].is_string() && time < copied_by => continue,
                 true => legacy(&record, &mut calls),
@@ -62,9 +66,21 @@ impl Transcripts for Files {
                 }
                 false => continue,
             };
+            deeds.iter().filter(|_| is_legacy).for_each(|deed| drop_unfinished(&mut events, deed));
             events.extend(deeds.into_iter().map(|deed| PastEvent { time, deed }));
         }
         Ok(events)
+    }
+}
+
+/// The `later` word on a command replaces the one that it was still running.
+fn drop_unfinished(events: &mut Vec<PastEvent>, later: &Deed) {
+    let Deed::Ran { command: same, .. } = later else { return };
+    let mut turn = events.iter().enumerate().rev().take_while(|(_, event)| !matches!(event.deed, Deed::Asked(_)));
+    let is_unfinished =
+        |deed: &Deed| matches!(deed, Deed::Ran { command, exit_code: None, failed: false, .. } if command == same);
+    if let Some((at, _)) = turn.find(|(_, event)| is_unfinished(&event.deed)) {
+        events.remove(at);
     }
 }
 
@@ -121,15 +137,25 @@ fn legacy(record: &Value, calls: &mut HashMap<String, Value>) -> Vec<Deed> {
             Vec::new()
         }
         ("response_item", "function_call_output" | "custom_tool_call_output") => {
-            let call = calls.remove(text("call_id"));
-            call.and_then(|call| legacy_tool(&call, &joined(&payload["output"]))).unwrap_or_default()
+            let Some(call) = calls.remove(text("call_id")) else { return Vec::new() };
+            // A long command answers that it is still running, and a later `write_stdin` tells of its end.
+            let (process, report) = (|id| format!("process {id}"), joined(&payload["output"]));
+            let polled = arguments_of(&call)["session_id"].as_i64().and_then(|id| calls.remove(&process(id)));
+            let (call, facts) = (polled.unwrap_or(call), report.split("\nOutput:").next().unwrap_or_default());
+            let running = facts.lines().find_map(|line| number_after(line, "Process running with session ID "));
+            calls.extend(running.map(|id| (process(id), call.clone())));
+            legacy_tool(&call, &report).unwrap_or_default()
         }
         _ => Vec::new(),
     }
 }
 
+fn arguments_of(call: &Value) -> Value {
+    call["arguments"].as_str().and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default()
+}
+
 fn legacy_tool(call: &Value, report: &str) -> Option<Vec<Deed>> {
-    let arguments: Value = call["arguments"].as_str().and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+    let arguments = arguments_of(call);
     let (outcome, folder) = (legacy_outcome(report)?, folder(&arguments["workdir"]));
     let patch = match (call["name"].as_str()?, &arguments["command"]) {
         ("apply_patch", _) => call["input"].as_str().or(arguments["input"].as_str())?,

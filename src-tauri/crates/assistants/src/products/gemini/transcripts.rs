@@ -44,6 +44,7 @@ impl Transcripts for Files {
         let chats = file.ancestors().nth(if parent.is_some() { 2 } else { 1 }).unwrap_or(file);
         let root = fs::read_to_string(chats.with_file_name(PROJECT_ROOT));
         Ok(Some(Head {
+            branch: None,
             conversation: parent.and_then(|id| id.to_str()).unwrap_or(required(&first, "sessionId")?).into(),
             folder: absolute(root.map_err(|error| format!("its {PROJECT_ROOT} cannot be read: {error}"))?.trim())?,
             started: time_of(&first, "startTime")?,

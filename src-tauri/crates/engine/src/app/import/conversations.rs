@@ -30,7 +30,7 @@ pub fn import(engine: &Engine, request: ImportConversations) -> Result<Imported>
         found.extend(conversations.into_iter().filter_map(watched));
         skipped.extend(unread);
     }
-    // Sessions are numbered as they are stored, and a higher number is taken for a later session.
+    // A conversation that was resumed under a new id must come after the one whose turns it copies.
     found.sort_by_key(|(.., conversation)| conversation.started);
     let mut fates = BTreeMap::<_, BTreeMap<Fate, usize>>::new();
     for (product, repo, conversation) in found.iter().take_while(|_| !engine.threads.is_stopping()) {
@@ -85,10 +85,11 @@ fn import_one(
     if so_far.is_some_and(|it| it.repo != repo.id) {
         return Ok(Some(Fate::ImportedBefore));
     }
-    let events = conversation.events().map_err(|unread| skipped.push(unread)).ok();
-    let Some(events) = &events else { return Ok(None) };
+    let Some(events) = &conversation.events(skipped) else { return Ok(None) };
     let events = &events[..events.partition_point(|event| hooked_since.is_none_or(|since| event.time < since))];
-    let transcript = Transcript { client, conversation: &conversation.id, folder: &conversation.folder, events };
+    let branch = conversation.branch.as_deref();
+    let transcript =
+        Transcript { client, conversation: &conversation.id, folder: &conversation.folder, branch, events };
     Ok(match (engine.sessions.import(repo, &transcript, so_far)?, so_far) {
         (true, None) => Some(Fate::New),
         (true, Some(_)) => Some(Fate::Grown),

@@ -8,7 +8,7 @@ use crate::{
     api::{CommandResult, HintKind},
     db::{Actor, CommandKind, StoredCommand},
     memory::wording,
-    sessions::{RecordedRun, ran_test, replaces, text_of},
+    sessions::{RecordedRun, ends_under_stash, outside_stashes, ran_test, replaces, text_of},
     text::one_line,
 };
 
@@ -26,7 +26,10 @@ pub fn of(listener: &Listener<'_>, ran: &RecordedRun, now: SnapshotId) -> Result
         (!tests.is_empty() || replaces(pass, failed)).then_some(tests)
     };
     let commands = reads.db.commands_of_session(turn.session)?;
-    let mut passes = commands.iter().rev().filter(|it| it.run.result == CommandResult::Passed);
+    if ends_under_stash(&commands) {
+        return Ok(None);
+    }
+    let mut passes = outside_stashes(&commands).into_iter().rev().filter(|it| it.run.result == CommandResult::Passed);
     let Some((pass, tests)) = passes.find_map(|pass| Some((pass, tests_in(pass)?))) else { return Ok(None) };
     let evidence = pass.run.time.0;
     if listener.has_heard(HintKind::PassedEarlier, evidence)? {

@@ -1,6 +1,6 @@
 //! Keeps what each turn did to each file between two checks, as its steps end.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use belay_history::{Change, RepoPath, SnapshotId};
 
@@ -114,7 +114,8 @@ pub fn checks_after(reads: &Reads, trial: &Trial) -> Result<Vec<StoredCommand>> 
 pub fn failed_before(reads: &Reads, trial: &Trial, failed: &StoredCommand) -> Result<bool> {
     let commands = reads.db.commands_of_session(trial.actor.session)?;
     let last = commands.iter().rfind(|it| is_before(it, trial) && it.run.check == failed.run.check);
-    Ok(last.is_some_and(|last| has_failed(last) && last.failure == failed.failure))
+    let tests = |run: &StoredCommand| BTreeSet::from_iter(belay_shell::failure_identity(&run.run.output).tests);
+    Ok(last.is_some_and(|last| has_failed(last) && last.failure == failed.failure && tests(last) == tests(failed)))
 }
 
 fn is_before(command: &StoredCommand, trial: &Trial) -> bool {

@@ -3,7 +3,7 @@
 use belay_engine::api::HookMoment::Start;
 use belay_testkit::wait_for_some;
 
-use super::world_with;
+use super::{Conversation, world_with};
 use crate::world::{World, assert_has};
 
 const FAILING: &str =
@@ -123,6 +123,9 @@ fn a_pass_speaks_only_for_the_files_that_it_ran() {
         ("pytest tests/test_a.py::test_page", "pytest tests/test_a.py", None),
         ("pytest tests/test_b.py tests/test_a.py", "pytest tests/test_b.py", Some("Still failing")),
         ("pytest", "pytest tests/test_b.py", Some("Still failing")),
+        ("cd web && pytest", "cd api && pytest tests/test_a.py", Some("Still failing")),
+        ("npm test", "npm run tests", Some("Still failing")),
+        ("pytest -c unit.ini tests/test_a.py", "pytest -c unit.ini", None),
         ("pytest -k page", "pytest tests/", Some("have since passed in `pytest tests/`")),
     ] {
         let world = world_with(&[("a.py", "a = 1\n")]);
@@ -155,4 +158,39 @@ fn one_turn_can_be_taken_back_and_a_scratch_file_is_no_attempt() {
     assert_has(&briefing, &[&format!("Tried and taken back: {turn} \"Secure the cookies\" in a.py")]);
     assert_eq!(briefing.matches("taken back").count(), 1, "{briefing}");
     assert_has(&world.recall(&turn), &["changed a.py (taken back)"]);
+}
+
+#[test]
+fn work_that_is_done_while_other_work_is_stashed_has_its_results() {
+    let world = world_with(&[("a.py", "a = 1\n"), ("b.py", "b = 1\n")]);
+    let talk = world.conversation("codex", "one");
+    talk.asked("Change it").edits("a.py", "1", "2").sees("pytest", 0, PASSING).runs_git(&["stash", "-q"]);
+    world.advance(1);
+    talk.edits("b.py", "1", "2").sees("pytest", 1, FAILING).runs_git(&["stash", "pop"]).says("So.").ends();
+    assert_has(&world.briefing(), &["Still failing"]);
+}
+
+#[test]
+fn work_that_a_later_turn_checks_wraps_joins_or_moves_is_not_taken_back() {
+    const CALL: &str = "register(handlers.on_timeout, retries=3, backoff='linear')\n";
+    const WRAPPED: &str = "register(\n  handlers.on_timeout,\n  retries=3,\n  backoff=\"linear\",\n)\n";
+    type Later = fn(&Conversation<'_>);
+    let cases: [(&str, Later); 5] = [
+        (CALL, |it| {
+            _ = it.edits("a.py", CALL, "").sees("pytest", 1, FAILING).edits("a.py", "\n", &format!("\n{CALL}"))
+        }),
+        (CALL, |it| _ = it.edits("a.py", CALL, WRAPPED)),
+        (WRAPPED, |it| _ = it.edits("a.py", WRAPPED, CALL)),
+        (CALL, |it| _ = it.writes("b.py", CALL).edits("a.py", CALL, "")),
+        (CALL, |it| _ = it.edits("a.py", CALL, "").writes("b.py", CALL)),
+    ];
+    for (number, (work, later)) in cases.into_iter().enumerate() {
+        let world = world_with(&[("a.py", "start()\n")]);
+        let talk = world.conversation("codex", "one");
+        talk.asked("Retry").edits("a.py", "\n", &format!("\n{work}")).sees("pytest", 0, PASSING).says("Done.");
+        later(talk.asked("Go over it"));
+        talk.says("Done.").ends();
+        world.recall("retry");
+        assert!(!world.briefing().contains("taken back"), "case {number}: {}", world.briefing());
+    }
 }

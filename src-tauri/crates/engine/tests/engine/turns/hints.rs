@@ -241,6 +241,32 @@ fn a_change_is_not_blamed_for_a_failure_that_was_there_before_it() {
 }
 
 #[test]
+fn a_change_that_breaks_one_more_test_has_not_failed_as_before() {
+    let world = shop();
+    let (first, output) = (world.conversation("codex", "first"), failing("test_login", "assert 401 == 200", 7));
+    first.asked("Fix the login").told_after_tests(&output);
+    world.advance(1);
+    let worse = output.replace("= 1 failed", "FAILED test_a.py::test_cart - assert 401 == 200\n= 2 failed");
+    first.edits(HTTP, "30", "60, 'slow'").told_after_tests(&worse);
+    first.edits(HTTP, "60, 'slow'", "30").says("No.").ends();
+    let hint = world.conversation("gemini", "second").asked("Again").told_after_edit("30", "60, 'slow'");
+    assert_has(&hint.unwrap(), &["`pytest` failed ("]);
+}
+
+#[test]
+fn a_run_under_a_stash_is_no_relapse_and_no_last_pass() {
+    let output = failing("test_login", "assert 401 == 200", 7);
+    for (with_work, without) in [(PASSED, &*output), (&*output, PASSED)] {
+        let world = shop();
+        let talk = world.conversation("codex", "one");
+        talk.asked("Fix the login").edits(HTTP, "30", "60").told_after_tests(with_work);
+        assert_eq!(talk.runs_git(&["stash", "-q"]).told_after_tests(without), None);
+        let told = talk.runs_git(&["stash", "pop"]).told_after_tests(with_work);
+        assert!(!told.unwrap_or_default().contains("last passed"));
+    }
+}
+
+#[test]
 fn a_fix_that_is_taken_out_to_see_its_test_fail_is_no_repeat() {
     let world = shop();
     let talk = world.conversation("codex", "one");

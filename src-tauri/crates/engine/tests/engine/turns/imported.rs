@@ -15,6 +15,7 @@ pub struct Past {
     file: PathBuf,
     id: String,
     folder: PathBuf,
+    branch: &'static str,
     time: Timestamp,
     text: String,
 }
@@ -24,7 +25,7 @@ impl World {
         let file = self.project.home().join(format!(".claude/projects/any/{id}.jsonl"));
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         let time = self.now() - SignedDuration::from_hours(hours_ago);
-        Past { file, id: id.into(), folder: self.project.root().into(), time, text: String::new() }
+        Past { file, id: id.into(), folder: self.project.root().into(), branch: "main", time, text: String::new() }
     }
 
     pub(super) fn import(&self) -> String {
@@ -37,7 +38,8 @@ impl Past {
     fn add(&mut self, kind: &str, content: Value) -> &mut Self {
         self.time += SignedDuration::from_secs(1);
         let record = json!({
-            "type": kind, "sessionId": self.id, "cwd": self.folder, "timestamp": self.time.to_string(),
+            "type": kind, "sessionId": self.id, "cwd": self.folder, "gitBranch": self.branch,
+            "timestamp": self.time.to_string(),
             "message": { "content": content }, "toolUseResult": { "stdout": content[0]["content"] },
         });
         self.text += &format!("{record}\n");
@@ -112,7 +114,7 @@ fn nothing_is_imported_twice_and_forgotten_text_stays_so() {
     world.owner(ForgetSession { session: format!("{id}/2") });
     // Resumed under a new id, it begins with a copy of all that came before.
     let (file, text) = (past.file.with_file_name("resumed.jsonl"), past.text.replace("\"one\"", "\"resumed\""));
-    Past { file, id: "resumed".into(), text, folder: past.folder.clone(), time: past.time }.asked("Now the docs");
+    Past { file, id: "resumed".into(), text, folder: past.folder.clone(), ..past }.asked("Now the docs");
     world.import();
     let goals: Vec<_> = world.sessions().into_iter().map(|it| (it.goal, it.turns.len())).collect();
     assert_eq!(goals[1..], [("Now the docs".into(), 1), ("Fix the login".into(), 2)]);
@@ -203,4 +205,59 @@ fn a_copy_of_a_turn_that_hooks_recorded_is_not_imported_even_once_it_is_forgotte
     world.owner(ForgetSession { session: session.id });
     world.import();
     assert_eq!(world.sessions().iter().filter(|it| it.imported).map(|it| &it.goal).collect::<Vec<_>>(), ["And Pemba?"]);
+}
+
+#[test]
+fn work_in_a_worktree_that_is_gone_has_the_projects_paths_and_its_own_branchs_failures() {
+    let world = world_with(&[("src/cart.ts", "a\n")]);
+    let mut past = world.past("one", 48);
+    (past.folder, past.branch) = (world.project.path(".claude/worktrees/feat"), "worktree-feat");
+    past.asked("Round the totals").edits("src/cart.ts").sees("npm test", "Exit code 1\nError: a cent").says("No.");
+    world.past("old", 200 * 24).asked("Build it").sees("npm run build", "Exit code 1\nError: no").says("No.");
+    world.import();
+    assert_has(&world.text("recall", json!({ "path": "src/cart.ts" })), &["Round the totals", "changed src/cart.ts"]);
+    let briefing = world.recall("");
+    assert!(briefing.contains("on branch worktree-feat") && !briefing.contains("Still failing"), "{briefing}");
+}
+
+#[test]
+fn old_conversations_that_are_imported_later_do_not_bury_todays() {
+    let world = world_with(&[("a.ts", "a\n")]);
+    let today = world.conversation("claude-code", "today");
+    let id =
+        today.asked("Fix the checkout").edits("a.ts", "a", "b").says("Fixed.").ends().session("Fix the checkout").id;
+    for number in 0..205 {
+        world.past(&number.to_string(), 1000 + number).asked("Fix the checkout").edits("a.ts").says("Fixed.");
+    }
+    world.import();
+    for arguments in [json!({ "query": "checkout" }), json!({ "path": "a.ts" })] {
+        let told = world.text("recall", arguments);
+        assert!(told.lines().nth(1).unwrap().starts_with(&id), "{told}");
+    }
+}
+
+#[test]
+fn a_closed_file_stays_out_of_stored_output_however_it_is_named() {
+    let world = world_with(&[("src/a.ts", "a\n"), ("private/a.ts", "a\n")]);
+    world.configure("[history]\nexclude = [\"/private\"]");
+    let (mut past, hooked) = (world.past("one", 48), world.conversation("codex", "hooked"));
+    past.asked("Look around");
+    hooked.asked("Look around");
+    for (folder, command, output) in [
+        ("src", "cat ../.env", "quagga"),
+        ("src", "cat ../private/pay.csv", "quagga"),
+        ("private", "cat pay.csv", "quagga"),
+        ("", "cat .env*", "quagga"),
+        ("", "grep -rn NAME .", "./.env:1:NAME quagga\nprivate/pay.csv:2:quagga\nsrc/a.ts:1:NAME okapi"),
+    ] {
+        past.folder = world.project.path(folder);
+        past.sees(command, output);
+        for mut report in hooked.command_hooks(command, 0, output) {
+            report.event.folders = vec![world.project.path(folder)];
+            hooked.send(report);
+        }
+    }
+    world.import();
+    let outputs: Vec<_> = world.sessions().into_iter().flat_map(|it| it.commands).map(|it| it.output).collect();
+    assert_eq!((outputs.len(), outputs.concat()), (10, "src/a.ts:1:NAME okapi".repeat(2)));
 }

@@ -126,6 +126,7 @@ fn a_task_that_was_taken_back_is_not_done_though_its_file_has_other_work() {
     let talk = world.conversation("codex", "one");
     talk.asked("Lowercase all the keys")
         .edits("b.py", "name", "name.lower()")
+        .sees("pytest", 1, "1 failed in 0.1s")
         .edits("b.py", ".lower()", "")
         .says("No.");
     talk.asked("Raise the form limit").edits("a.py", "1", "2000").says("Raised.");

@@ -121,6 +121,27 @@ fn the_last_pass_is_this_branchs_if_it_has_one() {
 }
 
 #[test]
+fn the_last_pass_comes_along_with_a_merge() {
+    let world = world_with(&[("a.py", "first\n")]);
+    let claude = world.conversation("claude-code", "one");
+    claude.asked("Work").sees("pytest", 0, PASSING).runs_git(&["switch", "-c", "topic"]);
+    claude.edits("a.py", "first", "topical").sees("pytest", 0, PASSING).runs_git(&["commit", "-am", "Topic"]);
+    claude.runs_git(&["switch", "main"]).runs_git(&["merge", "topic"]).edits("a.py", "topical", "broken");
+    assert_has(&world.text("read_file", json!({ "path": "a.py", "at": "last-pass" })), &["\ntopical\n"]);
+}
+
+#[test]
+fn a_commit_that_was_picked_for_another_branch_is_not_taken_back_by_a_reset() {
+    assert!(!after_a_session(|world| {
+        world.project.commit("Work").git(&["switch", "-q", "main"]);
+        world.project.git(&["cherry-pick", "-x", "topic"]);
+        world.project.git(&["switch", "-q", "topic"]);
+        world.snapshot();
+        world.project.git(&["reset", "--hard", "HEAD~1"]);
+    }));
+}
+
+#[test]
 fn a_commit_that_a_reset_drops_is_taken_back() {
     assert!(after_a_session(|world| _ = world.project.commit("Work").git(&["reset", "--hard", "HEAD~1"])));
 }
@@ -175,6 +196,8 @@ fn a_pass_of_a_folder_makes_good_a_failure_in_it() {
         ("pytest tests/test_a.py", "pytest tests/", true),
         ("pytest tests_slow/test_a.py", "pytest tests", false),
         ("go test ./pkg/x", "go test .", false),
+        ("go test ./pkg/...", "go test ./pkg", false),
+        ("go test ./pkg/x", "go test ./pkg", false),
     ] {
         let world = world_with(&[("a.py", "0\n")]);
         let claude = world.conversation("claude-code", "one");
