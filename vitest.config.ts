@@ -11,6 +11,7 @@ const ON_REQUEST: Record<string, string> = {
   speed: "bench/speed.test.ts",
   year: "bench/year.test.ts",
   recall: "bench/recall.ts",
+  "recall-sessions": "bench/recall-sessions.ts",
   // These two need the network namespace that tests/assistants/run makes.
   assistants: "tests/assistants/*.test.ts",
   capture: "tests/assistants/capture/capture.ts",

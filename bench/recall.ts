@@ -3,54 +3,30 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { ROOT, World } from "../tests/clients/belay.ts";
 import { Assistant } from "../tests/clients/mcp.ts";
+import { type Answer, byBm25, byRecall, scored } from "./answers.ts";
 import { quantile, timed } from "./measure.ts";
 
-type Question = { asks: string; commits: string[] };
-type Questions = { about: string; head: string; questions: Question[] };
+type Questions = { about: string; head: string; questions: { asks: string; commits: string[] }[] };
 
 const FOLDER = join(ROOT, "bench/questions");
 const SETS = readdirSync(FOLDER).map((name): Questions => JSON.parse(readFileSync(join(FOLDER, name), "utf8")));
 const PROJECTS = process.env.BELAY_PROJECTS?.split(",") ?? [];
 const repo = "project";
+const WHY_FILES = 40;
 
-/** FTS5 with its own stemmer and ranking: any word of the question may match. Prints the best ids for each. */
-const BM25 = `
-import json, re, sqlite3, subprocess, sys
-db = sqlite3.connect(":memory:")
-db.execute("CREATE VIRTUAL TABLE commits USING fts5(id UNINDEXED, text, tokenize = 'porter unicode61')")
-log = subprocess.run(["git", "-C", sys.argv[1], "log", "--no-merges", "--format=%x00%H%n%B%x01", *sys.argv[2:]],
-                     capture_output=True, check=True).stdout.decode(errors="replace")
-for commit in re.split(r"\\0(?=[0-9a-f]{40}\\n)", log)[1:]:
-    message, _, patch = commit[41:].partition("\\1")
-    changed = [line for line in patch.split("\\n") if line[:1] in "+-"]
-    db.execute("INSERT INTO commits VALUES (?, ?)", (commit[:40], "\\n".join([message, *changed])))
-def best(question):
-    query = " OR ".join(f'"{word}"' for word in re.findall(r"\\w+", question))
-    return [id for id, in db.execute("SELECT id FROM commits(?) ORDER BY rank LIMIT 3", (query,))]
-print(json.dumps([best(question) for question in json.load(sys.stdin)]))
-`;
+const short = (id: string): string => id.slice(0, 7);
 
-/** The commits that an answer names, and whether it calls them matches. */
-type Answer = { found: string[]; isClear: boolean };
-
-function scored(questions: Question[], answers: Answer[]): Record<string, string> {
-  const rows = questions.map(({ commits }, at) => ({ commits, found: [] as string[], isClear: false, ...answers[at] }));
-  const [real, absent] = [true, false].map((isReal) => rows.filter((row) => row.commits.length > 0 === isReal));
-  const share = (among: typeof rows = [], holds: (row: (typeof rows)[number]) => boolean) =>
-    `${among.filter(holds).length} of ${among.length}`;
-  const within = (count: number) => (row: (typeof rows)[number]) =>
-    row.found.slice(0, count).some((id) => row.commits.some((right) => right.startsWith(id.slice(0, 7))));
-  return {
-    first: share(real, within(1)),
-    "in the first three": share(real, within(3)),
-    "nothing found, wrongly": share(real, ({ found }) => found.length === 0),
-    "nothing found, rightly": share(absent, ({ found }) => found.length === 0),
-    "no clear match, with an answer": share(real, ({ found, isClear }) => found.length > 0 && !isClear),
-    "no clear match, with none": share(absent, ({ found, isClear }) => found.length > 0 && !isClear),
-  };
+/** Each commit's id, with its message and the lines that these `flags` make git show as changed. */
+function commitsOf(world: World, clone: string, ...flags: string[]): [string, string][] {
+  const log = world.git(clone, "log", "--no-merges", "--format=%x00%H%n%B%x01", ...flags);
+  const commits = log.split(/\0(?=[0-9a-f]{40}\n)/).slice(1);
+  return commits.map((commit) => {
+    const [message, patch = ""] = commit.slice(41).split("\x01");
+    return [short(commit), [message, ...patch.split("\n").filter((line) => /^[+-]/.test(line))].join("\n")];
+  });
 }
 
 test.for(PROJECTS)("%s", async (path) => {
@@ -62,7 +38,7 @@ test.for(PROJECTS)("%s", async (path) => {
   if (!set) throw new Error(`${path} has none of the commits at which bench/questions/ was written`);
   world.git(clone, "checkout", "--quiet", "-B", "asked", set.head);
   world.git(clone, "remote", "remove", "origin");
-  const { questions } = set;
+  const questions = set.questions.map(({ asks, commits }) => ({ asks, right: commits.map(short) }));
 
   await world.serve();
   const assistant = await Assistant.connect(world, await world.client("bench"));
@@ -72,24 +48,24 @@ test.for(PROJECTS)("%s", async (path) => {
     while ((await recall("first")).includes("still being built")) await sleep(100);
   });
   const [answers, times]: [Answer[], number[]] = [[], []];
-  for (const { asks, commits } of questions) {
-    let text = "";
-    times.push(await timed(async () => (text = await recall(asks))));
-    const found = [...text.matchAll(/^commit (\w+)/gm)].map(([, id]) => id ?? "");
-    answers.push({ found, isClear: !text.includes("No clear match") });
-    const isRight = found[0] ? commits.some((id) => id.startsWith(found[0]?.slice(0, 7) ?? "")) : commits.length === 0;
-    if (process.env.BELAY_SHOW_MISSES && !isRight) console.log(`${asks} (${commits})\n${text}`);
+  for (const question of questions) {
+    times.push(await timed(() => recall(question.asks)));
+    answers.push(await byRecall(recall, question, short));
   }
 
-  const bm25 = async (...flags: string[]) => {
-    const input = JSON.stringify(questions.map(({ asks }) => asks));
-    const { code, stdout, stderr } = await world.exec("python3", ["-c", BM25, clone, ...flags], { input });
-    expect(code, stderr).toBe(0);
-    return scored(
-      questions,
-      JSON.parse(stdout).map((found: string[]) => ({ found, isClear: true })),
-    );
-  };
+  // On a first day, `why` has only the project's commits to go by.
+  const sources = world.git(clone, "grep", "--count", "-I", "").trim().split("\n");
+  const whyTimes: number[] = [];
+  for (const source of sources.filter((_, at) => at % Math.ceil(sources.length / WHY_FILES) === 0)) {
+    const [, file, lines] = source.match(/^(.*):(\d+)$/) ?? [];
+    const question = { repo, path: file, line: Math.ceil(Number(lines) / 2) };
+    whyTimes.push(await timed(() => assistant.call("why", question)));
+  }
+  const [median, worst] = [0.5, 1].map((share) => quantile(whyTimes, share).toFixed(0));
+  console.log(`why, for the middle line of ${whyTimes.length} files: median ${median} ms, slowest ${worst} ms`);
+
+  const bm25 = async (...flags: string[]) =>
+    scored(questions, await byBm25(world, commitsOf(world, clone, ...flags), questions));
   console.log(
     `${set.about}\nIndexed in ${(indexing / 1000).toFixed(1)} s; median answer ${quantile(times, 0.5).toFixed(0)} ms`,
   );

@@ -153,7 +153,8 @@ export class World {
   }
 
   git(folder: string, ...args: string[]): string {
-    return execFileSync("git", ["-C", folder, ...args], { env: this.env, encoding: "utf8", stdio: "pipe" });
+    const options = { env: this.env, encoding: "utf8", stdio: "pipe", maxBuffer: Infinity } as const;
+    return execFileSync("git", ["-C", folder, ...args], options);
   }
 
   /** A git repository with these files committed. */

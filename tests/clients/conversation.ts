@@ -43,11 +43,15 @@ export class Conversation {
     await this.send("PostToolUse", step);
   }
 
-  /** Starts `npm test`, and gives the hook that reports its end. */
-  async beginsTests(result: "passed" | "failed", output = ""): Promise<() => Promise<string>> {
-    const step = await this.begin("Bash", { command: "npm test" });
-    if (result === "failed") return () => this.send("PostToolUseFailure", { ...step, error: `Exit code 1\n${output}` });
+  /** Starts a command, and gives the hook that reports its end. */
+  async beginsCommand(command: string, code: number, output: string): Promise<() => Promise<string>> {
+    const step = await this.begin("Bash", { command });
+    if (code !== 0) return () => this.send("PostToolUseFailure", { ...step, error: `Exit code ${code}\n${output}` });
     return () => this.send("PostToolUse", { ...step, tool_response: { stdout: output, stderr: "" } });
+  }
+
+  beginsTests(result: "passed" | "failed", output = ""): Promise<() => Promise<string>> {
+    return this.beginsCommand("npm test", result === "failed" ? 1 : 0, output);
   }
 
   async sees(result: "passed" | "failed", output = ""): Promise<string> {

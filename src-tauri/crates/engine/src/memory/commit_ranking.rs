@@ -4,7 +4,7 @@
 
 use belay_history::RepoPath;
 
-use super::scoring::{Records, Tally, Weighting};
+use super::scoring::{NEAR_SHARE, Records, Tally, Weighting};
 use crate::{
     Result,
     index::{Commits, WordMatch, WordPlace},
@@ -24,8 +24,6 @@ impl Records for Commits<'_> {
         Weighting { weight: 0.45, usual_words: 20.0, damping: 0.3 },
     ];
     const RELEVANT_SHARE: f64 = 0.6;
-    const RELIEF_PER_WORD: f64 = 0.15;
-    const CLEAR_MERIT: f64 = 6.5;
 
     fn with_any(&self, terms: &[&str], place: WordPlace) -> Result<(Vec<WordMatch>, i64)> {
         Ok((self.having_any(terms, place)?, 0))
@@ -45,6 +43,14 @@ impl Records for Commits<'_> {
             - 0.35 * body.ln_1p()
             - 0.65 * code.ln_1p()
             - 2.0 * f64::from(is_aside))
+    }
+
+    /// The more commits there are, the more one has by chance. A long question is mostly retelling, so each word past
+    /// two that a commit has lowers the share that it must cover.
+    fn is_answer(best: &Tally, merit: f64, whole: &Tally, commits: f64) -> bool {
+        let share = (0.28 + 0.045 * (commits / 30.0).ln()).clamp(if best.words > 1 { 0.28 } else { 0.36 }, 0.47);
+        let share = (share - 0.15 * best.words.saturating_sub(2) as f64).max(NEAR_SHARE);
+        best.covered >= whole.covered * share && merit >= (2.0 + 0.9 * commits.ln()).min(6.5)
     }
 }
 

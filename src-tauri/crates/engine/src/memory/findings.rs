@@ -37,12 +37,9 @@ pub struct Findings {
     /// Best first. A commit that holds a session's work is not among them: that session is.
     pub found: Vec<Finding>,
     /// Otherwise they only come near.
-    pub sessions_are_clear: bool,
-    pub commits_are_clear: bool,
+    pub are_answers: bool,
     /// Words of the question that occur nowhere.
     pub unknown: Vec<String>,
-    /// The words of the question that the nearest session or commit has.
-    pub nearest: Vec<String>,
     pub searched_commits: bool,
     /// More commits match than were kept.
     pub more_commits: bool,
@@ -59,16 +56,15 @@ pub struct Question<'a> {
 /// What the project's commits add to an answer.
 struct FromCommits {
     scored: Vec<(Finding, f64)>,
-    is_clear: bool,
+    fits: bool,
     unknown: Vec<String>,
-    nearest: Vec<String>,
     more: bool,
 }
 
 /// For a path alone, where nothing scores: in the given order, and sessions before commits.
 fn unranked(numbers: Vec<i64>) -> Ranking {
     let found = numbers.into_iter().map(|number| (number, 1.0)).collect();
-    Ranking { fits: true, is_clear: true, found, ..Ranking::default() }
+    Ranking { fits: true, found, ..Ranking::default() }
 }
 
 impl Question<'_> {
@@ -76,8 +72,7 @@ impl Question<'_> {
     pub fn findings(&self, notes: &mut Vec<String>) -> Result<Option<Findings>> {
         let touching = self.path.map(|path| self.sessions_that_changed(path)).transpose()?;
         let ranking = ranking::rank(self.reads, self.family, self.query, touching.as_deref())?;
-        let Some(Ranking { found, fits, is_clear: sessions_are_clear, mut unknown, mut nearest }) =
-            ranking.or_else(|| touching.clone().map(unranked))
+        let Some(Ranking { found, fits, is_near, mut unknown }) = ranking.or_else(|| touching.clone().map(unranked))
         else {
             return Ok(None);
         };
@@ -87,15 +82,16 @@ impl Question<'_> {
         let from_commits = |commits: &Commits<'_>| self.among_commits(commits, touching.as_deref());
         let from_commits = self.reads.ask_commits(self.repo, WAIT_FOR_COMMITS, notes, from_commits);
         let (searched_commits, mut more_commits) = (from_commits.is_some(), false);
-        let commits_are_clear = from_commits.as_ref().is_some_and(|it| it.is_clear);
+        let best_commit = from_commits.as_ref().filter(|it| it.fits).and_then(|it| Some(it.scored.first()?.1));
+        let are_answers = fits || best_commit.is_some();
         // Sessions that would be no answer alone still are, if they score more than a commit that is one.
-        let best_commit = from_commits.iter().flat_map(|it| it.scored.first()).map(|(_, score)| *score).next();
-        scored.retain(|(_, score)| fits || best_commit.is_some_and(|best| *score >= best));
+        scored.retain(|(_, score)| fits || best_commit.map_or(is_near, |best| *score >= best));
         if let Some(from_commits) = from_commits {
-            nearest = if nearest.len() < from_commits.nearest.len() { from_commits.nearest } else { nearest };
             unknown.retain(|word| from_commits.unknown.contains(word));
-            scored.extend(from_commits.scored);
-            more_commits = from_commits.more;
+            if from_commits.fits || !are_answers {
+                scored.extend(from_commits.scored);
+                more_commits = from_commits.more;
+            }
         }
         scored.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut seen = std::collections::HashSet::new();
@@ -104,23 +100,14 @@ impl Question<'_> {
             Finding::Commit(..) => true,
         };
         let found = scored.into_iter().map(|(finding, _)| finding).filter(is_first_mention).collect();
-        Ok(Some(Findings {
-            found,
-            sessions_are_clear,
-            commits_are_clear,
-            unknown,
-            nearest,
-            searched_commits,
-            more_commits,
-        }))
+        Ok(Some(Findings { found, are_answers, unknown, searched_commits, more_commits }))
     }
 
     fn among_commits(&self, commits: &Commits<'_>, sessions: Option<&[i64]>) -> Result<FromCommits> {
         let touching = self.path.map(|path| commits.that_changed(path)).transpose()?;
         let ranking = scoring::rank(commits, self.query, touching.as_deref())?;
-        let Ranking { mut found, fits, is_clear, unknown, nearest } =
-            ranking.or(touching.map(unranked)).unwrap_or_default();
-        found.retain(|_| fits);
+        let Ranking { mut found, fits, is_near, unknown } = ranking.or(touching.map(unranked)).unwrap_or_default();
+        found.retain(|_| fits || is_near);
         let mut scored = Vec::new();
         for (number, score) in found.iter().take(MOST_COMMITS) {
             let Some(commit) = commits.numbered(*number)? else { continue };
@@ -132,7 +119,7 @@ impl Question<'_> {
             }
             scored.extend(held.into_iter().map(|session| (Finding::Session(session), *score)));
         }
-        Ok(FromCommits { scored, is_clear, unknown, nearest, more: found.len() > MOST_COMMITS })
+        Ok(FromCommits { scored, fits, unknown, more: found.len() > MOST_COMMITS })
     }
 
     /// Their numbers, newest first.

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::scoring::{self, KINDRED_WEIGHT, MOST_WORDS, Ranking, Records, Weighting, best_first};
+use super::scoring::{self, KINDRED_WEIGHT, MOST_WORDS, Ranking, Records, Tally, Weighting, best_first};
 use crate::{
     Result,
     api::{CommandResult, Outcome},
@@ -138,8 +138,6 @@ impl Records for Sessions<'_> {
         Weighting { weight: 0.45, usual_words: 100.0, damping: 0.3 },
     ];
     const RELEVANT_SHARE: f64 = 0.3;
-    /// A long conversation has a few words of any question.
-    const RELIEF_PER_WORD: f64 = 0.0;
 
     fn with_any(&self, terms: &[&str], place: WordPlace) -> Result<(Vec<WordMatch>, i64)> {
         let (mut matches, mut complete_from) = (Vec::new(), 0);
@@ -155,5 +153,11 @@ impl Records for Sessions<'_> {
 
     fn count_from(&self, number: i64) -> Result<u64> {
         self.family.iter().map(|repo| self.reads.db.count_sessions_from(repo.id, number)).sum()
+    }
+
+    /// One of two words is not enough, though three of six may be. The bar rises with the number of sessions, and was
+    /// fitted to the tuning questions in `bench/conversations/` so that it refuses 85% of those that have no answer.
+    fn is_answer(best: &Tally, _merit: f64, whole: &Tally, sessions: f64) -> bool {
+        best.score >= (whole.covered * sessions.ln_1p()).sqrt() * (0.47 + 0.08 * sessions.ln()).min(0.85)
     }
 }

@@ -27,6 +27,11 @@ const TOLD_SHARE: f64 = 0.8;
 const MOST_FINDINGS: usize = 50;
 /// Of each session, the turns that are told beside it. Its id as the query gives them all.
 const MOST_TURNS: usize = 2;
+/// Where nothing fits, so many that come near are quoted, in so many bytes each.
+const MOST_NEAR: usize = 3;
+const LONGEST_SUBJECT: usize = 100;
+/// A shorter prompt, such as "yes, go ahead", says less than its session's goal.
+const SHORTEST_SUBJECT: usize = 30;
 
 tool! {
     /// Call this before fixing or redesigning something. Finds earlier sessions of any assistant, and commits, for a question in
@@ -73,8 +78,10 @@ impl ReadTool for Recall {
             let findings = question.findings(&mut notes)?;
             with_notes(budget, &notes, |budget| match findings {
                 None => briefing(reads, repo, &family, (call.lost)(repo), budget),
-                Some(findings) if findings.found.is_empty() => Ok(budget.cut(nothing(&question, &findings), "Cut.")),
-                Some(findings) => answer(&question, findings, budget),
+                Some(findings) if findings.are_answers && !findings.found.is_empty() => {
+                    answer(&question, findings, budget)
+                }
+                Some(findings) => Ok(budget.cut(nothing(&question, &findings)?, "Cut.")),
             })?
         };
         Ok(Reading { text, whole_file_bytes: 0 })
@@ -118,34 +125,44 @@ fn unmentioned(findings: &Findings) -> String {
     format!("\nNo {records} mentions: {}.", one_line(&findings.unknown.join(", "), 120))
 }
 
-fn nothing(Question { repo, query, path, .. }: &Question<'_>, findings: &Findings) -> String {
+/// Words cannot tell a question that was put differently from one about something else, but its asker can. So the
+/// nearest are quoted, without the ids that would make them look like results.
+fn nothing(question @ Question { repo, query, path, .. }: &Question<'_>, findings: &Findings) -> Result<String> {
     let query = (!query.trim().is_empty()).then(|| format!(" matches {:?}", one_line(query, 200)));
     let asked: Vec<_> = query.into_iter().chain(path.map(|path| format!(" changed {path}"))).collect();
-    let advice = match findings.nearest.join(" ") {
-        words if words.is_empty() => "other words may find it".into(),
-        words => format!("try others, or ask for just {:?}, which is all that comes near", one_line(&words, 120)),
+    let nearest = findings.found.iter().take(MOST_NEAR).filter_map(|it| subject(question, it).transpose());
+    let nearest = nearest.map(|it| Ok(format!("{:?}", one_line(&it?, LONGEST_SUBJECT)))).collect::<Result<Vec<_>>>()?;
+    let nearest = match nearest.join(", ") {
+        none if none.is_empty() => none,
+        some => format!("\nIf you meant one of these earlier subjects, ask with its words: {some}. {PREAMBLE}"),
     };
-    format!(
-        "Nothing found. No session in {}{}{}.{}\nWords are matched, not meanings, so {advice}. \
+    Ok(format!(
+        "Nothing found. No session in {}{}{}.{}{nearest}\nWords are matched, not meanings, so other words may find it. \
          `search_history` finds code that once existed, and `what_changed` shows the person's own edits.\n",
         repo.name,
         asked.join(" and"),
         if findings.searched_commits { ", and no commit either" } else { "" },
         unmentioned(findings)
-    )
+    ))
+}
+
+/// A commit's subject, or the prompt in a session that has most of the question.
+fn subject(Question { reads, family, query, .. }: &Question<'_>, finding: &Finding) -> Result<Option<String>> {
+    let number = match finding {
+        Finding::Session(number) => *number,
+        Finding::Commit(commit, _) => return Ok(Some(commit.subject().into())),
+    };
+    let Some((member, session)) = session_numbered(reads, family, number)? else { return Ok(None) };
+    let best = best_turns(reads, member, &session, query)?;
+    let turn = reads.turns_of(member, &session, &[])?.into_iter().find(|it| Some(&it.turn.number) == best.first());
+    let prompt = turn.and_then(|it| it.turn.prompt).filter(|prompt| prompt.len() >= SHORTEST_SUBJECT);
+    Ok(Some(prompt.unwrap_or(session.goal)))
 }
 
 fn opening(repo: &Repo, findings: &Findings) -> String {
-    if !findings.sessions_are_clear && !findings.commits_are_clear {
-        let doubt = "What follows has only some of the words, and may be about something else.";
-        return format!("No clear match in {}. {doubt} {PREAMBLE}{}", repo.name, unmentioned(findings));
-    }
     let sessions = findings.found.iter().filter(|it| matches!(it, Finding::Session(_))).count();
     let commits = findings.found.len() - sessions;
-    let counts = [
-        (sessions, "matching session"),
-        (commits, if findings.commits_are_clear { "matching commit" } else { "possible commit" }),
-    ];
+    let counts = [(sessions, "matching session"), (commits, "matching commit")];
     let counts: Vec<_> = counts.into_iter().filter(|it| it.0 > 0).map(|(count, noun)| counted(count, noun)).collect();
     let more = if findings.more_commits { " Further commits match too." } else { "" };
     format!("{} in {}, best first.{more} {PREAMBLE}{}", counts.join(" and "), repo.name, unmentioned(findings))

@@ -24,8 +24,8 @@ pub const MOST_WORDS: usize = 40;
 const FULL_WEIGHT: f64 = 0.7;
 /// A word that occurs nowhere may be a paraphrase, but a name seldom is.
 const UNKNOWN_NAME_WEIGHT: f64 = 2.0;
-/// However many of a question's words a record has, an answer covers this share of it.
-const LEAST_SHARE_OF_ANY: f64 = 0.2;
+/// One that is no answer still comes near, if it covers this share of the question.
+pub const NEAR_SHARE: f64 = 0.2;
 /// So many of the best are ordered again, by their [`Records::merit`].
 const MOST_WEIGHED: usize = 50;
 
@@ -44,10 +44,6 @@ pub trait Records {
     const PLACES: [Weighting; WordPlace::ALL.len()];
     /// One that scores less than this share of the best one is about something else.
     const RELEVANT_SHARE: f64;
-    /// A long question is mostly retelling. So each word past two that a record has lowers the share that it must cover.
-    const RELIEF_PER_WORD: f64;
-    /// An answer that lacks some of the words and has less [merit](Self::merit) than this may well be chance.
-    const CLEAR_MERIT: f64 = 0.0;
 
     /// Those that have any of these words in one place, and the number from which on none was passed over.
     fn with_any(&self, terms: &[&str], place: WordPlace) -> Result<(Vec<WordMatch>, i64)>;
@@ -57,6 +53,9 @@ pub trait Records {
     fn merit(&self, _number: i64, tally: &Tally, _whole: &Tally, _asked: &[QueryWord]) -> Result<f64> {
         Ok(tally.score)
     }
+
+    /// Whether the `best` of so many `records`, which lacks some of the words, has more of them than chance would give it.
+    fn is_answer(best: &Tally, merit: f64, whole: &Tally, records: f64) -> bool;
 }
 
 #[derive(Default)]
@@ -65,12 +64,10 @@ pub struct Ranking {
     pub found: Vec<(i64, f64)>,
     /// Whether the best of them is an answer.
     pub fits: bool,
-    /// Whether it is one beyond much doubt.
-    pub is_clear: bool,
+    /// Whether it has enough of the words to be worth a look.
+    pub is_near: bool,
     /// Words of the question that occur in none.
     pub unknown: Vec<String>,
-    /// Those that the best one has.
-    pub nearest: Vec<String>,
 }
 
 impl Ranking {
@@ -86,16 +83,9 @@ pub struct Tally {
     /// How many of its words, with everyday ones counting less.
     pub breadth: f64,
     pub words_in_goal: u32,
-    /// Those that say what it is about, and their rarity as far as the record has them.
-    words: Vec<usize>,
-    covered: f64,
-}
-
-/// The share of a question that an answer with so many of its `words` must cover. The more records there are, the more
-/// one has by chance.
-fn least_share<R: Records>(records: u64, words: usize) -> f64 {
-    let share = (0.28 + 0.045 * (records as f64 / 30.0).ln()).clamp(if words > 1 { 0.28 } else { 0.36 }, 0.47);
-    (share - R::RELIEF_PER_WORD * words.saturating_sub(2) as f64).max(LEAST_SHARE_OF_ANY)
+    /// How many that say what it is about, and their rarity as far as the record has them.
+    pub words: usize,
+    pub covered: f64,
 }
 
 /// Ranks all records, or only those `among` these. Gives none for a question with no word to go by.
@@ -108,14 +98,14 @@ pub fn rank<R: Records>(records: &R, question: &str, among: Option<&[i64]>) -> R
     let only_common = asked.iter().all(|word| word.common);
     let (mut tallies, mut unknown) = (HashMap::<i64, Tally>::new(), Vec::new());
     let mut whole = Tally::default();
-    for (at, word) in asked.iter().enumerate() {
+    for word in &asked {
         let (weights, rarity) = occurrences(records, word)?;
         let tells = only_common || !word.common;
         let importance = if tells { 1.0 } else { COMMON_WEIGHT };
         whole.score += rarity * importance;
         if tells {
             whole.covered += rarity * if word.is_name && weights.is_empty() { UNKNOWN_NAME_WEIGHT } else { 1.0 };
-            whole.words.push(at);
+            whole.words += 1;
             unknown.extend(weights.is_empty().then(|| word.word.clone()));
         }
         for (number, Occurrence { weight, is_in_goal }) in weights {
@@ -125,22 +115,19 @@ pub fn rank<R: Records>(records: &R, question: &str, among: Option<&[i64]>) -> R
             tally.words_in_goal += u32::from(is_in_goal);
             if tells {
                 tally.covered += rarity * (weight / FULL_WEIGHT).min(1.0);
-                tally.words.push(at);
+                tally.words += 1;
             }
         }
     }
-    tallies.retain(|number, tally| !tally.words.is_empty() && among.is_none_or(|among| among.contains(number)));
+    tallies.retain(|number, tally| tally.words > 0 && among.is_none_or(|among| among.contains(number)));
     let found = best_first(tallies.iter().map(|(number, it)| (*number, it.score / whole.covered)), R::RELEVANT_SHARE);
     let merit = |number| records.merit(number, &tallies[&number], &whole, &asked);
     let found = by_merit(found, merit)?;
     let Some(&(number, _)) = found.first() else { return Ok(Some(Ranking { unknown, ..Ranking::default() })) };
     let (best, count) = (&tallies[&number], records.count_from(0)?);
     // An identifier may stand once in a long change, where it weighs little.
-    let has_all = best.words.len() == whole.words.len();
-    let fits = has_all || best.covered >= whole.covered * least_share::<R>(count, best.words.len());
-    let is_clear = has_all || (fits && merit(number)? >= R::CLEAR_MERIT);
-    let nearest = best.words.iter().map(|at| asked[*at].word.clone()).collect();
-    Ok(Some(Ranking { found, fits, is_clear, unknown, nearest }))
+    let fits = best.words == whole.words || R::is_answer(best, merit(number)?, &whole, count.max(1) as f64);
+    Ok(Some(Ranking { found, fits, is_near: best.covered >= whole.covered * NEAR_SHARE, unknown }))
 }
 
 /// Orders the first of `found` again. The scores stay in their places, since they compare sessions with commits.

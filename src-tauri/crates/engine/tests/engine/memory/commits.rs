@@ -69,15 +69,15 @@ fn a_question_that_retells_much_finds_the_change_before_the_notes_and_the_big_co
 }
 
 #[test]
-fn a_commit_that_may_share_its_words_by_chance_is_shown_but_not_called_a_match() {
+fn a_commit_that_may_share_its_words_by_chance_is_quoted_but_is_no_result() {
     let project = Project::with([("http.py", "tries = 1\n")]).committed();
     let mend = commit(project.write("http.py", "tries = 5\n"), "Retry uploads when the proxy drops a socket");
     let others: String = (0..20).map(|number| format!("name{number} = {number}\n")).collect();
     let chance = commit(project.write("net.py", format!("{others}invoices = thumbnails = queue\n")), "Add settings");
     let world = World::on(project);
-    let doubtful = world.recalled("When did the queue of invoices lose its thumbnails in Kafka?");
-    assert!(doubtful.starts_with("No clear match") && !doubtful.contains("matching"), "{doubtful}");
-    assert_has(&doubtful, &[&chance]);
+    let doubtful = world.recalled("When did the queue of invoices stall in Kafka?");
+    assert!(doubtful.starts_with("Nothing found") && !doubtful.contains(&chance), "{doubtful}");
+    assert_has(&doubtful, &["ask with its words: \"Add settings\""]);
     assert_has(&world.recalled("Does the Frankfurt proxy make us retry uploads?"), &["1 matching commit", &mend]);
 }
 

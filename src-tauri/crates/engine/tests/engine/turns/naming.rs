@@ -108,3 +108,16 @@ fn blame_gives_no_author_to_a_line_that_several_committed() {
     let blamed = World::on(project).text("git_command", json!({ "command": "blame a.txt" }));
     assert_eq!(Vec::from_iter(blamed.lines().map(|line| line.contains("(Other"))), [false, false, true, false]);
 }
+
+#[test]
+fn a_session_with_one_of_two_words_is_quoted_but_is_no_result() {
+    let world = world_with(&[("a.py", "0\n")]);
+    for number in (0..30).map(|number| number.to_string()) {
+        world.conversation("codex", &number).asked(&format!("Tidy page {number}")).says("Done.").ends();
+    }
+    world.conversation("codex", "one").asked("Cache the list of rooms").says("Done.").ends();
+    let told = world.recall("Redis cache");
+    assert!(told.starts_with("Nothing found") && !told.contains("session-"), "{told}");
+    assert_has(&told, &["mentions: redis", "ask with its words: \"Cache the list of rooms\""]);
+    assert_has(&world.recall("Are rooms cached in Redis?"), &["1 matching session"]);
+}

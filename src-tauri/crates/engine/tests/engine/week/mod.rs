@@ -51,11 +51,10 @@ impl Question {
             Call::WhatChanged(arguments) => ("what_changed", arguments),
         };
         let answer = week.world.text(tool, arguments.clone());
-        // Where nothing fits, an assistant takes the answer's advice.
-        match Regex::new(r#"ask for just "(.*?)""#).unwrap().captures(&answer) {
-            Some(advice) => week.world.recall(&advice[1]),
-            None => answer,
-        }
+        // Where nothing fits, an assistant asks again with each subject that the answer quotes.
+        let quoted = answer.split_once("ask with its words: ").and_then(|(_, rest)| rest.lines().next());
+        let mut again = quoted.unwrap_or_default().split('"').skip(1).step_by(2).map(|it| week.world.recall(it));
+        again.find(|answer| self.is_answered_by(week, answer)).unwrap_or_else(|| answer.clone())
     }
 
     fn is_answered_by_git(&self, answers: &str) -> bool {
