@@ -1,15 +1,56 @@
 //! The git commands in a line.
 
-use crate::{calls::calls, parse::parse, wrappers::after_options};
+use crate::{
+    calls::{Call, calls},
+    parse::parse,
+    spelling::usual_spelling,
+    tools::tool,
+    wrappers::after_options,
+};
 
 /// The git subcommands that a line runs, each with its arguments, looking through `sh -c`, wrappers and
 /// `git -C x -c k=v`. Those that it may not reach, as after a `||`, are included.
 pub fn git_commands(line: &str) -> Vec<Vec<String>> {
+    calls(&parse(line)).iter().map(subcommand).filter(|command| !command.is_empty()).map(<[_]>::to_vec).collect()
+}
+
+fn subcommand(call: &Call) -> &[String] {
     let valued = "-C -c --git-dir --work-tree --namespace --config-env";
-    calls(&parse(line))
-        .iter()
-        .filter(|call| call.program == "git")
-        .map(|call| after_options(call.arguments(), valued).to_vec())
-        .filter(|command| !command.is_empty())
-        .collect()
+    if call.program == "git" { after_options(call.arguments(), valued) } else { &[] }
+}
+
+/// What a `git stash` command does with the work.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stashing {
+    PutAside,
+    BringBack,
+    Drop,
+}
+
+impl Stashing {
+    /// For one of [`git_commands`].
+    pub fn of(words: &[String]) -> Option<Self> {
+        let [_, rest @ ..] = words else { return None };
+        match rest.first().filter(|word| !word.starts_with('-')).map_or("push", String::as_str) {
+            _ if words[0] != "stash" => None,
+            "push" | "save" => Some(Self::PutAside),
+            "pop" | "apply" => Some(Self::BringBack),
+            "drop" => Some(Self::Drop),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a line runs a check while work is stashed, as `git stash && npm test; git stash pop` does.
+pub fn checks_under_stash(line: &str) -> bool {
+    let (mut is_stashed, mut has_checked) = (false, false);
+    for call in calls(&parse(line)) {
+        match Stashing::of(subcommand(&call)) {
+            Some(Stashing::PutAside) => (is_stashed, has_checked) = (true, false),
+            Some(Stashing::BringBack) if has_checked => return true,
+            Some(Stashing::BringBack) => is_stashed = false,
+            _ => has_checked |= tool(&usual_spelling(&call.words)).is_some(),
+        }
+    }
+    is_stashed && has_checked
 }

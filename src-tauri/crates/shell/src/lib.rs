@@ -8,7 +8,7 @@
 //! | `identity` | [`failure_identity`]: what tells a failure from others, and stays when it comes again |
 //! | `failure` | [`failure_line`]: the line that says what went wrong |
 //! | `check`, `spelling`, `tools` | [`checks`]: which commands are checks, and the key that names each |
-//! | `git`, `writes` | [`git_commands`], [`written_files`] |
+//! | `git`, `writes` | [`git_commands`], [`checks_under_stash`], [`written_files`] |
 //! | `calls`, `folder`, `view`, `wrappers` | Each program that a line runs, and what shows of its code and output |
 //! | `runners`, `output` | What each runner prints, and output as plain lines to match that against |
 //! | [`parse`] | The commands of a line, and how they are joined |
@@ -34,7 +34,7 @@ mod writes;
 pub use check::{Check, checks, checks_in};
 pub use exit::Verdict;
 pub use failure::failure_line;
-pub use git::git_commands;
+pub use git::{Stashing, checks_under_stash, git_commands};
 pub use identity::{FailureIdentity, failure_identity};
 pub use runners::CheckKind;
 pub use verdict::{Judgement, Ran, judge, judge_in};

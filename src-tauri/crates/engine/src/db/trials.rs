@@ -88,10 +88,12 @@ impl Database {
         self.lock().all(sql, (print, is_added, MOST_PER_STATEMENT), from_row)
     }
 
-    /// Whether an actor's first trial in a file did more than print, or take something back.
+    /// Whether an actor did more in a file than print, take something back, or put back what it had taken out.
     pub fn has_tried(&self, actor: Actor, path: &RepoPath) -> Result<bool> {
-        let sql = "SELECT 1 FROM trial_statements WHERE NOT undoes AND NOT incidental
-                   AND trial = (SELECT min(id) FROM trials WHERE session = ? AND turn IS ? AND path = ?)";
+        // Beside `min`, SQLite takes the other columns from the same row: the first word on each statement.
+        let sql = "SELECT 1 FROM (SELECT min(trial), undoes, incidental FROM trials JOIN trial_statements ON id = trial
+                                  WHERE session = ? AND turn IS ? AND path = ? GROUP BY print)
+                   WHERE NOT undoes AND NOT incidental";
         Ok(self.lock().value::<i64>(sql, (actor.session, actor.turn, path.as_bytes()))?.is_some())
     }
 

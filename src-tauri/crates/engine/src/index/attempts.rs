@@ -211,7 +211,7 @@ fn follow_others(db: &Connection, own: &[i64], means: Option<Means>, lines: &[Li
         }
         let heir = || {
             let copied = so_far.opposite_of(line).find(|path| *path != line.path).map(|path| (path, line.hash));
-            let added = by_hash.get(&line.hash).copied().or_else(|| successor(line, &added));
+            let added = by_hash.get(&line.hash).copied().or_else(|| successor(line, lines, &added));
             added.map(|heir| (heir.path, heir.hash)).or(copied)
         };
         let followed = match (line.delta < 0 && delta > 0).then(heir).flatten() {
@@ -281,14 +281,17 @@ fn bring_back(db: &Connection, lines: &[Line]) -> Result<BTreeSet<(i64, i64)>> {
 }
 
 /// The line that a removed one was reworded to or joined into, or the longest of those into which it was wrapped.
-fn successor<'a>(removed: &Line, added: &[&'a Line]) -> Option<&'a Line> {
-    let nearby = || added.iter().copied().filter(|line| line.path == removed.path);
-    let wrapped = || {
-        let pieces: Vec<_> = nearby().filter(|line| removed.letters.contains(&line.letters)).collect();
-        let is_whole = pieces.iter().map(|line| line.letters.len()).sum::<usize>() >= removed.letters.len();
-        pieces.into_iter().filter(|_| is_whole).max_by_key(|line| line.letters.len())
+fn successor<'a>(removed: &Line, changed: &'a [Line], added: &[&'a Line]) -> Option<&'a Line> {
+    // The lines that went the other way and are parts of this one, if together they make it up.
+    let pieces = |whole: &Line| {
+        let others = changed.iter().filter(|line| line.path == whole.path && line.delta * whole.delta < 0);
+        let pieces: Vec<_> = others.filter(|line| whole.letters.contains(&line.letters)).collect();
+        (pieces.iter().map(|line| line.letters.len()).sum::<usize>() >= whole.letters.len()).then_some(pieces)
     };
-    reworded(removed, added).or_else(wrapped).or_else(|| nearby().find(|it| it.letters.contains(&removed.letters)))
+    let wrapped = || pieces(removed)?.into_iter().max_by_key(|line| line.letters.len());
+    let is_joined =
+        |line: &&Line| line.path == removed.path && line.letters.contains(&removed.letters) && pieces(line).is_some();
+    reworded(removed, added).or_else(wrapped).or_else(|| added.iter().copied().find(is_joined))
 }
 
 fn reworded<'a>(removed: &Line, added: &[&'a Line]) -> Option<&'a Line> {

@@ -127,9 +127,10 @@ impl<'a> Account<'a> {
         };
         let mut lines = Vec::new();
         for facts @ TurnFacts { id, turn, .. } in &self.turns {
-            let mut own: BTreeSet<_> =
-                given_up.iter().filter(|it| it.0 == turn.number).map(|it| it.1.to_string()).collect();
-            own.extend(self.gone_of(facts)?.into_keys());
+            let mut own: BTreeSet<_> = self.gone_of(facts)?.into_keys().collect();
+            for (_, path) in given_up.iter().filter(|it| it.0 == turn.number) {
+                own.extend(taken_back::existed(self.repo, facts, path)?.then(|| path.to_string()));
+            }
             lines.extend((!own.is_empty()).then(|| told(id, turn.prompt.as_ref().unwrap_or(&self.session.goal), &own)));
         }
         let gone = self.attempt.files.iter().filter(|file| file.taken_back.is_some());

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use belay_history::RepoPath;
+
 use crate::{
-    Result,
+    Error, Result,
     db::{Actor, Session},
     reads::{Reads, TurnFacts},
     repos::Repo,
@@ -16,23 +18,27 @@ pub type Gone = BTreeMap<String, i64>;
 /// that it made and deleted, or a fix that it took out to see a test fail.
 pub fn of_turn(reads: &Reads, repo: &Repo, session: &Session, facts: &TurnFacts) -> Result<Gone> {
     let TurnFacts { turn, files, .. } = facts;
-    let (store, hidden, mut gone) = (repo.store()?, reads.settings.hidden(), Gone::new());
+    let (hidden, mut gone) = (reads.settings.hidden(), Gone::new());
     let actor = Actor { session: session.number, turn: Some(turn.number) };
     for file in reads.indexes.of(repo).attempt_of_turn(&session.id, turn.number)?.files {
         let Some(seq) = file.taken_back.filter(|_| hidden.reason(file.path.as_bytes(), false).is_none()) else {
             continue;
         };
-        let was_tried = || {
-            let existed = store.entry(store.follow_or_nearest(turn.start_snapshot)?, &file.path)?.is_some();
-            Ok::<_, crate::Error>(existed && reads.db.has_tried(actor, &file.path)?)
-        };
         let path = file.path.to_string();
         // A turn that still runs may be between two attempts.
-        if turn.ended.is_some() && (files.own.contains(&path) || (files.own.is_empty() && was_tried()?)) {
+        let has_left_nothing = files.own.is_empty() && turn.ended.or(session.ended).is_some();
+        let was_tried = || Ok::<_, Error>(existed(repo, facts, &file.path)? && reads.db.has_tried(actor, &file.path)?);
+        if files.own.contains(&path) || (has_left_nothing && was_tried()?) {
             gone.insert(path, seq);
         }
     }
     Ok(gone)
+}
+
+/// Whether a file was there when a turn began.
+pub fn existed(repo: &Repo, facts: &TurnFacts, path: &RepoPath) -> Result<bool> {
+    let store = repo.store()?;
+    Ok(store.entry(store.follow_or_nearest(facts.turn.start_snapshot)?, path)?.is_some())
 }
 
 /// Whether that is all of these `files`, or all that the turn changed for a while.

@@ -4,6 +4,9 @@
 
 use belay_history::Hidden;
 
+/// The path at the start of a line ends at one of its first so many colons and hyphens.
+const MOST_SIGNS: usize = 12;
+
 pub struct ClosedPaths<'a> {
     pub hidden: &'a Hidden,
     pub root: &'a str,
@@ -12,18 +15,20 @@ pub struct ClosedPaths<'a> {
 }
 
 impl ClosedPaths<'_> {
-    pub fn are_named_in(&self, line: &str) -> bool {
+    /// What may be kept of a command's `output`.
+    pub fn open_part(&self, line: &str, output: &str) -> String {
         let line = line.replace(self.root, ".");
-        line.split(|c: char| c.is_whitespace() || "\"'`;|&<>()=:".contains(c)).any(|word| self.has(word))
+        if line.split(|c: char| c.is_whitespace() || "\"'`;|&<>()=:".contains(c)).any(|word| self.has(word)) {
+            return String::new();
+        }
+        output.split_inclusive('\n').filter(|line| !self.is_found_in_one(line)).collect()
     }
 
-    /// Without the lines that a search through many files found in them, as in `.env:3:KEY=1`.
-    pub fn without_their_lines(&self, output: &str) -> String {
-        let is_theirs = |line: &str| {
-            let path = line.split_once(':').map(|(path, _)| path).filter(|path| path.contains(['.', '/']));
-            path.is_some_and(|path| !path.contains(' ') && self.has(path.trim_start_matches(self.root)))
-        };
-        output.split_inclusive('\n').filter(|line| !is_theirs(line)).collect()
+    /// A search through many files prints a match as `.env:3:KEY=1`, and its neighbours as `.env-4-OTHER=2`.
+    fn is_found_in_one(&self, line: &str) -> bool {
+        let start = line.trim_start_matches(self.root).split([' ', '=']).next().unwrap_or_default();
+        let mut paths = start.match_indices([':', '-']).take(MOST_SIGNS).map(|(at, _)| &start[..at]);
+        paths.any(|path| path.contains(['.', '/']) && self.has(path))
     }
 
     /// A word may start at the root or at the folder, and a pattern such as `.env*` stands for its plainest match.

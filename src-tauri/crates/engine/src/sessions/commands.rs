@@ -71,10 +71,8 @@ fn as_stored(command: &str) -> String {
 /// `stored` with the result, the check and the failure that the whole line and its whole output show.
 fn judged(mut stored: StoredCommand, root: &str, ran: &belay_shell::Ran<'_>) -> StoredCommand {
     let judgement = belay_shell::judge_in(Some(root), ran);
-    // `git stash && npm test; git stash pop` tests other files than the snapshot holds.
-    let is_elsewhere = judgement.check.is_some()
-        && ran.line.contains("stash")
-        && belay_shell::git_commands(ran.line).iter().any(|words| words[0] == "stash");
+    // Such a check tests other files than the snapshot holds.
+    let is_elsewhere = ran.line.contains("stash") && belay_shell::checks_under_stash(ran.line);
     stored.run.result = match judgement.verdict {
         Verdict::Passed if !is_elsewhere => CommandResult::Passed,
         Verdict::Failed if !is_elsewhere => CommandResult::Failed,
@@ -103,7 +101,6 @@ pub(super) fn stored_command(
 ) -> StoredCommand {
     let root = repo.root.to_string_lossy();
     let closed = ClosedPaths { hidden, root: &root, folder: &folder.to_string_lossy() };
-    let ran = &belay_shell::Ran { output: &closed.without_their_lines(ran.output), ..*ran };
     let run = CommandRun {
         command: as_stored(ran.line),
         result: CommandResult::Unknown,
@@ -111,13 +108,13 @@ pub(super) fn stored_command(
         exit_code: ran.exit_code,
         time,
         snapshot: String::new(),
-        output: clip_middle(mask(ran.output).trim(), LONGEST_OUTPUT).into_owned(),
+        output: String::new(),
     };
     let stored = StoredCommand { run, kind: CommandKind::Other, failure: None, turn: None, snapshot_time: Moment(0) };
     let mut stored = judged(stored, &root, ran);
-    if stored.kind == CommandKind::Other && closed.are_named_in(ran.line) {
-        (stored.run.output, stored.failure) = (String::new(), None);
-    }
+    let output = if stored.kind == CommandKind::Other { &closed.open_part(ran.line, ran.output) } else { ran.output };
+    stored.run.output = clip_middle(mask(output).trim(), LONGEST_OUTPUT).into_owned();
+    stored.failure = stored.failure.filter(|_| output.len() == ran.output.len());
     stored
 }
 

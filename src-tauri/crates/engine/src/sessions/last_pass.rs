@@ -2,12 +2,14 @@
 
 use std::cell::LazyCell;
 
+use belay_history::{Kind, Snapshot, Store};
+
 use super::{
-    SessionStore,
+    SessionStore, changes_in,
     checks::{is_narrower, ran_failed_tests},
 };
 use crate::{
-    Result,
+    Error, Result,
     api::{CommandResult, CommandRun},
     db::{PastRun, StoredCommand},
     repos::Repo,
@@ -22,14 +24,13 @@ impl SessionStore {
     /// The last pass on this branch, if it has had one. If tests have failed since, the last pass of those very tests.
     pub fn last_passed_test(&self, repo: &Repo) -> Result<Option<CommandRun>> {
         let (store, branch) = (repo.store()?, repo.branch());
-        // A merge can bring to this branch the very files that passed on another.
-        let merged = LazyCell::new(|| {
+        let merges = LazyCell::new(|| {
             let recent = store.resolve("now").into_iter().flat_map(|now| store.back_from(now)).take(MOST_SNAPSHOTS);
-            Vec::from_iter(recent.flatten().filter(|it| it.kind.is_from_git() && it.branch == branch))
+            Vec::from_iter(recent.flatten().filter(|it| it.kind == Kind::Pull && it.branch == branch))
         });
         let is_here = |command: &StoredCommand| {
             let ran_on = store.resolve(&command.run.snapshot).and_then(|id| store.snapshot(id));
-            ran_on.is_ok_and(|it| it.branch == branch || merged.iter().any(|own| own.has_same_files(&it)))
+            ran_on.is_ok_and(|it| it.branch == branch || merges.iter().any(|merge| brings(&store, merge, &it)))
         };
         let (mut failure, mut here, mut anywhere) = (None, None, None);
         let (mut before, mut read) = (i64::MAX, 0);
@@ -61,4 +62,14 @@ impl SessionStore {
         };
         Ok(self.db.commands_on_snapshots(repo.id, pass.snapshot_time, pass.snapshot_time)?.iter().any(outweighs))
     }
+}
+
+/// Whether a `merge` brought in a file as an `earlier` snapshot of another branch had it.
+fn brings(store: &Store, merge: &Snapshot, earlier: &Snapshot) -> bool {
+    let brought = || {
+        let changes = changes_in(store, merge)?;
+        let then = store.versions(earlier.id, changes.iter().map(|change| &change.path))?;
+        Ok::<_, Error>(changes.iter().any(|change| change.new.is_some_and(|new| then.get(&change.path) == Some(&new))))
+    };
+    earlier.time < merge.time && brought().unwrap_or(false)
 }

@@ -1,9 +1,11 @@
 //! Runs on what a `git stash` left, as an assistant makes them to see whether a failure was there before its work.
 
+use belay_shell::Stashing;
+
 use crate::{api::Moment, db::StoredCommand};
 
-/// These commands, oldest first, without those that ran between a `git stash` and its `pop` on the files as git left
-/// them. They say how things stood without the work.
+/// These commands, oldest first, without those that ran between a `git stash` and its `pop` with no edit
+/// first. They say how things stood without the work.
 pub fn outside_stashes<'a>(commands: impl IntoIterator<Item = &'a StoredCommand>) -> Vec<&'a StoredCommand> {
     placed(commands).into_iter().filter(|(_, place)| *place != Place::UnderPoppedStash).map(|it| it.0).collect()
 }
@@ -21,29 +23,29 @@ enum Place {
 }
 
 fn placed<'a>(commands: impl IntoIterator<Item = &'a StoredCommand>) -> Vec<(&'a StoredCommand, Place)> {
-    // For each open stash, where it began among the commands, and the time up to which only git has written since.
-    let (mut placed, mut stashes) = (Vec::new(), Vec::<(usize, Moment)>::new());
+    // For each open stash, where it began among the commands, and the time up to which no edit has followed it.
+    // What commands write, such as a lock file or a report, is no edit.
+    let (mut placed, mut stashes) = (Vec::<(_, Place)>::new(), Vec::<(usize, Moment)>::new());
     for command in commands {
         let line = &command.run.command;
-        let may_matter = line.contains(if stashes.is_empty() { "stash" } else { "git" });
-        let calls = if may_matter { belay_shell::git_commands(line) } else { Vec::new() };
-        let unedited = stashes.last_mut().filter(|(_, until)| command.snapshot_time <= *until);
-        placed.push((command, if unedited.is_some() { Place::UnderStash } else { Place::OnWork }));
-        unedited.into_iter().filter(|_| !calls.is_empty()).for_each(|(_, until)| *until = command.run.time);
-        for words in calls.iter().filter(|words| words[0] == "stash") {
-            match words.get(1).map_or("push", |word| if word.starts_with('-') { "push" } else { word }) {
-                "push" | "save" => stashes.push((placed.len(), command.run.time)),
-                "pop" | "apply" => {
+        let calls = if line.contains("stash") { belay_shell::git_commands(line) } else { Vec::new() };
+        let mut place = Place::OnWork;
+        if let Some((_, until)) = stashes.last_mut().filter(|(_, until)| command.snapshot_time <= *until) {
+            (place, *until) = (Place::UnderStash, command.run.time);
+        }
+        for stashing in calls.iter().filter_map(|words| Stashing::of(words)) {
+            place = Place::OnWork;
+            match stashing {
+                Stashing::PutAside => stashes.push((placed.len(), command.run.time)),
+                Stashing::BringBack => {
                     let start = stashes.pop().map_or(placed.len(), |(start, _)| start);
-                    let under = placed[start..]
-                        .iter_mut()
-                        .filter(|(it, place)| *place == Place::UnderStash && !std::ptr::eq(*it, command));
+                    let under = placed[start..].iter_mut().filter(|(_, place)| *place == Place::UnderStash);
                     under.for_each(|(_, place)| *place = Place::UnderPoppedStash);
                 }
-                "drop" => _ = stashes.pop(),
-                _ => {}
+                Stashing::Drop => _ = stashes.pop(),
             }
         }
+        placed.push((command, place));
     }
     placed
 }

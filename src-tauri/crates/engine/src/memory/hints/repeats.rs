@@ -82,6 +82,7 @@ pub fn among(listener: &Listener<'_>, extended: &[Extended]) -> Result<Option<Hi
                 (_, Some(_), removal) if removal.as_ref().is_none_or(|it| it.is_replacement) => break,
                 // A fix is taken out for a moment, to see its test fail.
                 (None, Some(_), _) if trial.actor == listener.turn.actor() => break,
+                (None, Some(_), Some(it)) if Moment::from(it.snapshot.time) > listener.turn.started => break,
                 (None, _, None) => {}
                 _ => return told(listener, repo, trial, &step.path, shared.len() == substance(earlier).len(), outcome),
             }

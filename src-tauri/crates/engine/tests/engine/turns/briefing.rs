@@ -97,6 +97,7 @@ fn a_run_between_a_stash_and_its_pop_says_nothing_of_the_work() {
         let talk = world.conversation("codex", "one");
         talk.asked("Change it").edits("a.py", "1", "2").sees("pytest | tail", 0, with_work);
         talk.runs_git(&["stash", "-q"])
+            .runs("pip freeze > lock.txt", |world| _ = world.project.write("lock.txt", "pytest\n"))
             .sees("pytest | tail", 0, without)
             .runs_git(&["stash", "pop"])
             .says("So.")
@@ -193,4 +194,54 @@ fn work_that_a_later_turn_checks_wraps_joins_or_moves_is_not_taken_back() {
         world.recall("retry");
         assert!(!world.briefing().contains("taken back"), "case {number}: {}", world.briefing());
     }
+}
+
+#[test]
+fn a_check_counts_unless_its_own_line_has_stashed_the_work() {
+    for (line, counts) in [
+        ("git stash pop && pytest", true),
+        ("git stash && git pull && git stash pop && pytest", true),
+        ("git stash list; pytest", true),
+        ("git stash -q && pytest", false),
+        ("git stash; pytest; git stash pop", false),
+        ("pytest; git stash pop", false),
+    ] {
+        let world = world_with(&[("a.py", "a = 1\n")]);
+        world.conversation("codex", "one").asked("Look").sees(line, 1, FAILING).says("So.").ends();
+        assert_eq!(world.briefing().contains("Still failing"), counts, "{line}");
+    }
+}
+
+#[test]
+fn an_attempt_is_taken_back_after_an_interruption_after_a_print_and_by_a_comment_that_quotes_it() {
+    const SORT: &str = "items.sort()\n";
+    type Day = fn(&Conversation<'_>);
+    let days: [Day; 3] = [
+        |it| it.edits("a.py", "end", &format!("{SORT}end")).world.type_in("a.py", SORT, ""),
+        |it| {
+            it.edits("a.py", "end", "print(items)\nend").sees("pytest", 0, PASSING);
+            it.edits("a.py", "print(items)\n", SORT).sees("pytest", 0, PASSING).edits("a.py", SORT, "").says("No.");
+        },
+        |it| {
+            it.edits("a.py", "end", &format!("{SORT}end")).says("Done.").asked("Undo that");
+            it.edits("a.py", SORT, "# Never call items.sort() here, as callers share the list.\n").says("Done.");
+        },
+    ];
+    for (number, day) in days.into_iter().enumerate() {
+        let world = world_with(&[("a.py", "start()\nend()\n")]);
+        let talk = world.conversation("codex", "one");
+        day(talk.asked("Order them"));
+        talk.ends();
+        world.recall("order");
+        assert!(world.briefing().contains("\"Order them\" in a.py"), "day {number}: {}", world.briefing());
+    }
+}
+
+#[test]
+fn a_builds_error_in_an_excluded_folder_is_its_failure() {
+    let world = world_with(&[("a.c", "int a;\n")]);
+    world.configure("[history]\nexclude = [\"generated/\"]");
+    let output = "generated/api.c:1:20: error: 'missing' undeclared\nmake: *** [Makefile:2: all] Error 1";
+    world.conversation("codex", "one").asked("Build").sees("make", 2, output).says("No.").ends();
+    assert_has(&world.briefing(), &["'missing' undeclared"]);
 }

@@ -273,6 +273,10 @@ fn a_fix_that_is_taken_out_to_see_its_test_fail_is_no_repeat() {
     talk.asked("Fix the login").edits(HTTP, "30", "60, 'slow'").told_after_tests(PASSED);
     talk.edits(HTTP, "60, 'slow'", "30").told_after_tests(&failing("test_login", "assert 401 == 200", 7));
     assert_eq!(talk.told_after_edit("30", "60, 'slow'"), None);
+    talk.told_after_tests(PASSED);
+    talk.says("Done.").asked("Show that the test needs it").edits(HTTP, "60, 'slow'", "30");
+    talk.told_after_tests(&failing("test_login", "assert 401 == 200", 7));
+    assert_eq!(talk.told_after_edit("30", "60, 'slow'"), None);
 }
 
 #[test]

@@ -248,7 +248,11 @@ fn a_closed_file_stays_out_of_stored_output_however_it_is_named() {
         ("src", "cat ../private/pay.csv", "quagga"),
         ("private", "cat pay.csv", "quagga"),
         ("", "cat .env*", "quagga"),
-        ("", "grep -rn NAME .", "./.env:1:NAME quagga\nprivate/pay.csv:2:quagga\nsrc/a.ts:1:NAME okapi"),
+        (
+            "",
+            "grep -rn NAME .",
+            "./.env:1:NAME quagga\n./.env-2-NEXT=quagga\nprivate/pay.csv:2:quagga\nsrc/a.ts:1:NAME okapi",
+        ),
     ] {
         past.folder = world.project.path(folder);
         past.sees(command, output);

@@ -125,8 +125,13 @@ fn the_last_pass_comes_along_with_a_merge() {
     let world = world_with(&[("a.py", "first\n")]);
     let claude = world.conversation("claude-code", "one");
     claude.asked("Work").sees("pytest", 0, PASSING).runs_git(&["switch", "-c", "topic"]);
-    claude.edits("a.py", "first", "topical").sees("pytest", 0, PASSING).runs_git(&["commit", "-am", "Topic"]);
-    claude.runs_git(&["switch", "main"]).runs_git(&["merge", "topic"]).edits("a.py", "topical", "broken");
+    claude.edits("a.py", "first", "topical").sees("pytest", 0, PASSING).writes("NEWS", "Topics\n");
+    claude
+        .runs_git(&["add", "."])
+        .runs_git(&["commit", "-m", "Topic"])
+        .runs_git(&["switch", "main"])
+        .runs_git(&["merge", "topic"])
+        .edits("a.py", "topical", "broken");
     assert_has(&world.text("read_file", json!({ "path": "a.py", "at": "last-pass" })), &["\ntopical\n"]);
 }
 
