@@ -18,6 +18,8 @@ test("`belay recall` asks the repository that it is in, and outside any, all of 
   expect(await world.ok(["recall", "atom feed"], { cwd: shop.path })).not.toContain("Add an Atom feed");
   expect(await world.ok(["recall", "--all", "atom feed"], { cwd: shop.path })).toMatch(/^blog:\n.*Add an Atom feed/s);
   expect(await world.ok(["recall", "marmots"])).toBe("Nothing found in any repository.\n");
+  const near = await world.ok(["recall", "atom marmots quaggas okapis"]);
+  expect(near).toMatch(/^blog:\nNothing found.*ask with its words: "Add an Atom feed"/s);
 
   expect(await world.ok(["recall"])).toMatch(/shop, .*Fix the login timeout.*blog, .*Add an Atom feed/s);
   const { days } = await world.json<{ days: { repo: string }[] }>(["recall", "shop"]);

@@ -8,7 +8,7 @@ use crate::{
     Result,
     api::{AskRecall, Mode, Recalled, RecalledIn, ToolSet},
     db::Client,
-    memory::Recall,
+    memory::{NEAREST, Recall},
     reads::{ReadCall, ReadTool},
 };
 
@@ -27,18 +27,23 @@ pub fn ask(engine: &Engine, request: AskRecall) -> Result<Recalled> {
     let client = &Client { name, mode: Mode::ReadOnly, tools: ToolSet::History, repos: None, created, last_call: None };
     let (reads, max_tokens, gone) = (&*engine.reads, max_tokens.map(u64::from), &Stop::default());
     let lost = &|repo: &crate::repos::Repo| engine.losses.summary(repo);
-    let mut answers = Vec::new();
+    let (mut answers, mut near) = (Vec::new(), Vec::new());
     for asked in &repos {
         let tool: Recall = serde_json::from_value(json!({ "query": query, "path": path }))?;
         let text = match tool.read(&ReadCall { reads, client, repo: asked, max_tokens, gone, lost }) {
-            Ok(reading) if repos.len() > 1 && !says_something(&reading.text) => continue,
+            Ok(reading) if repos.len() > 1 && !says_something(&reading.text) => {
+                near.extend(
+                    reading.text.contains(NEAREST).then(|| RecalledIn { repo: asked.name.clone(), text: reading.text }),
+                );
+                continue;
+            }
             Ok(reading) => reading.text,
             Err(error) if repos.len() > 1 => format!("Could not be searched: {error}\n"),
             Err(error) => return Err(error),
         };
         answers.push(RecalledIn { repo: asked.name.clone(), text });
     }
-    Ok(Recalled { answers })
+    Ok(Recalled { answers: if answers.is_empty() { near } else { answers } })
 }
 
 /// Whether an answer has a result, or a note on why it may lack one.

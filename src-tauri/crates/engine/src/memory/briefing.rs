@@ -1,6 +1,10 @@
 //! Where the work stands, in a few lines, for an assistant that starts blank.
 
-use std::{cmp::Reverse, sync::Arc, time::Duration};
+use std::{
+    cmp::Reverse,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use super::{
     account::{Account, PREAMBLE},
@@ -27,6 +31,8 @@ const MOST_OF_A_KIND: usize = 2;
 const IMPORTED_AGE: Duration = Duration::from_secs(14 * 24 * 3600);
 /// A conversation waits for its briefing. A project that git cannot read in this time gets no line on that.
 const GIT_PATIENCE: Duration = Duration::from_secs(1);
+/// For the index to take in the last saves: a person takes an attempt back, and starts a new conversation at once.
+const INDEX_PATIENCE: Duration = Duration::from_millis(200);
 
 /// A session, and where its work was done.
 struct Recent<'a> {
@@ -46,6 +52,8 @@ pub fn briefing(
 ) -> Result<String> {
     let mut sessions = Vec::new();
     for member in family.iter().filter(|member| member.store().is_ok()) {
+        // A briefing is worth more than the last word from a failing index.
+        _ = reads.indexes.of(member).read_until(Instant::now() + INDEX_PATIENCE);
         for session in reads.db.last_active_sessions(member.id, SESSIONS_LISTED)? {
             let last = reads.db.last_turn(session.number, None)?;
             let end = member.store()?.snapshot(session.end_snapshot.unwrap_or(session.start_snapshot));

@@ -19,7 +19,7 @@ mod wording;
 pub use briefing::briefing;
 pub use hints::{Occasion, read_unhooked_session};
 pub use ranking::index_sessions;
-pub use recall::Recall;
+pub use recall::{NEAREST, Recall};
 pub use search::{SearchHistory, search};
 pub use stand_up::stand_up;
 pub use why::{WhyLines, why};

@@ -27,6 +27,7 @@ const TOLD_SHARE: f64 = 0.8;
 const MOST_FINDINGS: usize = 50;
 /// Of each session, the turns that are told beside it. Its id as the query gives them all.
 const MOST_TURNS: usize = 2;
+pub const NEAREST: &str = "If you meant one of these earlier subjects, ask with its words:";
 /// Where nothing fits, so many that come near are quoted, in so many bytes each.
 const MOST_NEAR: usize = 3;
 const LONGEST_SUBJECT: usize = 100;
@@ -134,7 +135,7 @@ fn nothing(question @ Question { repo, query, path, .. }: &Question<'_>, finding
     let nearest = nearest.map(|it| Ok(format!("{:?}", one_line(&it?, LONGEST_SUBJECT)))).collect::<Result<Vec<_>>>()?;
     let nearest = match nearest.join(", ") {
         none if none.is_empty() => none,
-        some => format!("\nIf you meant one of these earlier subjects, ask with its words: {some}. {PREAMBLE}"),
+        some => format!("\n{NEAREST} {some}. {PREAMBLE}"),
     };
     Ok(format!(
         "Nothing found. No session in {}{}{}.{}{nearest}\nWords are matched, not meanings, so other words may find it. \
