@@ -158,6 +158,6 @@ impl Records for Sessions<'_> {
     /// One of two words is not enough, though three of six may be. The bar rises with the number of sessions, and was
     /// fitted to the tuning questions in `bench/conversations/` so that it refuses 85% of those that have no answer.
     fn is_answer(best: &Tally, _merit: f64, whole: &Tally, sessions: f64) -> bool {
-        best.score >= (whole.covered * sessions.ln_1p()).sqrt() * (0.47 + 0.08 * sessions.ln()).min(0.85)
+        best.score >= (whole.covered * sessions.ln_1p()).sqrt() * (0.47 + 0.08 * sessions.ln()).clamp(0.57, 0.85)
     }
 }
