@@ -30,9 +30,8 @@ pub enum Stashing {
 impl Stashing {
     /// For one of [`git_commands`].
     pub fn of(words: &[String]) -> Option<Self> {
-        let [_, rest @ ..] = words else { return None };
+        let (_, rest) = words.split_first().filter(|(subcommand, _)| *subcommand == "stash")?;
         match rest.first().filter(|word| !word.starts_with('-')).map_or("push", String::as_str) {
-            _ if words[0] != "stash" => None,
             "push" | "save" => Some(Self::PutAside),
             "pop" | "apply" => Some(Self::BringBack),
             "drop" => Some(Self::Drop),

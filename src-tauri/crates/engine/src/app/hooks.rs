@@ -99,7 +99,9 @@ fn greeting(engine: &Engine, repos: &[Arc<Repo>]) -> Result<String> {
         }
         _ => {
             // A person switches branches and starts the assistant at once.
-            repo.recorder().ok().filter(|it| it.is_free_within(RECORDER_PATIENCE)).map(|it| it.sync());
+            if let Some(recorder) = repo.recorder().ok().filter(|it| it.is_free_within(RECORDER_PATIENCE)) {
+                recorder.sync().ok();
+            }
             briefing(&engine.reads, repo, &engine.repos.family_of(repo), engine.losses.summary(repo), budget)
         }
     };

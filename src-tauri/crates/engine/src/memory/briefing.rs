@@ -124,12 +124,13 @@ fn still_failing(reads: &Reads, repo: &Repo, recent: &[Recent<'_>]) -> Result<Ve
     });
     let mut failing = current_runs(commands.iter().copied());
     failing.retain(|command| command.run.result == CommandResult::Failed);
-    failing.sort_by_key(|failed| passed_since(failed, commands.iter().copied()).is_none());
+    let mut failing = Vec::from_iter(failing.into_iter().map(|it| (it, passed_since(it, commands.iter().copied()))));
+    failing.sort_by_key(|(_, pass)| pass.is_none());
     let last_edit =
         if failing.is_empty() { None } else { reads.indexes.of(repo).last_edit_before(Moment(i64::MAX))? };
-    let told = |failed @ StoredCommand { run, failure, .. }: &StoredCommand| {
+    let told = |(StoredCommand { run, failure, .. }, pass): (&StoredCommand, Option<String>)| {
         let why = failure.as_deref().map(|line| format!(" with {:?}", one_line(line, 90))).unwrap_or_default();
-        if let Some(pass) = passed_since(failed, commands.iter().copied()) {
+        if let Some(pass) = pass {
             return format!("Not run again since it failed: `{}`; {pass}", one_line(name(run), 40));
         }
         let doubt = match last_edit > Some(run.time) {

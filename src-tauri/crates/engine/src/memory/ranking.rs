@@ -101,7 +101,8 @@ pub fn rank(reads: &Reads, family: &[Arc<Repo>], question: &str, among: Option<&
     let imported = family.iter().map(|repo| reads.db.count_imported(repo.id)).sum::<Result<i64>>()?;
     let most = if among.is_some() { i64::MAX } else { MOST_MATCHES + imported };
     let mut ranking = scoring::rank(&Sessions { reads, family, most }, question, among)?;
-    for equals in ranking.iter_mut().filter(|_| imported > 0).flat_map(|it| it.found.chunk_by_mut(|a, b| a.1 == b.1)) {
+    let by_score = ranking.iter_mut().flat_map(|it| it.found.chunk_by_mut(|a, b| a.1 == b.1));
+    for equals in by_score.filter(|equals| imported > 0 && equals.len() > 1) {
         let numbers = reads.db.newest_sessions_first(&Vec::from_iter(equals.iter().map(|it| it.0)))?;
         equals.iter_mut().zip(numbers).for_each(|(place, number)| place.0 = number);
     }
@@ -155,8 +156,8 @@ impl Records for Sessions<'_> {
         self.family.iter().map(|repo| self.reads.db.count_sessions_from(repo.id, number)).sum()
     }
 
-    /// One of two words is not enough, though three of six may be. The bar rises with the number of sessions, and was
-    /// fitted to the tuning questions in `bench/conversations/` so that it refuses 85% of those that have no answer.
+    /// The bar rises with the number of sessions: among thirty, one of two words in a goal is not enough. It was fitted to
+    /// the tuning questions in `bench/conversations/`.
     fn is_answer(best: &Tally, _merit: f64, whole: &Tally, sessions: f64) -> bool {
         best.score >= (whole.covered * sessions.ln_1p()).sqrt() * (0.47 + 0.08 * sessions.ln()).clamp(0.57, 0.85)
     }

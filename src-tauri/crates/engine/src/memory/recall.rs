@@ -154,9 +154,9 @@ fn subject(Question { reads, family, query, .. }: &Question<'_>, finding: &Findi
         Finding::Commit(commit, _) => return Ok(Some(commit.subject().into())),
     };
     let Some((member, session)) = session_numbered(reads, family, number)? else { return Ok(None) };
-    let best = best_turns(reads, member, &session, query)?;
-    let turn = reads.turns_of(member, &session, &[])?.into_iter().find(|it| Some(&it.turn.number) == best.first());
-    let prompt = turn.and_then(|it| it.turn.prompt).filter(|prompt| prompt.len() >= SHORTEST_SUBJECT);
+    let best = best_turns(reads, member, &session, query)?.first().copied();
+    let turn = best.map(|turn| reads.db.turn(number, turn)).transpose()?.flatten();
+    let prompt = turn.and_then(|it| it.prompt).filter(|prompt| prompt.len() >= SHORTEST_SUBJECT);
     Ok(Some(prompt.unwrap_or(session.goal)))
 }
 
